@@ -1,0 +1,1 @@
+"""The work itself: ingest, the six stages, the reasoners, reflection and the stores. No Celery."""

@@ -1,0 +1,93 @@
+"""Every setting, read from `THENCE_*` variables or a `.env` file. docs/settings.md lists them."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from thence.schemas.base import Name
+from thence.schemas.errors import InvalidInputError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="THENCE_",
+        env_file=".env",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+        hide_input_in_errors=True,
+    )
+
+    # Where things are
+    home: Path = Path("~/.thence")
+    cache: Path = Path("~/.cache/thence")
+    namespace: Name = "default"
+    redis_url: SecretStr | None = None
+    qdrant_url: SecretStr | None = None
+    qdrant_api_key: SecretStr | None = None
+    qdrant_collection: str = "thence"
+    http_host: str = "127.0.0.1"
+    http_port: int | None = Field(default=None, ge=0, le=65_535)
+
+    # Embeddings
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    embedding_file: str = "onnx/model_quantized.onnx"
+    embedding_threads: int = Field(default=1, ge=1)
+
+    # Reasoning
+    reasoner: Literal["evidence", "claude"] = "evidence"
+    jobs_in_flight: int = Field(default=8, ge=1)
+    claude_model: str = "claude-sonnet-5-6"
+    claude_extraction_model: str = "claude-haiku-5-5"
+    claude_timeout_seconds: float = Field(default=60, gt=0)
+    claude_evidence_tokens: int = Field(default=6_000, ge=500)
+    daily_calls: int = Field(default=500, ge=0)
+    daily_tokens: int = Field(default=2_000_000, ge=0)
+
+    # Conclusions and reflection
+    conclusion_ttl_seconds: float = Field(default=30 * 86_400, gt=0)
+    verify_after_seconds: float = Field(default=3_600, gt=0)
+    reflect_every_seconds: float = Field(default=30, gt=0)
+    watch_debounce_seconds: float = Field(default=2, ge=0)
+
+    # What is kept, and for how long
+    redact: bool = True
+    max_backlog: int = Field(default=200_000, ge=1)
+    job_retention_seconds: float = Field(default=86_400, gt=0)
+    timeline_retention_days: float = Field(default=90, gt=0)
+    retention_days: float | None = Field(default=None, gt=0)
+    spool_bytes: int = Field(default=256 * 1024 * 1024, ge=0)
+
+    # Logs
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["text", "json"] = "text"
+
+    @field_validator("home", "cache")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().absolute()
+
+    @field_validator("reasoner", "log_level", "log_format", mode="before")
+    @classmethod
+    def _any_case(cls, value: str) -> str:
+        return value.lower()
+
+    @classmethod
+    def load(cls) -> Self:
+        """The settings in force, or an error that names the bad variable."""
+        try:
+            return cls()
+        except ValidationError as error:
+            problems = (f"THENCE_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+            raise InvalidInputError(f"invalid setting: {'; '.join(problems)}") from None
+
+    @property
+    def redis_url_file(self) -> Path:
+        """Where the local stack leaves the address of its Redis, password included."""
+        return self.home / "redis.url"
+
+    @property
+    def http_url_file(self) -> Path:
+        return self.home / "http.url"

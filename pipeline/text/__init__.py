@@ -1,0 +1,1 @@
+"""Pure functions over plain text. None uses a model or a store."""

@@ -1,0 +1,125 @@
+"""What Thence remembers, and what it concludes."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from thence.schemas.base import Content, Model, Name, Share, Text, Time, digest, now
+from thence.schemas.events import Entity, MemoryType, Relation
+from thence.schemas.steps import CallStatus
+
+MemoryKind = Literal[
+    "note", "message", "task", "plan", "final_answer", "call", "outcome", "conclusion"
+]
+InferenceType = Literal["deduction", "induction", "summarization", "analogy"]
+DerivedStatus = Literal["active", "stale", "retracted", "expired"]
+
+
+class Fact(Relation):
+    """A relation that a memory asserts."""
+
+    origin: Literal["stated", "text", "model"] = "stated"
+    """Whether the sender supplied it, a rule read it in the text, or a model did."""
+    replaced_at: datetime | None = None
+
+    def holds(self, as_of: datetime | None = None) -> bool:
+        return self.replaced_at is None or (as_of is not None and as_of < self.replaced_at)
+
+
+class Memory(Model):
+    """One thing that can be retrieved and cited."""
+
+    id: str
+    content: str
+    memory_type: MemoryType
+    kind: MemoryKind
+    time: datetime
+    confidence: float = 1.0
+    event_id: str | None = None
+    """The event that it came from. A conclusion has none."""
+    run_id: str | None = None
+    agent_id: str | None = None
+    actor: str | None = None
+    speaker: str | None = None
+    role: str | None = None
+    metadata: dict[str, Any] = Field(default_factory=dict)
+    entities: list[Entity] = Field(default_factory=list)
+    """The entities that the sender supplied."""
+    mentions: list[Entity] = Field(default_factory=list)
+    """The names found in the text, and the speaker and actor. Their types are guesses."""
+    relations: list[Fact] = Field(default_factory=list)
+    supersedes: list[str] = Field(default_factory=list)
+    expires_at: datetime | None = None
+    replaced_at: datetime | None = None
+    replaced_by: str | None = None
+    tool: str | None = None
+    call_status: CallStatus | None = None
+    error_kind: str | None = None
+    task: str | None = None
+    """For a tool call or an outcome, the task of its run."""
+
+    @property
+    def independent(self) -> bool:
+        """False for what an agent or Thence itself said, which may only echo a conclusion."""
+        return self.kind not in ("plan", "final_answer", "conclusion") and self.role != "assistant"
+
+    def lapse(
+        self, as_of: datetime | None = None
+    ) -> Literal["later", "replaced", "expired"] | None:
+        """Why it does not hold at `as_of` (by default, now), or None if it does."""
+        if as_of is not None and self.time > as_of:
+            return "later"
+        if self.replaced_at is not None and (as_of is None or self.replaced_at <= as_of):
+            return "replaced"
+        if self.expires_at is not None and self.expires_at <= (as_of or now()):
+            return "expired"
+        return None
+
+
+class Hit(Memory):
+    """A memory that bears on a question. For a long text, `content` is the passage that does."""
+
+    score: float
+    score_parts: dict[str, float] = Field(default_factory=dict)
+
+
+class DerivedMemory(Model):
+    """A conclusion, with the evidence that it rests on."""
+
+    id: Name = ""
+    content: Content
+    inference_type: InferenceType
+    source_memory_ids: list[Name] = Field(min_length=1)
+    source_entities: list[Name] = Field(default_factory=list)
+    confidence_score: Share
+    consistency_checks: int = Field(default=1, ge=0)
+    """How many samples were drawn when it was inferred."""
+    status: DerivedStatus = "active"
+    status_reason: Text | None = None
+    created_at: Time = Field(default_factory=now)
+    last_verified_at: Time | None = None
+    expires_at: Time | None = None
+
+    @model_validator(mode="after")
+    def _identify(self) -> Self:
+        if not self.id:  # the same words are the same conclusion, so duplicates merge
+            self.__dict__["id"] = derived_id(" ".join(self.content.casefold().split()))
+        return self
+
+
+def derived_id(claim: str) -> str:
+    """The id of the conclusion that makes `claim`."""
+    return f"d-{digest(claim)}"
+
+
+class Explanation(Model):
+    """A memory or a conclusion, and the tree of evidence under it."""
+
+    id: str
+    content: str
+    status: Literal["active", "stale", "retracted", "expired", "replaced", "forgotten"]
+    reason: str | None = None
+    memory: Memory | None = None
+    conclusion: DerivedMemory | None = None
+    sources: list["Explanation"] = Field(default_factory=list)

@@ -1,0 +1,158 @@
+"""What the client's listings and operations return."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from pydantic import Field
+
+from thence.schemas.base import Model
+
+
+class ErrorCount(Model):
+    """Failures that differ only in ids, numbers or dates."""
+
+    kind: str
+    count: int
+
+
+class ToolStats(Model):
+    """How a tool has done. A call whose status is unknown is neither a success nor a failure."""
+
+    tool: str
+    total_calls: int
+    successes: int
+    failures: int
+    unknown: int
+    success_rate: float | None
+    success_interval: tuple[float, float]
+    """The 95% Wilson interval of the rate."""
+    recent_success_rate: float | None
+    """Over the last 20 calls with a known result, by event time."""
+    avg_time_cost: float | None
+    avg_token_cost: float | None
+    avg_score: float | None
+    common_errors: list[ErrorCount]
+
+
+class TrendPoint(Model):
+    """A run of consecutive calls of one tool."""
+
+    start: datetime
+    end: datetime
+    successes: int
+    failures: int
+
+
+class RunSummary(Model):
+    run_id: str
+    task: str | None
+    actors: list[str]
+    started_at: datetime
+    ended_at: datetime
+    events: int
+    calls: int
+    failures: int
+    success: bool | None
+    """From the run's latest `Outcome`, if it has one."""
+
+
+class EntitySummary(Model):
+    name: str
+    type: str
+    aliases: list[str]
+    memories: int
+
+
+class Neighbour(Model):
+    """A relation of an entity, and the memories that assert it."""
+
+    name: str
+    predicate: str
+    direction: Literal["out", "in"]
+    memory_ids: list[str]
+
+
+class EntityDetail(EntitySummary):
+    neighbours: list[Neighbour]
+
+
+class Removal(Model):
+    """What `forget` or `erase` removed."""
+
+    events: int = 0
+    memories: int = 0
+    conclusions: int = 0
+    """Withdrawn because they rested on what was removed, or removed themselves."""
+
+
+class ReflectionReport(Model):
+    """What one reflection pass did."""
+
+    expired: int = 0
+    verified: int = 0
+    """Conclusions that were confirmed, or sent to be derived again."""
+    pruned: int = 0
+    lessons: int = 0
+    """Lessons that are new or have changed."""
+    questions: int = 0
+    """Standing questions that were answered afresh."""
+
+
+class DeadLetter(Model):
+    """An event or a job that could not be processed, kept with its cause."""
+
+    id: str
+    kind: Literal["event", "job"]
+    cause: str
+    payload: str
+    time: datetime
+
+
+class Spend(Model):
+    """A namespace's use of the model on one UTC day."""
+
+    day: date
+    calls: int
+    tokens: int
+    max_calls: int
+    max_tokens: int
+    degraded: str | None = None
+    """Why the model is not being called just now."""
+
+
+class Backlog(Model):
+    """What one namespace has waiting."""
+
+    events: int
+    oldest_event_seconds: float
+    index_batches: int
+    oldest_index_seconds: float
+    jobs: int
+
+
+class Process(Model):
+    role: str
+    pid: int
+
+
+class Status(Model):
+    """The health of the stack, and of one namespace in it."""
+
+    healthy: bool
+    state: Literal["healthy", "degraded", "unhealthy"]
+    """Degraded: everything works, but without the model or with something to look at."""
+    problems: list[str]
+    warnings: list[str]
+    namespace: str
+    reasoner: str | None
+    workers: dict[str, int]
+    """Live workers per queue."""
+    last_beat_seconds: float | None
+    backlog: Backlog
+    events: int
+    memories: int
+    conclusions: int
+    dead_letters: int
+    spend: Spend
+    http_url: str | None = None
+    processes: list[Process] = Field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Thence: memory that draws conclusions."""
