@@ -1,9 +1,55 @@
-"""Messages as a model sees them."""
+"""Messages as a model sees them, and the tool calls that it asks for."""
 
+import json
 from enum import StrEnum
+from typing import Annotated, Any, Literal
 
-from thence.schemas.base import Model
-from thence.schemas.values import Json
+from pydantic import BeforeValidator, Field
+
+from thence.schemas.agent_errors import describe
+from thence.schemas.base import FEW, Amount, Name, Score, Text
+from thence.schemas.values import Json, Part, as_text, to_json
+
+CallStatus = Literal["success", "error", "unknown"]
+
+
+def _arguments(value: Any) -> Any:
+    """Only an object or an array is unpacked, so that reading the result again changes nothing."""
+    value = to_json(value)
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        try:
+            return to_json(json.loads(value))
+        except (ValueError, RecursionError):  # a model's broken JSON is worth keeping as it is
+            pass
+    return value
+
+
+class ToolCall(Part):
+    """One call of a tool, with its result."""
+
+    id: Name | None = None
+    name: Name
+    arguments: Annotated[Any, BeforeValidator(_arguments)] = None
+    # A factory with an argument has no constant for `exclude_defaults` to leave out. Were
+    # "unknown" left out beside an `error`, the call would be read back as a failure.
+    status: CallStatus = Field(default_factory=lambda _: "unknown")
+    """If it is not given: `error` for a call that has an `error`, else `unknown`."""
+    output: Json = None
+    error: Text | None = None
+    duration: Amount | None = None
+    token_cost: Amount | None = None
+    score: Score | None = None
+
+    @classmethod
+    def _adapt(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(function := fields.get("function"), dict):  # OpenAI's and smolagents' form
+            del fields["function"]
+            fields.pop("type", None)
+            fields.update({key: function[key] for key in ("name", "arguments") if key in function})
+        if isinstance(fields.get("error"), BaseException):
+            fields["error"] = describe(fields["error"])
+        fields.setdefault("status", "error" if fields.get("error") else "unknown")
+        return fields
 
 
 class MessageRole(StrEnum):
@@ -13,9 +59,68 @@ class MessageRole(StrEnum):
     TOOL_CALL = "tool-call"
     TOOL_RESPONSE = "tool-response"
 
+    @classmethod
+    def _missing_(cls, value: object) -> "MessageRole | None":
+        name = str(value).strip().lower().replace("_", "-")
+        name = _OTHER_ROLE_NAMES.get(name, name)
+        return next((role for role in cls if role.value == name), None)
 
-class ChatMessage(Model):
+
+_OTHER_ROLE_NAMES = {
+    "developer": "system",
+    "human": "user",
+    "ai": "assistant",
+    "model": "assistant",
+    "tool": "tool-response",
+    "function": "tool-response",
+}
+
+
+class ChatMessage(Part):
     """One message of a model's input or output."""
 
     role: MessageRole
     content: Json = None
+    """A text, or a list of `{"type": "text", "text": ...}` and `{"type": "image", "image": ...}`."""
+    tool_calls: Annotated[list[ToolCall], FEW] = Field(default_factory=list)
+    tool_call_id: Name | None = None
+    """The call that this message answers."""
+    is_error: bool = False
+
+    @property
+    def text(self) -> str:
+        return content_text(self.content)
+
+    @classmethod
+    def _adapt(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        for key in ("raw", "token_usage"):  # smolagents repeats the provider's reply in these
+            fields.pop(key, None)
+        return fields
+
+
+def is_parts(content: Any) -> bool:
+    """Whether `content` is a list of text and image parts, and not just any list."""
+    return isinstance(content, list) and bool(content) and all(map(_is_part, content))
+
+
+def _is_part(part: Any) -> bool:
+    if not isinstance(part, dict):
+        return False
+    if part.get("type") == "text":
+        return isinstance(part.get("text"), str)
+    return part.get("type") == "image" and "image" in part
+
+
+def content_text(content: Any) -> str:
+    """The words of a message or of a tool's output. An image is shown as `[image]`."""
+    if is_parts(content):
+        return "\n".join(part["text"] if part["type"] == "text" else "[image]" for part in content)
+    return as_text(content)
+
+
+def with_images(text: str, images: list[Any]) -> Any:
+    """Content that holds `text` and then `images`."""
+    if not images:
+        return text
+    words = [{"type": "text", "text": text}] if text else []
+    return [*words, *({"type": "image", "image": image} for image in images)]

@@ -4,6 +4,7 @@ What JSON cannot hold becomes an object with a `$type`; docs/publishing.md lists
 """
 
 import base64
+import builtins
 import dataclasses
 import io
 import math
@@ -15,10 +16,11 @@ from pathlib import PurePath
 from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import BaseModel, BeforeValidator
+import orjson
+from pydantic import BaseModel, BeforeValidator, model_validator
 
 from thence.schemas import limits
-from thence.schemas.base import clean_text
+from thence.schemas.base import Model, clean_text
 from thence.schemas.errors import LimitExceededError
 
 _INT64 = range(-(2**63), 2**63)
@@ -26,6 +28,8 @@ _INT64 = range(-(2**63), 2**63)
 
 def to_json(value: Any, depth: int = 0) -> Any:
     """The plain JSON form of `value`. Plain JSON is returned as it is, with its text cleaned."""
+    if type(value) is str:  # by far the commonest
+        return clean_text(value)
     if isinstance(value, Enum):
         value = value.value
     if value is None or isinstance(value, bool):
@@ -38,7 +42,7 @@ def to_json(value: Any, depth: int = 0) -> Any:
         return float(value) if math.isfinite(value) else _tagged("float", value=str(value))
     if depth >= limits.NESTING:
         raise LimitExceededError(f"the value is nested past the limit of {limits.NESTING} levels")
-    if isinstance(value, Mapping):
+    if isinstance(value, dict | Mapping):
         return {clean_text(str(key)): to_json(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [to_json(item, depth + 1) for item in value]
@@ -84,9 +88,50 @@ def _tagged(kind: str, **fields: Any) -> dict[str, Any]:
     return {"$type": kind, **fields}
 
 
+def as_text(value: Any) -> str:
+    """A JSON value for reading: a text as it is, an image as a word, anything else as JSON."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return orjson.dumps(_without_blobs(value)).decode()
+
+
+def _without_blobs(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_blobs(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "$type" in value and "base64" in value:
+        return f"[{value['$type']}]"
+    return {key: _without_blobs(item) for key, item in value.items()}
+
+
+def is_image(value: Any) -> bool:
+    return isinstance(value, dict) and value.get("$type") == "image"
+
+
 def _json(value: Any) -> Any:
     return to_json(value)
 
 
 Json = Annotated[Any, BeforeValidator(_json)]
 JsonObject = Annotated[dict[str, Any], BeforeValidator(_json)]
+
+
+class Part(Model):
+    """A piece of a step. As in an event, a null field counts as absent."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return cls._adapt({key: item for key, item in data.items() if item is not None})
+
+    @classmethod
+    def _adapt(cls, fields: builtins.dict[str, Any]) -> builtins.dict[str, Any]:
+        """Turn the other spellings that a subclass accepts into its own."""
+        return fields
+
+    def dict(self) -> builtins.dict[str, Any]:  # type: ignore[override]
+        """Every field, as plain JSON."""
+        return self.model_dump(mode="json")
