@@ -1,0 +1,1 @@
+"""The local stack: Redis, the workers, beat and HTTP under one supervisor."""

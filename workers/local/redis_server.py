@@ -1,0 +1,115 @@
+"""Finds a Redis server, installs one if the machine has none, and writes its configuration."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from thence.pipeline.settings import Settings
+from thence.schemas.errors import UnavailableError
+
+OLDEST_MAJOR_VERSION = 7
+_PROGRAMS = ("redis-server", "valkey-server")
+_CHANNEL = "conda-forge"
+_PACKAGE = f"redis-server >={OLDEST_MAJOR_VERSION}"
+_VERSION = re.compile(rb"\bv=(\d+)\.")
+_VERSION_TIMEOUT_SECONDS = 20
+
+
+def find_redis(settings: Settings) -> Path:
+    """A recent enough server from PATH, else conda-forge's, installed into the cache once."""
+    for program in _PROGRAMS:
+        found = shutil.which(program)
+        if found and _is_usable(Path(found)):
+            return Path(found).absolute()
+    return _cached_redis(settings.cache)
+
+
+def redis_config(folder: Path, port: int, password: str) -> str:
+    """A configuration under which an acknowledged write survives a kill or a power cut.
+
+    It holds the password, so write it to a file that only its owner reads.
+    """
+    return (
+        "bind 127.0.0.1\n"
+        f"port {port}\n"
+        f"requirepass {_quoted(password)}\n"
+        f"dir {_quoted(str(folder))}\n"
+        "appendonly yes\n"
+        "appendfsync always\n"  # `everysec` loses acknowledged writes when the disk is slow
+        'save ""\n'  # the append-only file is the record; a snapshot would be a second copy
+        "maxmemory-policy noeviction\n"
+        "set-proc-title no\n"  # on Linux the title overwrites the environment that marks a stack
+    )
+
+
+def _quoted(value: str) -> str:
+    """A value in the quoting of Redis's configuration files."""
+    plain = (
+        chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\x{byte:02x}"
+        for byte in os.fsencode(value)
+    )
+    return f'"{"".join(plain)}"'
+
+
+def _is_usable(server: Path) -> bool:
+    try:
+        banner = subprocess.run(
+            [server, "--version"], capture_output=True, check=True, timeout=_VERSION_TIMEOUT_SECONDS
+        ).stdout
+    except (OSError, subprocess.SubprocessError):
+        return False
+    version = _VERSION.search(banner)
+    return version is not None and int(version[1]) >= OLDEST_MAJOR_VERSION
+
+
+def _cached_redis(cache: Path) -> Path:
+    prefix = cache / "redis"
+    server = prefix / "bin" / "redis-server"
+    complete = prefix / ".complete"  # an interrupted install leaves files but not this
+    if complete.exists() and _is_usable(server):
+        return server
+
+    from filelock import FileLock
+
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(cache / "redis.lock"):
+            if not (complete.exists() and _is_usable(server)):
+                _install(prefix, cache / "conda")
+                complete.touch()
+    except Exception as error:  # rattler's errors share no base class
+        raise _no_redis(f"installing one from {_CHANNEL} failed ({error})") from None
+    if not _is_usable(server):
+        raise _no_redis(f"the one from {_CHANNEL}, in {prefix}, does not run here")
+    return server
+
+
+def _install(prefix: Path, downloads: Path) -> None:
+    import asyncio
+
+    import rattler
+
+    async def solve_and_install() -> None:
+        records = await rattler.solve(
+            [_CHANNEL],
+            [_PACKAGE],
+            gateway=rattler.Gateway(cache_dir=downloads / "index"),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        await rattler.install(
+            records, prefix, cache_dir=downloads / "packages", show_progress=sys.stderr.isatty()
+        )
+
+    print(f"Installing Redis from {_CHANNEL} into {prefix} (once)", file=sys.stderr, flush=True)
+    shutil.rmtree(prefix, ignore_errors=True)
+    asyncio.run(solve_and_install())
+
+
+def _no_redis(cause: str) -> UnavailableError:
+    return UnavailableError(
+        f"no Redis {OLDEST_MAJOR_VERSION} or later is on PATH, and {cause}. "
+        "Install redis-server or valkey-server, or set THENCE_REDIS_URL."
+    )
