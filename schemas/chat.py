@@ -81,7 +81,7 @@ class ChatMessage(Part):
 
     role: MessageRole
     content: Json = None
-    """A text, or a list of `{"type": "text", "text": ...}` and `{"type": "image", "image": ...}`."""
+    """A text, or a list of `{"type": "text", "text": …}` and `{"type": "image", "image": …}`."""
     tool_calls: Annotated[list[ToolCall], FEW] = Field(default_factory=list)
     tool_call_id: Name | None = None
     """The call that this message answers."""

@@ -1,0 +1,205 @@
+"""Delivers captured events from a thread of its own, so that an agent never waits for Redis.
+
+While Redis is quick, `send` lingers for the acknowledgement. Otherwise the event goes to the
+spool first. Either way it would survive a crash of the agent once `send` has returned.
+"""
+
+import atexit
+import contextlib
+import logging
+import os
+import threading
+import time
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+import orjson
+
+from thence.schemas import limits
+from thence.schemas.errors import InvalidInputError, ThenceError
+from thence.schemas.events import Event
+from thence.schemas.redaction import redact
+from thence.timeline.abridge import abridge
+from thence.timeline.spool import Spool
+
+if TYPE_CHECKING:
+    from thence.client import Client
+
+log = logging.getLogger(__name__)
+
+PATIENCE_SECONDS = 0.05
+"""The longest that `send` waits. A healthy publish takes a few milliseconds."""
+
+EXIT_SECONDS = 2.0
+"""How long the end of the process waits for deliveries. The rest stays in the spool."""
+
+HELD_BYTES = 16 * 1024 * 1024
+"""What is held in memory when the spool is full or cannot be written."""
+
+_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 0.25, 5.0
+_BATCH_EVENTS = 500
+
+
+class Courier:
+    """One client's undelivered events. Its thread lives only while there are some."""
+
+    def __init__(self, spool: Spool) -> None:
+        self._spool = spool
+        self._changed = threading.Condition()
+        self._held: list[bytes] = []
+        """Neither acknowledged nor spooled."""
+        self._busy = False
+        self._quick = True
+        self._failing = False
+        self._flushing = 0
+        self._warned: set[str] = set()
+
+    def send(self, client: "Client", line: bytes) -> None:
+        with self._changed:
+            if self._held and sum(map(len, self._held)) + len(line) > HELD_BYTES:
+                self._warn("Thence's spool is full, so new steps are being dropped")
+                return
+            self._held.append(line)
+            self._start(client)
+            if self._quick:
+                self._changed.wait_for(
+                    lambda: line not in self._held or not self._quick, PATIENCE_SECONDS
+                )
+            while line in self._held and self._spool.add(self._held[0]):
+                del self._held[0]
+                self._quick = False
+            self._quick &= line not in self._held
+
+    def flush(self, client: "Client", timeout: float) -> bool:
+        with self._changed:
+            if self._is_done():
+                return True
+            self._start(client)
+            self._flushing += 1
+            self._changed.notify_all()
+            try:
+                return self._changed.wait_for(lambda: not self._busy, timeout)
+            finally:
+                self._flushing -= 1
+
+    def finish(self, deadline: float) -> None:
+        """Give a delivery that is under way until `deadline`."""
+        with self._changed:
+            self._changed.wait_for(
+                lambda: not self._busy or self._failing, deadline - time.monotonic()
+            )
+            if self._held:
+                log.warning("Thence lost %d steps that did not fit in its spool", len(self._held))
+            elif self._busy:
+                self._warn_of_outage("Redis is not answering")
+
+    def _is_done(self) -> bool:
+        return not self._held and self._spool.is_empty()
+
+    def _start(self, client: "Client") -> None:
+        if not self._busy:
+            threading.Thread(target=self._work, args=[client], name="thence", daemon=True).start()
+            self._busy = True
+
+    def _work(self, client: "Client") -> None:
+        pause = _FIRST_RETRY_SECONDS
+        while True:
+            with self._changed:
+                if self._is_done():
+                    self._busy = self._failing = False
+                    self._warned.clear()
+                    self._changed.notify_all()
+                    return
+            try:
+                self._deliver_some(client)
+                pause = _FIRST_RETRY_SECONDS
+            except Exception as error:  # whatever it is, the events are kept and tried again
+                with self._changed:
+                    self._quick, self._failing = False, True
+                    known = isinstance(error, ThenceError)  # another's text may hold the password
+                    self._warn_of_outage(str(error) if known else type(error).__name__)
+                    self._changed.notify_all()
+                    self._changed.wait(_FIRST_RETRY_SECONDS if self._flushing else pause)
+                pause = min(2 * pause, _LAST_RETRY_SECONDS)
+
+    def _deliver_some(self, client: "Client") -> None:
+        with self._changed:
+            lines = self._held[:_BATCH_EVENTS]
+        began = time.monotonic()
+        if lines:
+            _publish(client, lines)
+        elif file := self._spool.oldest():
+            with contextlib.suppress(FileNotFoundError):  # another process got there first
+                _publish(client, file.read_bytes().splitlines())
+                file.unlink()
+        with self._changed:
+            delivered = set(lines)
+            self._held = [line for line in self._held if line not in delivered]
+            self._quick = time.monotonic() - began < PATIENCE_SECONDS
+            self._failing = False
+            self._changed.notify_all()
+
+    def _warn_of_outage(self, cause: str) -> None:
+        self._warn(
+            "Thence cannot deliver steps now and keeps them in %s: %s", self._spool.folder, cause
+        )
+
+    def _warn(self, message: str, *arguments: object) -> None:
+        """Once for each outage."""
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning(message, *arguments)
+
+
+def _publish(client: "Client", lines: list[bytes]) -> None:
+    """Publish what can be. An event that is refused for good must not block those behind it."""
+    lines = [line for line in lines if line]
+    try:
+        if lines:
+            client.publish([orjson.loads(line) for line in lines])
+    except (InvalidInputError, orjson.JSONDecodeError) as error:
+        if len(lines) == 1:
+            log.warning("Thence dropped a step that it cannot store: %s", error)
+        else:
+            _publish(client, lines[: len(lines) // 2])
+            _publish(client, lines[len(lines) // 2 :])
+
+
+_couriers: "WeakKeyDictionary[Client, Courier]" = WeakKeyDictionary()
+
+
+def _courier(client: "Client") -> Courier:
+    return _couriers.get(client) or _couriers.setdefault(
+        client, Courier(Spool(client.settings, client.namespace))
+    )
+
+
+def send(client: "Client", event: Event) -> None:
+    """Deliver an event that has its id and time, now or later. Never raises."""
+    try:
+        fields: dict[str, Any] = event.model_dump(mode="json", exclude_defaults=True)
+        fields["type"] = event.type
+        line = orjson.dumps(redact(fields) if client.settings.redact else fields)
+        if len(line) > limits.EVENT_BYTES:
+            log.warning("Thence shortened a step of %d bytes to fit its limit", len(line))
+            line = orjson.dumps(abridge(orjson.loads(line)))
+        _courier(client).send(client, line)
+    except Exception:
+        log.exception("Thence could not record a step")
+
+
+def flush(client: "Client", timeout: float) -> bool:
+    """Wait until what was captured for the client's namespace, by any process of this home, is
+    published. False if some is still waiting after `timeout` seconds."""
+    return _courier(client).flush(client, timeout)
+
+
+@atexit.register
+def _finish() -> None:
+    deadline = time.monotonic() + EXIT_SECONDS
+    for courier in list(_couriers.values()):
+        courier.finish(deadline)
+
+
+if hasattr(os, "register_at_fork"):  # a child has none of the threads, and maybe a held lock
+    os.register_at_fork(after_in_child=_couriers.clear)
