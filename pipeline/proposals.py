@@ -77,6 +77,8 @@ class Inference(Model):
     status: Literal["answered", "insufficient_evidence"]
     answer: str
     answer_entities: list[str] = Field(default_factory=list)
+    source_ids: list[str] = Field(default_factory=list)
+    """All that the answer may have drawn on, whether or not a conclusion is stored."""
     contested: bool = False
     conclusions: list[Conclusion] = Field(default_factory=list)
     rejections: list[Rejection] = Field(default_factory=list)

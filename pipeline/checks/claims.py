@@ -1,0 +1,52 @@
+"""When two claims are the same claim, and when they cannot both be true."""
+
+import re
+from typing import NamedTuple, Self
+
+from thence.pipeline.checks.words import ARTICLES, AUXILIARIES, NEGATIONS, parts, plain, stem
+from thence.pipeline.proposals import Claim, Proposal
+from thence.pipeline.text.normal import name_key, predicate_key
+
+_FILLER = ARTICLES | AUXILIARIES | {"of", "for", "in", "at", "on", "as", "currently", "longer"}
+_RATE = re.compile(r"\d+ ?(?:/|(?:out )?of) ?\d+|\d+(?:\.\d+)? ?%")
+_DOER = re.compile(r"(?<=\w{3})er$")
+
+
+class Canonical(NamedTuple):
+    """A claim without the accidents of its wording."""
+
+    subject: str
+    predicate: str
+    object: str
+    negated: bool
+
+    @classmethod
+    def of(cls, claim: Claim) -> Self:
+        """The same for "owns", "is the owner of" and, turned around, "is owned by"."""
+        subject, object_ = _name(claim.subject), _name(claim.object)
+        words = parts(predicate_key(claim.predicate))
+        if words[-1:] == ["by"] and object_:
+            subject, object_, words = object_, subject, words[:-1]
+        roots = [_DOER.sub("", stem(w)) for w in words if w not in _FILLER and w not in NEGATIONS]
+        if not claim.predicate.isascii():  # `parts` drops the vowel signs of some scripts
+            roots = [predicate_key(claim.predicate)]
+        negated = claim.negated or not NEGATIONS.isdisjoint(words)
+        return cls(subject, " ".join(roots), object_, negated)
+
+    def denies(self, other: "Canonical") -> bool:
+        return self == other._replace(negated=not other.negated)
+
+
+def claim_key(proposal: Proposal) -> str:
+    """The identity of a conclusion. A statistic keeps it while its counts move."""
+    claim = proposal.claim
+    if proposal.basis or proposal.inference_type == "induction":
+        bare = {part: _RATE.sub("#", getattr(claim, part)) for part in ("predicate", "object")}
+        claim = claim.model_copy(update=bare)
+    subject, predicate, object_, negated = Canonical.of(claim)
+    return "\x1f".join(["not" if negated else "", subject, predicate, object_])
+
+
+def _name(text: str) -> str:
+    first, _, rest = (key := name_key(plain(text)).rstrip(".")).partition(" ")
+    return rest if first in ARTICLES and rest else key

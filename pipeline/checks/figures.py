@@ -1,0 +1,124 @@
+"""Reads the dates and numbers in a text, so that "twelve" is 12 and "7 May" is 2023-05-07."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import pairwise
+from typing import NamedTuple
+
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July"),
+    *("August", "September", "October", "November", "December"),
+)
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+_MONTH = "(?P<m>" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + r"|Sept)\b"
+_DAY = r"(?P<d>[0-3]?\d)(?:st|nd|rd|th)?\b"
+_YEAR = r"(?P<y>(?:19|20)\d\d)\b"
+_DATES = [
+    re.compile(r"(?<![\w-])(?P<y>\d{4})-(?P<m>[01]\d)-(?P<d>[0-3]\d)(?:T|(?![\w-]))"),
+    re.compile(rf"(?<![\w.:-]){_DAY} (?:of )?{_MONTH}(?:,? {_YEAR})?"),
+    re.compile(rf"\b{_MONTH} {_DAY}(?:,? {_YEAR})?"),
+    re.compile(rf"\b{_MONTH},? {_YEAR}"),
+]
+
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ORDINALS = "third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_SMALL = (
+    {word: value for value, word in enumerate(_UNITS.split())}
+    | {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+    | {word: value for value, word in enumerate(_ORDINALS.split(), 3)}
+)
+_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_SHORT_SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "bn": 10**9}
+_MULTIPLES = {"twice": "2", "doubled": "2", "thrice": "3", "tripled": "3"} | {
+    "half": "0.5",
+    "halved": "0.5",
+}
+_SCALE = "|".join(_SCALES)
+_WORD = "|".join(sorted([*_SMALL, *_SCALES], key=len, reverse=True))
+_NUMBER = re.compile(
+    r"(?:(?<![A-Za-z\d_])(?<![A-Za-z\d_][.:])(?<![A-Za-z_][-/])(?P<sign>(?<![\w%)])-)?"
+    r"(?P<digits>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)(?![.:]?\d)"
+    rf"(?:(?P<short>k|K|M|bn)\b| (?P<scale>{_SCALE})\b|[a-z]{{1,7}}\b|(?![A-Za-z_]))"
+    rf"|\b(?P<words>(?i:(?:{_WORD})(?:(?:[ -]|(?<=hundred) and )(?:{_WORD})){{0,8}}))(?:s|fold)?\b"
+    rf"|\b(?P<multiple>(?i:{'|'.join(_MULTIPLES)}))\b)"
+    r"(?P<percent> ?%| per ?cent\b)?"
+)
+_RATIO_GAP = re.compile(r" ?/ ?| (?:\w+ )?(?:out )?of (?:the |its |his |her |their )?| in ")
+_NOT_A_COUNT = re.compile(r"(?i)(?:no|the|any|this|that|which|each|only) one|one (?:of|another)\b")
+
+
+class Day(NamedTuple):
+    """A date, of which the year or the day may be unsaid."""
+
+    year: int | None
+    month: int
+    day: int | None
+
+    def within(self, other: "Day") -> bool:
+        """Whether it says nothing that `other` does not."""
+        return all(mine in (None, theirs) for mine, theirs in zip(self, other, strict=True))
+
+
+class Number(NamedTuple):
+    value: Decimal
+    percent: bool
+    start: int
+    end: int
+
+
+def take_dates(text: str) -> tuple[str, dict[Day, str]]:
+    """The text with its dates blanked out, and each date with the way it was written."""
+    found: dict[Day, str] = {}
+
+    def take(match: re.Match[str]) -> str:
+        year, month, day = (match.groupdict().get(part) or "" for part in "ymd")
+        number = int(month) if month.isdigit() else [m[:3] for m in MONTHS].index(month[:3]) + 1
+        found[Day(int(year) if year else None, number, int(day) if day else None)] = match[0]
+        return " ~ "
+
+    for pattern in _DATES:
+        text = pattern.sub(take, text)
+    return text, found
+
+
+def numbers(text: str) -> Iterator[Number]:
+    """Every number that stands alone or with a unit. The 17 of `shard-17` is part of a name."""
+    for match in _NUMBER.finditer(text):
+        if match["digits"]:
+            value = Decimal((match["sign"] or "") + match["digits"].replace(",", ""))
+            value *= _SHORT_SCALES.get(match["short"]) or _SCALES.get(match["scale"]) or 1
+        elif match["multiple"]:
+            value = Decimal(_MULTIPLES.get(match["multiple"].casefold(), 0))
+        else:
+            value = Decimal(_spelled(match["words"]))
+        yield Number(value, bool(match["percent"]), *match.span())
+
+
+def is_pronoun(text: str, number: Number) -> bool:
+    """True for the "one" of "no one" and "one of them", which counts nothing."""
+    nearby = _NOT_A_COUNT.finditer(text, max(0, number.start - 6), number.end + 9)
+    return any(match.start() <= number.start and number.end <= match.end() for match in nearby)
+
+
+def ratios(text: str, found: list[Number]) -> Iterator[tuple[Number, Number]]:
+    """The pairs among `found` that read "45 of 50" or "45/50"."""
+    for part, whole in pairwise(found):
+        if not part.percent and _RATIO_GAP.fullmatch(text, part.end, whole.start):
+            yield part, whole
+
+
+def _spelled(words: str) -> int:
+    total = group = 0
+    for word in re.split("[ -]", words.casefold()):
+        scale = _SCALES.get(word)
+        if scale is None:
+            group += _SMALL.get(word, 0)
+        elif scale < _SCALES["thousand"]:
+            group = (group or 1) * scale
+        else:
+            total, group = total + (group or 1) * scale, 0
+    return total + group

@@ -1,0 +1,149 @@
+"""Checks a conclusion against the evidence that it cites. docs/checks.md states the rules."""
+
+import re
+from collections.abc import Collection, Iterator
+from datetime import datetime
+
+from thence.pipeline.checks.flips import flipped
+from thence.pipeline.checks.support import Support
+from thence.pipeline.checks.words import meaning, ordinary, parts, plain
+from thence.pipeline.evidence import Evidence, Statement
+from thence.pipeline.proposals import Proposal
+from thence.schemas.memories import Memory
+from thence.schemas.queries import Rejection
+
+_QUOTED = re.compile(r"""\"([^"]+)"|«([^»]+)»|「([^」]+)」|`([^`]+)`|(?<!\w)'(\w.*?)'(?!\w)""")
+
+Fault = tuple[str, str]
+"""The rule that was broken, and how."""
+
+
+class Grounds:
+    """The evidence of one inference. Each source is read once, and only if it is cited.
+
+    Text that code wrote may also use the words of the goal. A model's may not, or a leading
+    question would ground its own answer.
+    """
+
+    def __init__(self, evidence: Evidence, *, from_model: bool) -> None:
+        self._evidence = evidence
+        self._from_model = from_model
+        self._hits = {hit.id: hit for hit in evidence.hits}
+        self._read: dict[str | int, Support] = {}
+        self._joined: dict[tuple[str | int, ...], Support] = {}
+
+    def check(self, proposal: Proposal) -> Rejection | None:
+        """Why the proposal cannot be accepted, or None if it can."""
+        return _first(proposal.content, self._faults(proposal))
+
+    def check_answer(self, answer: str, proposals: Collection[Proposal]) -> Rejection | None:
+        """The same test for an answer, which cites what its proposals cite."""
+        support = self._support({id_ for each in proposals for id_ in each.source_ids})
+        return _first(answer, self._text_faults(answer, support))
+
+    def names(self, names: Collection[str], proposals: Collection[Proposal]) -> list[str]:
+        """Those of `names` that the sources of the proposals hold."""
+        support = self._support({id_ for each in proposals for id_ in each.source_ids})
+        return [name for name in dict.fromkeys(names) if name.strip() and support.has_phrase(name)]
+
+    def needs_echoes(self, proposal: Proposal) -> bool:
+        """Whether a grounded proposal would fall without what agents may have only repeated."""
+        sources = self._evidence.sources
+        echoes = {
+            id_
+            for id_ in proposal.source_ids
+            if sources[id_].witness is None and not sources[id_].derived
+        }
+        if not echoes or echoes.issuperset(proposal.source_ids):
+            return bool(echoes)
+        return any(self._support(set(proposal.source_ids), echoes).invented(proposal.content))
+
+    def _faults(self, proposal: Proposal) -> Iterator[Fault]:
+        if not proposal.content.strip():
+            yield "content", "it says nothing"
+        if not proposal.source_ids:
+            yield "citation", "it cites no evidence"
+        for id_ in proposal.source_ids:
+            if id_ not in self._evidence.sources:
+                yield "citation", f"it cites {id_!r}, which is not among the evidence"
+        support = self._support(set(proposal.source_ids))
+        for quote in proposal.quotes:
+            if not support.has_quote(quote):
+                yield "quote", f"the quote {quote!r} is not in the cited sources"
+        yield from self._text_faults(proposal.content, support)
+        if self._from_model:
+            for name in proposal.entities:
+                if not support.has_phrase(name):
+                    yield from _unknown_words(name, support)
+            yield from _unknown_words(proposal.claim.subject, support)
+            if not _mentions(proposal.content, proposal.claim.subject):
+                yield "claim", f"its claim is about {proposal.claim.subject!r}, but its text is not"
+
+    def _text_faults(self, text: str, support: Support) -> Iterator[Fault]:
+        for kind, written in support.invented(text):
+            yield kind, f"the {kind} {written!r} is not in the cited sources"
+        if not self._from_model:  # code copies users' text, stray quotation marks and all
+            return
+        for match in _QUOTED.finditer(plain(text)):
+            if not support.has_quote(quote := match[match.lastindex or 0]):
+                yield "quote", f"the quote {quote!r} is not in the cited sources"
+        if clause := flipped(text, support.texts):
+            yield "flip", f"a cited source says the opposite of {clause!r}"
+
+    def _support(self, ids: set[str], ignored: Collection[str] = ()) -> Support:
+        kept = ids.difference(ignored)
+        statements = {
+            place: statement
+            for place, statement in enumerate(self._evidence.statements)
+            if not kept.isdisjoint(statement.source_ids)
+            # A model must cite all that a statement rests on, so that losing any withdraws it.
+            and (not self._from_model or ids.issuperset(statement.source_ids))
+        }
+        hits = sorted(kept & self._hits.keys())
+        keys = (*hits, *statements)
+        if keys not in self._joined:
+            as_of = self._evidence.query.constraints.as_of
+            for id_ in set(hits) - self._read.keys():
+                self._read[id_] = memory_support(self._hits[id_], as_of)
+            for place in statements.keys() - self._read.keys():
+                self._read[place] = _statement_support(statements[place])
+            goal = Support.of([] if self._from_model else [self._evidence.query.goal])
+            self._joined[keys] = Support.union([goal, *(self._read[key] for key in keys)])
+        return self._joined[keys]
+
+
+def memory_support(memory: Memory, as_of: datetime | None = None) -> Support:
+    """What a memory can vouch for: its text, its time, and the names attached to it."""
+    texts = [memory.content, memory.speaker, memory.actor, memory.agent_id]
+    texts += [memory.tool, memory.task, memory.error_kind]
+    for entity in [*memory.entities, *memory.mentions]:
+        texts += [entity.name, entity.type, *entity.aliases]
+    texts += [
+        f"{fact.subject} {fact.predicate} {fact.object}"
+        for fact in memory.relations
+        if fact.holds(as_of)
+    ]
+    support = Support.of(filter(None, texts), time=memory.time)
+    # Ids may be mentioned, but their digits count nothing.
+    support.phrases.update(f" {' '.join(parts(id_))} " for id_ in (memory.id, memory.run_id) if id_)
+    return support
+
+
+def _statement_support(statement: Statement) -> Support:
+    return Support.of([statement.text, *statement.entities], rate=statement.rate)
+
+
+def _unknown_words(name: str, support: Support) -> Iterator[Fault]:
+    """What the model itself calls a name is held to be one, even in lower case."""
+    words = {word for word in parts(name) if word.isascii() and not ordinary(word)} - support.words
+    if any(support.invented(name)) or not meaning(" ".join(words)) <= support.common_roots:
+        yield "name", f"the name {name!r} is not in the cited sources"
+
+
+def _mentions(text: str, subject: str) -> bool:
+    return subject.casefold() in text.casefold() or bool(meaning(subject) & meaning(text))
+
+
+def _first(content: str, faults: Iterator[Fault]) -> Rejection | None:
+    fault = next(faults, None)
+    return None if fault is None else Rejection(content=content, rule=fault[0], reason=fault[1])

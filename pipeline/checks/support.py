@@ -1,0 +1,177 @@
+"""The names, numbers and phrases that some sources hold, and what a text says beyond them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from decimal import Decimal
+from typing import Self
+
+from thence.pipeline.checks import figures, scripts
+from thence.pipeline.checks.figures import Day, Number
+from thence.pipeline.checks.words import ordinary, parts, plain, stem
+
+_TOKEN = re.compile(r"\w+(?:(?:[-./:@]|'(?=[A-Z]))\w+)*(?:\+\+|#)?")
+_IDENTIFIER = re.compile(r"[\d_@]|\w\w\.\w\w")
+_SENTENCE_START = re.compile(r"(?:^|[.!?:;\n])[\s\"'(\[*•-]*$")
+_NAME_PAIR = re.compile(r"\b(?=([^\W\d_]+) ([^\W\d_]+))")
+_ELLIPSIS = re.compile(r"\[?\.\.\.\]?")
+
+
+@dataclass
+class Support:
+    """What some texts hold, indexed for quick look-up."""
+
+    texts: set[str] = field(default_factory=set)
+    phrases: set[str] = field(default_factory=set)
+    """Each text as its `parts`, with a space around every one."""
+    words: set[str] = field(default_factory=set)
+    common_roots: set[str] = field(default_factory=set)
+    """Roots of the words written in lower case, which are no names."""
+    name_pairs: set[tuple[str, str]] = field(default_factory=set)
+    numbers: set[tuple[Decimal, bool]] = field(default_factory=set)
+    ratios: set[tuple[Decimal, Decimal]] = field(default_factory=set)
+    rates: set[float] = field(default_factory=set)
+    days: set[Day] = field(default_factory=set)
+
+    @classmethod
+    def of(
+        cls, texts: Iterable[str], time: datetime | None = None, rate: float | None = None
+    ) -> Self:
+        support = cls(rates=set() if rate is None else {rate})
+        for text in set(texts):
+            support._read(plain(text))
+        if time is not None:
+            support.days.add(Day(time.year, time.month, time.day))
+            support.words.add(figures.WEEKDAYS[time.weekday()].casefold())
+        for day in support.days:
+            support.words.update(name.casefold() for name in figures.MONTHS[day.month - 1 :][:1])
+            if day.year is not None:
+                support.numbers.add((Decimal(day.year), False))
+        return support
+
+    @classmethod
+    def union(cls, supports: Iterable["Support"]) -> Self:
+        whole = cls()
+        names = [each.name for each in fields(cls)]
+        for support in supports:
+            for name in names:
+                getattr(whole, name).update(getattr(support, name))
+        return whole
+
+    def _read(self, text: str) -> None:
+        words = parts(scripts.without_caseless(text))
+        self.texts.add(text)
+        self.phrases.add(f" {' '.join(words)} ")
+        self.words.update(words)
+        self.common_roots.update(stem(w) for w in set(_TOKEN.findall(text)) if w.islower())
+        self.name_pairs.update(_name_pairs(text))
+        undated, days = figures.take_dates(text)
+        found = list(figures.numbers(undated))
+        self.days.update(days)
+        self.numbers.update((number.value, number.percent) for number in found)
+        self.ratios.update((a.value, b.value) for a, b in figures.ratios(undated, found))
+
+    def has_phrase(self, text: str, *, cut_short: bool = False) -> bool:
+        """Whether the words of `text` occur together, whatever their case and punctuation."""
+        wanted = " ".join(["", *parts(scripts.without_caseless(text))]) + ("" if cut_short else " ")
+        return any(wanted in phrase for phrase in self.phrases) and all(
+            any(run in source for source in self.texts) for run in scripts.caseless_runs(text)
+        )
+
+    def has_quote(self, quote: str) -> bool:
+        """An ellipsis may stand for words left out."""
+        *cut, last = _ELLIPSIS.split(plain(quote))
+        return all(self.has_phrase(piece, cut_short=True) for piece in cut) and (
+            self.has_phrase(last)
+        )
+
+    def invented(self, text: str) -> Iterator[tuple[str, str]]:
+        """Each "name" or "number" of `text` that is not here, as it was written."""
+        text, days = figures.take_dates(plain(text))
+        for day, written in days.items():
+            if not any(day.within(known) for known in self.days):
+                yield "number", written
+        found = list(figures.numbers(text))
+        yield from (("number", written) for written in self._invented_numbers(text, found))
+        for number in reversed(found):
+            if not text[number.start].isupper() or _opens_sentence(text, number.start):
+                text = f"{text[: number.start]}~{text[number.end :]}"
+        yield from (("name", name) for name in self._invented_names(text))
+
+    def _invented_numbers(self, text: str, found: list[Number]) -> Iterator[str]:
+        for number in found:
+            written = text[number.start : number.end]
+            if self._has_number(number) or figures.is_pronoun(text, number):
+                continue
+            before = parts(text[max(0, number.start - 40) : number.start])[-1:]
+            as_name = before and not number.percent and not ordinary(before[0])
+            cut_short = text.startswith("...", number.end)
+            if not (as_name or cut_short) or not self.has_phrase(
+                " ".join([*before, written]), cut_short=cut_short
+            ):
+                yield written
+        for part, whole in figures.ratios(text, found):
+            pair = (part.value, whole.value)
+            if _spliced(pair, self.ratios) or (pair[::-1] in self.ratios and pair[0] > pair[1]):
+                yield text[part.start : whole.end]
+
+    def _has_number(self, number: Number) -> bool:
+        value = number.value
+        if (value, number.percent) in self.numbers:
+            return True
+        if number.percent:
+            if 0 < value < 100 and (value / 100, False) in self.numbers:
+                return True
+        elif not 0 < value < 1:
+            return False
+        elif (value * 100, True) in self.numbers:
+            return True
+        # A computed rate may be given to any precision.
+        rounding = 0.5 * 10.0 ** int(value.as_tuple().exponent) + 1e-9
+        scale = 100 if number.percent else 1
+        return any(abs(rate * scale - float(value)) <= rounding for rate in self.rates)
+
+    def _invented_names(self, text: str) -> Iterator[str]:
+        yield from scripts.invented_runs(text, self.texts)
+        text = scripts.without_caseless(text)
+        for match in _TOKEN.finditer(text):
+            token = match[0]
+            if token.isalpha() and token.islower():
+                continue
+            if not self._has_name(token, _opens_sentence(text, match.start())) and not (
+                text.startswith("...", match.end()) and self.has_phrase(token, cut_short=True)
+            ):
+                yield token
+        for pair in _name_pairs(text):
+            if _spliced(pair, self.name_pairs) and not self.has_phrase(" ".join(pair)):
+                yield " ".join(pair).title()
+
+    def _has_name(self, token: str, opens_sentence: bool) -> bool:
+        if _IDENTIFIER.search(token):
+            return self.has_phrase(token)
+        for place, piece in enumerate(re.split("[-./:']", token)):
+            word = piece.casefold()
+            if self.words & {word, word.removesuffix("s") if piece[:-1].isupper() else word}:
+                continue
+            unmarked = piece.islower() or (opens_sentence and place == 0 and piece.istitle())
+            common = len(word) == 1 or ordinary(word) or stem(word) in self.common_roots
+            if not ((unmarked and common) or piece == "I"):
+                return False
+        return True
+
+
+def _opens_sentence(text: str, position: int) -> bool:
+    return bool(_SENTENCE_START.search(text, max(0, position - 8), position))
+
+
+def _name_pairs(text: str) -> Iterator[tuple[str, str]]:
+    for first, last in _NAME_PAIR.findall(text):
+        if first.istitle() and last.istitle() and not ordinary(first.casefold()):
+            yield first.casefold(), last.casefold()
+
+
+def _spliced(pair: tuple[object, object], known: Iterable[tuple[object, object]]) -> bool:
+    """Whether it joins the halves of two known pairs: one's first name, another's surname."""
+    firsts = [other for other in known if other[0] == pair[0]]
+    return bool(firsts) and pair not in firsts and any(other[1] == pair[1] for other in known)

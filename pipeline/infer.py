@@ -1,0 +1,161 @@
+"""INFER: draw several samples, ground each, vote on their claims, and weigh what is carried."""
+
+from collections.abc import Sequence
+
+from thence.pipeline.checks.claims import Canonical, claim_key
+from thence.pipeline.checks.confidence import confidence
+from thence.pipeline.checks.grounding import Grounds
+from thence.pipeline.checks.voting import Tally, Vote, vote
+from thence.pipeline.checks.words import meaning
+from thence.pipeline.evidence import Evidence
+from thence.pipeline.proposals import Conclusion, Inference, Proposal, Reasoner, Sample
+from thence.schemas.errors import ThenceError
+from thence.schemas.queries import Rejection
+
+INSUFFICIENT = "Insufficient evidence to answer."
+
+
+class RetryLaterError(ThenceError):
+    """The model failed in a way that may pass. Run the stage again after `delay` seconds."""
+
+    def __init__(self, delay: float, reason: str = "the model failed") -> None:
+        super().__init__(reason)
+        self.delay = delay
+
+
+class ModelUnavailableError(ThenceError):
+    """The model is down or the budget is spent. The work should wait; nothing is lost."""
+
+
+def infer(evidence: Evidence, reasoner: Reasoner) -> Inference:
+    """Answer with a reasoner that is code. `pipeline.claude` does the same with a model."""
+    seeds = range(evidence.query.consistency_checks)
+    samples = [reasoner.sample(evidence, seed) for seed in seeds]
+    return conclude(evidence, samples, reasoner.name, from_model=False)
+
+
+def conclude(
+    evidence: Evidence, samples: Sequence[Sample], reasoner: str, *, from_model: bool
+) -> Inference:
+    """What the samples establish between them."""
+    grounds = Grounds(evidence, from_model=from_model)
+    rejections: list[Rejection] = []
+    ballots = [_ground(sample, grounds, rejections) for sample in samples]
+    result = vote(ballots)
+    rejections += [_outvoted(tally, len(samples)) for tally in result.lost + result.contenders]
+
+    standing = result.contenders or result.carried or result.alternatives
+    proposals = [tally.proposal for tally in standing]
+    if result.contenders:
+        answer, names = _contested(result, len(samples))
+    elif standing:
+        answer, names = _answer(samples, standing, grounds, rejections, from_model)
+    else:
+        answer, names = INSUFFICIENT, []
+
+    conclusions: dict[str, Conclusion] = {}
+    for tally in result.carried:
+        if grounds.needs_echoes(tally.proposal):
+            reason = "not stored: it rests on what an agent said, which may repeat a conclusion"
+            rejections.append(Rejection(content=tally.proposal.content, rule="echo", reason=reason))
+        else:
+            conclusion = _weigh(tally, evidence, len(samples))
+            conclusions.setdefault(conclusion.claim_key, conclusion)
+
+    cited = proposals + [each for ballot in ballots for each in ballot]
+    return Inference(
+        status="answered" if standing else "insufficient_evidence",
+        answer=answer,
+        answer_entities=grounds.names(names, proposals) if from_model else names,
+        source_ids=list(dict.fromkeys(id_ for each in cited for id_ in each.source_ids)),
+        contested=bool(result.contenders),
+        conclusions=list(conclusions.values()),
+        rejections=list(dict.fromkeys(rejections)),
+        seeds=[sample.seed for sample in samples],
+        reasoner=reasoner,
+    )
+
+
+def _ground(sample: Sample, grounds: Grounds, rejections: list[Rejection]) -> list[Proposal]:
+    verdicts = [(proposal, grounds.check(proposal)) for proposal in sample.proposals]
+    rejections += [rejection for _, rejection in verdicts if rejection]
+    return [proposal for proposal, rejection in verdicts if not rejection]
+
+
+def _answer(
+    samples: Sequence[Sample],
+    standing: list[Tally],
+    grounds: Grounds,
+    rejections: list[Rejection],
+    from_model: bool,
+) -> tuple[str, list[str]]:
+    """A sample's own answer if it asserts just what stands; otherwise the conclusions' text."""
+    claims = {tally.claim for tally in standing}
+    proposals = [tally.proposal for tally in standing]
+    joined = " ".join(dict.fromkeys(_sentence(each.content) for each in proposals))
+    said = meaning(joined)
+    names = [name for sample in samples for name in sample.answer_entities]
+    names = [name for name in dict.fromkeys(names) if _is_named(name, proposals)]
+    for sample in samples:
+        if {Canonical.of(each.claim) for each in sample.proposals} != claims:
+            continue
+        if not sample.answer.strip() or any(map(grounds.check, sample.proposals)):
+            continue
+        if rejection := grounds.check_answer(sample.answer, proposals):
+            rejections.append(rejection)
+        elif not from_model:
+            return sample.answer, sample.answer_entities
+        elif set() < meaning(sample.answer) <= said:  # nothing rides along that had no vote
+            return sample.answer, [name for name in sample.answer_entities if name in names]
+    return joined, names
+
+
+def _is_named(name: str, proposals: Sequence[Proposal]) -> bool:
+    """Whether a standing claim is about `name`. To be mentioned in passing is not enough."""
+    wanted = meaning(name) or {name}
+    return any(
+        name in each.entities
+        or name in (each.claim.subject, each.claim.object)
+        or wanted <= meaning(f"{each.claim.subject} {each.claim.object}")
+        for each in proposals
+    )
+
+
+def _contested(result: Vote, samples: int) -> tuple[str, list[str]]:
+    contenders = sorted(result.contenders, key=lambda tally: -tally.votes)
+    views = "; ".join(
+        f"“{tally.proposal.content.rstrip('.')}” ({tally.votes} of {samples} samples)"
+        for tally in contenders
+    )
+    claims = [tally.proposal.claim for tally in contenders]
+    subjects = list(dict.fromkeys(claim.subject for claim in claims))
+    objects = list(dict.fromkeys(claim.object for claim in claims if claim.object))
+    names = subjects if len(subjects) > 1 else objects if len(objects) > 1 else []
+    return f"The answer is contested, with no majority for any of: {views}.", names
+
+
+def _outvoted(tally: Tally, samples: int) -> Rejection:
+    reason = f"{tally.votes} of {samples} samples made this claim, which did not carry the vote"
+    return Rejection(content=tally.proposal.content, rule="vote", reason=reason)
+
+
+def _weigh(tally: Tally, evidence: Evidence, samples: int) -> Conclusion:
+    proposal = tally.proposal
+    source_ids = list(dict.fromkeys(proposal.source_ids))
+    sources = [evidence.sources[id_] for id_ in source_ids]
+    chain = proposal.inference_type == "deduction"
+    return Conclusion(
+        claim_key=claim_key(proposal),
+        content=proposal.content,
+        inference_type=proposal.inference_type,
+        source_ids=source_ids,
+        entities=proposal.entities,
+        basis=proposal.basis,
+        confidence=confidence(sources, tally.votes, samples, proposal.strength, chain),
+        samples=samples,
+    )
+
+
+def _sentence(text: str) -> str:
+    text = text.strip()
+    return text if text[-1] in ".!?。！？…" else f"{text}."
