@@ -1,0 +1,292 @@
+"""The embedded index: one Qdrant Edge shard for all namespaces, owned by one process.
+
+    index.lock      held by the owner
+    index/shard/    Edge's files
+    index/stamp     written last by `reset`, so a half-made index has none
+    index/unsynced  present while writes have reached the operating system but maybe not the disk
+
+Edge logs each update before it applies it, so a killed process loses nothing. Only a crash of the
+machine can, and `unsynced` is how the next owner knows to rebuild.
+"""
+
+import os
+import shutil
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+import qdrant_edge as edge
+import structlog
+from filelock import FileLock, Timeout
+
+from thence.pipeline.index import payload
+from thence.pipeline.index.points import IndexWrite
+from thence.pipeline.index.probes import Condition, Match, OneOf, Probe, Scope
+from thence.schemas.errors import UnavailableError
+
+log = structlog.get_logger()
+
+_SYNC_SECONDS = 2.0
+"""A sync takes some 10 ms, during which no search runs, so writes share one."""
+
+_LOCK_WAIT_SECONDS = 2.0
+"""Long enough for an owner that was just killed to be gone."""
+
+_BOOT_TOLERANCE_SECONDS = 5.0
+"""The boot time is derived from the clock, so it drifts a little."""
+
+_PAGE = 2_000
+
+
+class EdgeIndex:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = threading.RLock()
+        self._shard: edge.EdgeShard | None = None
+        self._stamp: str | None = None
+        self._files: list[Path] = []
+        self._unsynced_since: float | None = None
+        self._owner = FileLock(folder.with_suffix(".lock"), thread_local=False)
+        try:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            self._owner.acquire(timeout=_LOCK_WAIT_SECONDS)
+        except Timeout:
+            raise _in_use(folder) from None
+        except OSError as error:
+            raise UnavailableError(f"cannot open the index in {folder}: {error}") from None
+        self._load()
+
+    def stamp(self) -> str | None:
+        with self._lock:
+            if self._shard is None or not all(path.exists() for path in self._files):
+                return None
+            with self._using() as shard:
+                self._sync_if_due(shard)  # the last writes of a burst have no later one to do it
+            return self._stamp
+
+    def reset(self, stamp: str, size: int) -> None:
+        with self._lock, _translated():
+            self._release_shard()
+            (self._folder / "stamp").unlink(missing_ok=True)
+            if self._folder.exists():
+                shutil.rmtree(self._folder)
+            shard = edge.EdgeShard.create(str(self._folder / "shard"), _config(size))
+            for fields, kind in (
+                (payload.KEYWORD_FIELDS, edge.PayloadSchemaType.Keyword),
+                (payload.NUMBER_FIELDS, edge.PayloadSchemaType.Float),
+            ):
+                for name in fields:
+                    shard.update(edge.UpdateOperation.create_field_index(name, kind))
+            shard.flush()
+            _write_durably(self._folder / "stamp", f"{payload.FORMAT}\n{stamp}")
+            self._adopt(shard, stamp)
+
+    def write(self, write: IndexWrite) -> None:
+        points = [
+            edge.Point(
+                point.id,
+                {payload.DENSE: point.dense.tolist(), payload.KEYWORDS: _sparse(point.keywords)},
+                point.payload,
+            )
+            for point in write.points
+        ]
+        later_passages = Scope(must=(OneOf(payload.TAGS, write.stale_tags()),))
+        operations = [
+            edge.UpdateOperation.delete_points_by_filter(_filter(write.namespace, later_passages))
+        ]
+        if write.removed_ids:
+            operations.append(edge.UpdateOperation.delete_points([*write.stale_point_ids()]))
+        if points:
+            operations.append(edge.UpdateOperation.upsert_points(points))
+        if points or write.removed_ids:
+            self._update(operations)
+
+    def drop(self, namespace: str) -> None:
+        self._update([edge.UpdateOperation.delete_points_by_filter(_filter(namespace, Scope()))])
+
+    def search(self, namespace: str, probes: Sequence[Probe]) -> list[list[Match]]:
+        requests = [_request(namespace, probe) for probe in probes]
+        with self._using() as shard:
+            results = shard.query_batch(edge.QueryBatchRequest(requests)) if requests else []
+        return [
+            [_match(point, probe.with_terms) for point in points]
+            for probe, points in zip(probes, results, strict=True)
+        ]
+
+    def count(self, namespace: str) -> int:
+        with self._using() as shard:
+            return shard.count(edge.CountRequest(filter=_first_passages(namespace)))
+
+    def memory_ids(self, namespace: str) -> set[str]:
+        ids: set[str] = set()
+        offset = None
+        while True:
+            request = edge.ScrollRequest(
+                offset, _PAGE, _first_passages(namespace), [payload.MEMORY], with_vector=False
+            )
+            with self._using() as shard:
+                records, offset = shard.scroll(request)
+            ids.update(record.payload[payload.MEMORY] for record in records if record.payload)
+            if offset is None:
+                return ids
+
+    def close(self) -> None:
+        with self._lock:
+            if self._shard is not None and self._unsynced_since is not None:
+                with suppress(UnavailableError), self._using() as shard:
+                    self._sync(shard)
+            self._release_shard()
+            self._owner.release()
+
+    def _load(self) -> None:
+        try:
+            version, _, stamp = (self._folder / "stamp").read_text().partition("\n")
+            if version != str(payload.FORMAT):
+                raise ValueError("it was written in another format")
+            if self._outlived_the_machine():
+                raise ValueError("the machine stopped before its last writes were on disk")
+            if not any((self._folder / "shard" / "segments").iterdir()):
+                raise ValueError("its segments are gone")
+            with _translated():
+                shard = edge.EdgeShard.load(str(self._folder / "shard"))
+                self._sync(shard)
+        except (OSError, ValueError) as error:
+            if "WouldBlock" in str(error):  # Edge's own lock: ours was deleted under its owner
+                self._owner.release()
+                raise _in_use(self._folder) from None
+            if self._folder.exists():
+                log.warning("the index cannot be used and needs rebuilding", cause=str(error))
+        else:
+            self._adopt(shard, stamp)
+
+    def _outlived_the_machine(self) -> bool:
+        marker = self._folder / "unsynced"
+        booted = marker.read_text() if marker.exists() else ""
+        return bool(booted) and abs(float(booted) - psutil.boot_time()) > _BOOT_TOLERANCE_SECONDS
+
+    def _adopt(self, shard: edge.EdgeShard, stamp: str) -> None:
+        self._shard, self._stamp = shard, stamp
+        self._files = [self._folder / "stamp", *(self._folder / "shard").glob("segments/*")]
+
+    def _release_shard(self) -> None:
+        shard, self._shard, self._unsynced_since = self._shard, None, None
+        if shard is not None:
+            with suppress(UnavailableError), _translated():  # its files may be gone
+                shard.close()
+
+    def _update(self, operations: list[edge.UpdateOperation]) -> None:
+        with self._using() as shard:
+            if self._unsynced_since is None:
+                _write_durably(self._folder / "unsynced", str(psutil.boot_time()))
+                self._unsynced_since = time.monotonic()
+            for operation in operations:
+                shard.update(operation)
+            self._sync_if_due(shard)
+
+    def _sync_if_due(self, shard: edge.EdgeShard) -> None:
+        since = self._unsynced_since
+        if since is not None and time.monotonic() - since >= _SYNC_SECONDS:
+            self._sync(shard)
+
+    def _sync(self, shard: edge.EdgeShard) -> None:
+        shard.flush()
+        (self._folder / "unsynced").unlink(missing_ok=True)
+        self._unsynced_since = None
+
+    @contextmanager
+    def _using(self) -> Iterator[edge.EdgeShard]:
+        with self._lock:
+            if self._shard is None:
+                raise UnavailableError("the index is not built yet; try again shortly")
+            with _translated():
+                yield self._shard
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # Edge raises plain exceptions, and a Rust panic is not even one
+        raise UnavailableError(f"the index failed: {error}") from None
+
+
+def _in_use(folder: Path) -> UnavailableError:
+    return UnavailableError(
+        f"another process is using the index in {folder}. Only one worker may serve the index "
+        "queue; to run several, set THENCE_QDRANT_URL"
+    )
+
+
+def _write_durably(path: Path, text: str) -> None:
+    draft = path.with_suffix(".new")
+    with draft.open("w") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def _config(size: int) -> edge.EdgeConfig:
+    half = edge.VectorStorageDatatype.Float16
+    return edge.EdgeConfig(
+        # Vectors have unit length, so their dot product is their cosine.
+        vectors={payload.DENSE: edge.EdgeVectorParams(size, edge.Distance.Dot, datatype=half)},
+        sparse_vectors={payload.KEYWORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
+    )
+
+
+def _sparse(keywords: dict[int, float]) -> edge.SparseVector:
+    indices = sorted(keywords)
+    return edge.SparseVector(indices, [keywords[index] for index in indices])
+
+
+def _request(namespace: str, probe: Probe) -> edge.QueryRequest:
+    if isinstance(probe.vector, dict):
+        query = edge.Query.Nearest(_sparse(probe.vector), payload.KEYWORDS)
+        params = edge.SearchParams(idf=edge.IdfParams(_filter(namespace, Scope())))
+    else:
+        query, params = edge.Query.Nearest(probe.vector, payload.DENSE), None
+    return edge.QueryRequest(
+        probe.limit,
+        query=query,
+        filter=_filter(namespace, probe.scope, probe.among),
+        params=params,
+        with_payload=payload.RETURNED_FIELDS,
+        with_vector=[payload.KEYWORDS] if probe.with_terms else False,
+    )
+
+
+def _match(point: Any, with_terms: bool) -> Match:
+    keywords = point.vector.get(payload.KEYWORDS) if with_terms and point.vector else None
+    return Match.of(point.payload, point.score, keywords.indices if keywords else ())
+
+
+def _first_passages(namespace: str) -> edge.Filter:
+    return _filter(namespace, Scope(must_not=(OneOf(payload.TAGS, [payload.CONTINUATION]),)))
+
+
+def _filter(namespace: str, scope: Scope, among: Sequence[str] | None = None) -> edge.Filter:
+    tenant = edge.MatchValue(payload.namespace_tag(namespace))
+    must: list[Any] = [edge.FieldCondition(payload.NAMESPACE, match=tenant)]
+    must += map(_condition, scope.must)
+    if among is not None:
+        must.append(edge.HasIdCondition({*among}))
+    return edge.Filter(must=must, must_not=[*map(_condition, scope.must_not)] or None)
+
+
+def _condition(condition: Condition) -> edge.FieldCondition:
+    if isinstance(condition, OneOf):
+        return edge.FieldCondition(condition.field, match=edge.MatchAny(list(condition.values)))
+    bounds = edge.RangeFloat(gte=condition.low, lte=condition.high)
+    return edge.FieldCondition(condition.field, range=bounds)

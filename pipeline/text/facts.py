@@ -1,0 +1,68 @@
+"""Reads plainly stated facts out of English sentences, as relations.
+
+A fact is a subject at the start of a clause, a verb phrase and an object. Only those shapes are
+read, so a denial ("does not own") fits none of them. A sentence that asks, supposes or passes on
+hearsay is skipped whole.
+"""
+
+import re
+from collections.abc import Iterator
+
+from thence.pipeline.text.clauses import Clause
+from thence.pipeline.text.names import tokenize
+from thence.pipeline.text.normal import name_key
+from thence.pipeline.text.passages import each_sentence
+from thence.schemas.events import Relation
+
+MOST_RELATIONS = 64
+"""For one text, so that a long document cannot flood the graph."""
+
+_LONGEST_SENTENCE = 400
+"""Characters. What is longer is seldom a plain statement."""
+
+_UNSURE = re.compile(
+    r"\?|\b(?:if|unless|whether|suppose|supposing|assum\w+|imagine|pretend\w*|hypothetical\w*"
+    r"|maybe|perhaps|possibly|probably|presumably|apparently|allegedly|supposedly|reportedly"
+    r"|ideally|hopefully|might|would|could|wish\w*|hop(?:e|es|ed|ing)|doubt\w*|thinks?|thought"
+    r"|believe[sd]?|guess\w*|suspect\w*|wonder(?:s|ed|ing)?|rumou?r\w*|according|heard|unclear"
+    r"|unsure|unconfirmed|false|untrue|myth|kidding|den(?:y|ies|ied)|claim(?:ed|s that)|says?|said"
+    r"|propos(?:al|ed)|provided that|as long as|in case|in theory|or not|either"
+    r"|(?:not|n['’]t) (?:true|sure|certain|correct|the case)|(?:not|n['’]t) any ?more)\b"
+    r"|n['’]t (?:true|sure|certain|correct|the case)\b",
+    re.IGNORECASE,
+)
+_OVER = re.compile(r"\b(?:formerly|previously|once|until|used to)\b", re.IGNORECASE)
+_BREAK = re.compile(
+    r";|:\s|\s[-–—]\s|,? (?:but|while|whereas|because) |, (?:and|so) (?=[A-Z]|the |s?he )"
+)
+_PREAMBLE = re.compile(
+    r"^[\W\d]*(?:(?:(?:since|as of|in|on|at|after|from|these|this|last|by the) [^,]{1,30}"
+    r"|yes|yeah|well|so|also|now|today|yesterday|currently|actually|fyi|btw|however|anyway"
+    r"|(?:hi|hey|hello|thanks)[^,]{0,20}), |(?:note|remember) that "
+    r"|(?:and|but|so|also|now|today|yesterday|currently|fyi|btw) )?",
+    re.IGNORECASE,
+)
+
+
+def find_relations(text: str, speaker: str | None = None) -> list[Relation]:
+    """The facts that `text` plainly states. "I" and "my" stand for `speaker`, if there is one."""
+    found: dict[tuple[str, str, str], Relation] = {}
+    for subject, predicate, target in _facts(text, speaker):
+        key = (name_key(subject), predicate, name_key(target))
+        if key[0] != key[2] and key not in found:
+            found[key] = Relation(subject=subject, predicate=predicate, object=target)
+            if len(found) == MOST_RELATIONS:
+                break
+    return list(found.values())
+
+
+def _facts(text: str, speaker: str | None) -> Iterator[tuple[str, str, str]]:
+    topic = None
+    for sentence in each_sentence(text):
+        if len(sentence) > _LONGEST_SENTENCE or _UNSURE.search(sentence) or _OVER.search(sentence):
+            topic = None
+            continue
+        for part in _BREAK.split(sentence):
+            clause = Clause(tokenize(_PREAMBLE.sub("", part, count=1)), speaker, topic)
+            yield from clause.facts()
+            topic = clause.topic
