@@ -126,7 +126,7 @@ Goal = Annotated[str, BeforeValidator(_filled(limits.GOAL_CHARS))]
 Time = Annotated[datetime, BeforeValidator(_unambiguous), AfterValidator(_utc)]
 """ISO 8601, or epoch seconds or milliseconds. A time with no zone is UTC."""
 Share = Annotated[float, Field(ge=0, le=1)]
-Amount = Annotated[float, Field(ge=0, le=1e9)]
+Amount = Annotated[float, Field(ge=0, le=1e7)]
 """Seconds or tokens. The bound keeps sums, which are stored in millionths, exact."""
-Score = Annotated[float, Field(ge=-1e9, le=1e9)]
+Score = Annotated[float, Field(ge=-1e7, le=1e7)]
 FEW = at_most(limits.ITEMS_PER_EVENT, "items")

@@ -20,7 +20,8 @@ _RULES = [
     for hints, pattern in [
         (
             ("private key",),
-            r"(?s)()-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----.*?(?:-----END [A-Z ]+-----|\Z)",
+            r"(?s)()-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----"
+            r".*?(?:-----END [A-Z ]+-----|\Z)",
         ),
         (("bearer",), r"(?i)(\bbearer\s+)(?=[a-z]*[\d_~+/=]|[\w.-]{20})[\w.~+/=-]{8,}"),
         (

@@ -1,0 +1,1 @@
+"""From a published event to its effects: `sealing`, then `recording`, then `applying`."""

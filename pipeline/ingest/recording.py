@@ -1,0 +1,161 @@
+"""Works out what an event adds to the store. It depends on the event alone, so order is moot."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+from thence.pipeline.store import timelines
+from thence.pipeline.store.ledger import MILLIONTHS, Call, Entry, memory_id
+from thence.pipeline.store.records import Record
+from thence.pipeline.text import find_names, find_relations
+from thence.pipeline.text.errors import error_kind
+from thence.pipeline.text.normal import name_key
+from thence.schemas import limits
+from thence.schemas.base import from_micros, to_micros
+from thence.schemas.events import Entity, Event, Note, Outcome, Relation
+from thence.schemas.memories import Fact, Memory
+from thence.schemas.steps import (
+    ActionStep,
+    FinalAnswerStep,
+    Message,
+    PlanningStep,
+    TaskStep,
+    ToolCall,
+)
+
+RESULT_CHARS = 1_000
+"""How much of a tool's result its memory holds. The timeline has all of it."""
+
+_VERBS = {"success": "succeeded", "error": "failed", "unknown": "was called"}
+_Fields = dict[str, Any]
+
+
+def to_record(
+    event: Event, event_id: str, fingerprint: str, arrival: int, step: timelines.Step
+) -> Record:
+    calls = event.tool_calls if isinstance(event, ActionStep) else []
+    loose = isinstance(event, Note | Message)
+    entry = Entry(
+        id=event_id,
+        fingerprint=fingerprint,
+        type=event.type,
+        time=arrival if event.time is None else to_micros(event.time),
+        arrival=arrival,
+        order=timelines.order(event.type, getattr(event, "step_number", 0), arrival),
+        # A step that names no run is a run of its own.
+        run_id=event.run_id or (None if loose else f"event:{event_id}"[: limits.NAME_CHARS]),
+        actor=event.actor or event.agent_id,
+        calls=[_counted(call, event) for call in calls],
+        entities=sorted({name_key(e.name) for e in event.entities if event.type == "task"}),
+        success=event.success if isinstance(event, Outcome) else None,
+    )
+    shared = {
+        "event_id": event_id,
+        "time": from_micros(entry.time),
+        "run_id": entry.run_id,
+        "agent_id": event.agent_id,
+        "actor": entry.actor,
+        "metadata": event.metadata,
+        "entities": event.entities,
+        "memory_type": "event",
+        "mentions": _participants(event),
+    }
+    memories = [
+        Memory.model_validate(shared | fields | {"id": memory_id(event_id, index)})
+        for index, fields in enumerate(_memories(event, entry))
+    ]
+    return Record(entry, memories, None if isinstance(event, Note) else step)
+
+
+def _memories(event: Event, entry: Entry) -> Iterator[_Fields]:
+    match event:
+        case ActionStep():
+            for call, counted in zip(event.tool_calls, entry.calls, strict=True):
+                yield _call(call, counted, event)
+        case Note():
+            yield {
+                "kind": "note",
+                "memory_type": event.memory_type,
+                "confidence": event.confidence,
+                "supersedes": event.supersedes,
+                "expires_at": event.expires_at,
+                **_read(event, event.content),
+                # Where the sender states the relations, the text is not second-guessed.
+                "relations": as_facts(event.relations, "stated")
+                or as_facts(find_relations(event.content), "text"),
+            }
+        case Message():
+            said = [] if event.role == "assistant" else find_relations(event.content, event.speaker)
+            yield {
+                "kind": "message",
+                "speaker": event.speaker,
+                "role": event.role,
+                "relations": as_facts(said, "text"),
+                **_read(event, event.content),
+            }
+        case TaskStep():
+            yield {"kind": "task", **_read(event, event.task)}
+        case PlanningStep() if event.plan.strip():
+            yield {"kind": "plan", "content": event.plan[: limits.CONTENT_CHARS]}
+        case FinalAnswerStep() if text := _as_text(event.output):
+            yield {"kind": "final_answer", "content": text[: limits.CONTENT_CHARS]}
+        case Outcome():
+            score = "" if event.score is None else f" with a score of {event.score:g}"
+            verb = "succeeded" if event.success else "failed"
+            yield {"kind": "outcome", "content": f"The run {verb}{score}"}
+
+
+def as_facts(relations: list[Relation], origin: str) -> list[Fact]:
+    return [Fact.model_validate({**dict(relation), "origin": origin}) for relation in relations]
+
+
+def _read(event: Event, text: str) -> _Fields:
+    return {"content": text, "mentions": _participants(event) + find_names(text)}
+
+
+def _participants(event: Event) -> list[Entity]:
+    people = []
+    if event.actor and event.actor != event.agent_id:
+        people.append(Entity(name=event.actor, type="Person"))
+    elif event.agent_id:
+        people.append(Entity(name=event.agent_id, type="Agent"))
+    if isinstance(event, Message) and event.speaker:
+        kind = "Agent" if event.role == "assistant" else "Person"
+        people.append(Entity(name=event.speaker, type=kind))
+    return people
+
+
+def _call(call: ToolCall, counted: Call, step: Event) -> _Fields:
+    result = _error(call, step) if call.status == "error" else _as_text(call.output)
+    detail = f": {result[:RESULT_CHARS]}" if result else ""
+    return {
+        "kind": "call",
+        "memory_type": "tool",
+        "content": f"{call.name} {_VERBS[call.status]}{detail}",
+        "tool": call.name,
+        "call_status": call.status,
+        "error_kind": counted.error_kind,
+    }
+
+
+def _counted(call: ToolCall, step: Event) -> Call:
+    kind = error_kind(_error(call, step)) if call.status == "error" else None
+    duration, tokens, score = (
+        None if amount is None else round(amount * MILLIONTHS)
+        for amount in (call.duration, call.token_cost, call.score)
+    )
+    return Call(call.name, call.status, kind, duration, tokens, score)
+
+
+def _error(call: ToolCall, step: Event) -> str:
+    return call.error or _as_text(call.output) or str(getattr(step, "error", None) or "")
+
+
+def _as_text(value: Any) -> str:
+    """A value as text to search. Encoded bytes are not worth searching."""
+    if value is None or isinstance(value, str):
+        return (value or "").strip()
+    if isinstance(value, dict) and "base64" in value and "$type" in value:
+        return f"[{value['$type']}]"
+    return orjson.dumps(value).decode()

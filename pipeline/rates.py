@@ -1,0 +1,16 @@
+"""How sure one can be of a success rate."""
+
+import math
+
+Z_95 = 1.96
+
+
+def wilson(successes: float, trials: float, z: float = Z_95) -> tuple[float, float]:
+    """The Wilson score interval. Its lower end puts 45 of 50 above 2 of 2."""
+    if trials <= 0:
+        return 0.0, 1.0
+    rate, spread = successes / trials, z * z / trials
+    centre = rate + spread / 2
+    margin = z * math.sqrt(max(rate * (1 - rate), 0) / trials + spread / (4 * trials))
+    low, high = (centre - margin) / (1 + spread), (centre + margin) / (1 + spread)
+    return max(0.0, min(low, rate)), min(1.0, max(high, rate))

@@ -1,0 +1,34 @@
+"""The record, in Redis. `keys` describes the layout, and `change` how it is written."""
+
+from thence.pipeline.store.backlogs import Events, Unindexed
+from thence.pipeline.store.conclusions import Conclusions
+from thence.pipeline.store.connection import Redis
+from thence.pipeline.store.dead_letters import DeadLetters
+from thence.pipeline.store.graph import Graph
+from thence.pipeline.store.keys import Keys
+from thence.pipeline.store.ledger import Ledger
+from thence.pipeline.store.memories import Memories
+from thence.pipeline.store.part import Part
+from thence.pipeline.store.state import State
+from thence.pipeline.store.timelines import Timelines
+from thence.pipeline.store.tools import Tools
+from thence.pipeline.store.work import Work
+
+
+class Store(Part):
+    """One namespace."""
+
+    def __init__(self, redis: Redis, namespace: str) -> None:
+        place = (redis, namespace, Keys(namespace))
+        super().__init__(*place)
+        self.state = State(*place)
+        self.events = Events(*place)
+        self.unindexed = Unindexed(*place)
+        self.ledger = Ledger(*place)
+        self.memories = Memories(*place)
+        self.graph = Graph(*place)
+        self.timelines = Timelines(*place)
+        self.work = Work(*place)
+        self.tools = Tools(*place)
+        self.conclusions = Conclusions(*place)
+        self.dead_letters = DeadLetters(*place)

@@ -1,0 +1,143 @@
+"""The two streams of waiting work: events to apply, and memories to index.
+
+An entry is deleted in the same step that records its effects, so a stream holds exactly the work
+that is not done.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import orjson
+from redis.exceptions import ResponseError
+
+from thence.pipeline.store import keys, prompts, scripts
+from thence.pipeline.store.change import Change, chunks
+from thence.pipeline.store.connection import require_format
+from thence.pipeline.store.part import Part
+from thence.schemas.errors import BacklogFullError, LimitExceededError, UnavailableError
+
+GROUP = "workers"
+ABANDONED_MS = 5_000
+"""An entry claimed this long ago is offered again. Doing one twice is harmless."""
+INDEX_BATCH = 32
+"""Memories in one entry of the index's backlog."""
+
+
+class Item(NamedTuple):
+    position: str
+    fields: dict[str, str]
+
+
+class Sealed(NamedTuple):
+    """An event as the stream holds it: validated, redacted and serialised."""
+
+    id: str
+    fingerprint: str
+    body: bytes
+
+
+def arrival(position: str) -> int:
+    """A stream position as a time. Within a millisecond, the sequence keeps the order."""
+    millis, _, sequence = position.partition("-")
+    return int(millis) * 1000 + int(sequence)
+
+
+class Backlog(Part):
+    task: prompts.Task
+
+    @property
+    def key(self) -> str:
+        raise NotImplementedError
+
+    def claim(self, count: int) -> list[Item]:
+        """Entries that a dead worker left, else new ones."""
+        try:
+            # Every worker is the one consumer: entries are reclaimed by age, not by owner.
+            entries = self.redis.xautoclaim(self.key, GROUP, GROUP, ABANDONED_MS, count=count)[1]
+            if not entries:
+                reply = self.redis.xreadgroup(GROUP, GROUP, {self.key: ">"}, count=count)
+                entries = reply[0][1] if reply else []
+        except ResponseError as error:
+            if "NOGROUP" not in str(error):
+                raise
+            return self.claim(count) if self._create_group() else []
+        return [Item(*entry) for entry in entries]
+
+    def _create_group(self) -> bool:
+        """For a stream that another producer made. False if there is no stream."""
+        try:
+            return bool(self.redis.xgroup_create(self.key, GROUP, 0))
+        except ResponseError as error:
+            return "BUSYGROUP" in str(error)
+
+    def keep(self, items: Sequence[Item]) -> None:
+        """Tell other workers that these entries are still in hand."""
+        self.redis.xclaim(self.key, GROUP, GROUP, 0, [i.position for i in items], justid=True)
+
+    def peek(self, until: str, count: int) -> list[Item]:
+        """The oldest entries, claimed or not."""
+        return [Item(*entry) for entry in self.redis.xrange(self.key, "-", until, count)]
+
+    def finish(self, change: Change, items: Iterable[Item]) -> None:
+        positions = [item.position for item in items]
+        change.add(("XACK", self.key, GROUP), *positions)
+        change.add(("XDEL", self.key), *positions)
+
+    def extent(self) -> tuple[int, str | None, str | None]:
+        """How many entries wait, and the positions of the first and the last."""
+        count, first, last = scripts.run(self.redis, "extent", [self.key], [], flags="no-writes")
+        return count, first, last
+
+
+class Events(Backlog):
+    task = prompts.INGEST
+
+    @property
+    def key(self) -> str:
+        return self.keys.events
+
+    def append(self, events: Sequence[Sealed], *, max_backlog: int, oldest_days: float = 0) -> None:
+        names = [keys.META, keys.NAMESPACES, keys.BUSY, keys.ERASING, self.key, self.keys.state]
+        names += [self.keys.prompted(self.task.name), self.task.queue_key]
+        args = [self.namespace, keys.FORMAT, max_backlog, GROUP, prompts.FLAG_SECONDS]
+        args += [self.task.message(self.namespace), oldest_days]
+        args += [part for event in events for part in event]
+        match scripts.run(self.redis, "publish", names, args):
+            case ["format", found]:
+                require_format(int(found), "This Redis")
+            case ["erasing", _]:
+                raise UnavailableError("The namespace is being erased. Try again in a moment.")
+            case ["retention", days]:
+                raise too_old(float(days))
+            case ["backlog", waiting]:
+                raise BacklogFullError(
+                    f"{int(waiting):,} events are waiting, and the backlog limit is "
+                    f"{max_backlog:,} (THENCE_MAX_BACKLOG). Nothing was stored. Try again "
+                    "shortly, and check `thence status`."
+                )
+
+
+def too_old(retention_days: float) -> LimitExceededError:
+    return LimitExceededError(
+        f"time: the event is older than the retention limit of {retention_days:g} days "
+        "(THENCE_RETENTION_DAYS)"
+    )
+
+
+class Unindexed(Backlog):
+    task = prompts.EMBED
+
+    @property
+    def key(self) -> str:
+        return self.keys.unindexed
+
+    def add(self, change: Change, ids: Sequence[str], *, of: str = "memories") -> None:
+        """Ask for some `memories`, or the calls of some `runs`, to be made as Redis has them."""
+        for part in chunks(ids, INDEX_BATCH):
+            change.do("append", self.key, GROUP, of, orjson.dumps(part).decode())
+        if ids:
+            self.prompt(change, self.task)
+
+    def finish(self, change: Change, items: Iterable[Item]) -> None:
+        super().finish(change, items)
+        change.finally_once("drop_if_empty", self.key)

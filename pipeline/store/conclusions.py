@@ -1,0 +1,84 @@
+"""Conclusions, and the index from each source to what rests on it.
+
+Every change here is made under `State.take_turn`, so it may rely on what it read.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from thence.pipeline.store import keys
+from thence.pipeline.store.part import Part, page
+from thence.schemas.base import Model
+from thence.schemas.memories import DerivedMemory, DerivedStatus, Memory
+from thence.schemas.queries import ReasoningQuery
+
+Origin = Literal["question", "lesson", "user"]
+
+
+class StoredConclusion(Model):
+    derived: DerivedMemory
+    origin: Origin
+    basis: list[str] = Field(default_factory=list)
+    query: ReasoningQuery | None = None
+    """The question that last gave it. Asking that again is how it is verified."""
+    reasoner: str | None = None
+    revision: int = 0
+    """The namespace's revision when it was last verified."""
+    deferrals: int = 0
+    """How many times in a row verifying it has been tried without a result."""
+
+    @property
+    def id(self) -> str:
+        return self.derived.id
+
+    def with_derived(self, **fields: object) -> "StoredConclusion":
+        return self.model_copy(update={"derived": self.derived.model_copy(update=fields)})
+
+    def links(self) -> set[str]:
+        sources = [*self.derived.source_memory_ids, *map(basis_source, self.basis)]
+        return {keys.join(source, self.id) for source in sources}
+
+    def as_memory(self) -> Memory:
+        return Memory(
+            id=self.id,
+            content=self.derived.content,
+            memory_type="derived",
+            kind="conclusion",
+            time=self.derived.created_at,
+            confidence=self.derived.confidence_score,
+            expires_at=self.derived.expires_at,
+        )
+
+
+def basis_source(basis: str) -> str:
+    """A tally as a source. No memory's id begins with the separator."""
+    return keys.SEP + basis
+
+
+class Conclusions(Part):
+    def get(self, ids: Iterable[str]) -> dict[str, StoredConclusion]:
+        found = self._fields(self.keys.conclusions, list(ids))
+        return {key: StoredConclusion.model_validate_json(text) for key, text in found.items()}
+
+    def ids(self, status: DerivedStatus, limit: int | None = None, offset: int = 0) -> list[str]:
+        """The latest to get the status first."""
+        return list(self.redis.zrevrange(self.keys.with_status(status), *page(limit, offset)))
+
+    def scan(self) -> Iterator[StoredConclusion]:
+        for _, text in self.redis.hscan_iter(self.keys.conclusions, count=200):
+            yield StoredConclusion.model_validate_json(text)
+
+    def resting_on(self, sources: Sequence[str]) -> dict[str, list[str]]:
+        """For each source, the ids of the conclusions that cite it, whatever their status."""
+        ranges = [("ZRANGEBYLEX", self.keys.supports, *keys.under(s)) for s in sources]
+        return {
+            source: [member.rpartition(keys.SEP)[2] for member in members]
+            for source, members in zip(sources, self._batch(ranges), strict=True)
+            if members
+        }
+
+    def barred(self, ids: Sequence[str]) -> dict[str, int]:
+        """When each of these that was forgotten was forgotten."""
+        return {key: int(time) for key, time in self._fields(self.keys.barred, ids).items()}

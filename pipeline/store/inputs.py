@@ -1,0 +1,44 @@
+"""Stores the model inputs of a run so that repeated messages take space once.
+
+Every step repeats the messages before it. Each message is stored under its digest, and a list of
+digests is cut wherever a digest happens to end in a certain way, level upon level. Two lists that
+share a stretch then share its pieces, whether the history grew, slid or had its head rewritten,
+and whatever the order in which the steps arrive.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+
+from thence.schemas.base import digest
+
+_CUT_AFTER = frozenset("0123")  # a quarter of all digests, so a piece holds about four
+
+
+def pack(messages: list[Any]) -> tuple[str, dict[str, str]]:
+    """A reference to the list, and the pieces that it needs."""
+    pieces: dict[str, str] = {}
+
+    def keep(piece: Any) -> str:
+        text = orjson.dumps(piece).decode()
+        pieces[name := digest(text)] = text
+        return name
+
+    level = [keep(message) for message in messages]
+    while len(level) > 1:
+        groups: list[list[str]] = [[]]
+        for name in level:
+            if len(groups[-1]) > 1 and groups[-1][-1][-1] in _CUT_AFTER:
+                groups.append([])
+            groups[-1].append(name)
+        level = [keep(group) if len(group) > 1 else group[0] for group in groups]
+    return (level[0] if level else keep([])), pieces
+
+
+def unpack(reference: str, pieces: Mapping[str, str]) -> list[Any]:
+    """The messages, less any that were removed when something was forgotten."""
+    piece = orjson.loads(pieces.get(reference, "[]"))
+    if not isinstance(piece, list):
+        return [piece]
+    return [message for name in piece for message in unpack(name, pieces)]

@@ -1,0 +1,204 @@
+"""Every Redis key that Thence uses, and what it holds.
+
+Times are microseconds since 1970. `|` below stands for NUL, which separates the parts of a field
+or member; cleaned text never holds one. A "sorted index" is a sorted set whose scores are all 0,
+read by prefix.
+"""
+
+from datetime import date
+from urllib.parse import quote
+
+FORMAT = 1
+"""The version of everything described here. A change needs a migration and a test."""
+
+SEP = "\0"
+
+META = "thence:meta"
+"""Hash: `format`; the workers' `policy`; the `index` stamp; the time of the last `beat`."""
+NAMESPACES = "thence:namespaces"
+"""Set: every namespace that holds anything."""
+BUSY = "thence:busy"
+"""Set: namespaces that may have unfinished work. The sweep looks at these alone."""
+ERASING = "thence:erasing"
+"""Set: namespaces being erased. They take no events."""
+ERASED = "thence:erased"
+"""Set: erased namespaces whose points are still in the index."""
+WORKERS = "thence:workers"
+"""Sorted set: `queue|worker` by the time at which it last reported."""
+INDEX_READS = "thence:index:reads"
+INDEX_WRITES = "thence:index:writes"
+"""Lists: requests to whoever serves the index."""
+API_KEYS = "thence:api-keys"
+"""Hash: the hash of an API key -> what it may do."""
+METRICS = "thence:metrics"
+"""Hash: `name|namespace|label` -> a running total."""
+CELERY = "thence:celery:"
+"""The prefix of Celery's own keys. Each queue is a list named by it and the queue."""
+
+
+def reply(request_id: str) -> str:
+    """List, expiring: the answer to one request."""
+    return f"thence:reply:{request_id}"
+
+
+def lease(name: str) -> str:
+    """String, expiring: held while a periodic task runs, so that two beats do not double it."""
+    return f"thence:lease:{name}"
+
+
+class Keys:
+    """The keys of one namespace. Its name is percent-encoded, so no name can reach another's."""
+
+    def __init__(self, namespace: str) -> None:
+        self.prefix = p = f"thence:ns:{quote(namespace, safe='')}:"
+
+        self.state = p + "state"
+        """Hash of counters; see `store.state`."""
+        self.events = p + "events"
+        """Stream: events that are acknowledged but not yet applied."""
+        self.unindexed = p + "unindexed"
+        """Stream: batches of memory ids whose points in the index are out of date."""
+        self.unextracted = p + "unextracted"
+        """Sorted set: ids of memories that the model has yet to read, by arrival."""
+        self.dead_letters = p + "dead-letters"
+        """Hash: id -> `DeadLetter`."""
+
+        self.ledger = p + "ledger"
+        """Hash: event id -> `Entry`, or the empty string once the event is forgotten."""
+        self.forgotten_runs = p + "forgotten-runs"
+        """Set of run ids."""
+        self.memories = p + "memories"
+        """Hash: memory id -> `Memory`. Active conclusions are here too."""
+        self.endings = p + "endings"
+        """Hash: memory id -> `Ending`, for one that is replaced in whole or in part."""
+        self.expiring = p + "expiring"
+        """Sorted set: ids of notes and conclusions by the time at which they expire."""
+        self.supersessions = p + "supersessions"
+        """Sorted index: `old id|time|new id`."""
+        self.contested = p + "contested"
+        """Hash: how many notes supersede an `id`, or are exclusive about a `subject|predicate`."""
+        self.doubts = p + "doubts"
+        """Hash: something whose consequences are not yet worked out -> a token of when."""
+        self.purges = p + "purges"
+        """Hash: id -> a `Purge` in progress."""
+        self.scrubs = p + "scrubs"
+        """Hash: id -> a `Scrub`: forgotten text still to be taken out of recorded model inputs."""
+
+        self.entities = p + "entities"
+        """Sorted set: name keys, aliases included, by the number of memories that name them."""
+        self.facts = p + "facts"
+        """Sorted index: `key|direction|predicate|other key|age|memory id|exclusive`, both ways."""
+
+        self.runs = p + "runs"
+        """Sorted set: run ids by the time of their first event."""
+        self.tasks = p + "tasks"
+        """Sorted index: `run id|time|event id` of each task."""
+        self.timelines = p + "timelines"
+        """Sorted set: runs that still have raw steps, by the arrival of the latest."""
+        self.tools = p + "tools"
+        """Sorted set: tool names by their number of calls."""
+
+        self.conclusions = p + "conclusions"
+        """Hash: id -> `StoredConclusion`, whatever its status."""
+        self.supports = p + "supports"
+        """Sorted index: `source id|conclusion id`, and `|basis|conclusion id`."""
+        self.unverified = p + "unverified"
+        """Sorted set: conclusion ids by when they are due to be verified. Stale ones are first."""
+        self.lessons = p + "lessons"
+        """Set: ids of the conclusions that reflection drew."""
+        self.barred = p + "barred"
+        """Hash: id of a forgotten conclusion -> when it was forgotten."""
+        self.answers = p + "answers"
+        """Hash: query key -> `Answer`."""
+        self.answer_ages = p + "answer-ages"
+        """Sorted set: query keys by when they were last answered."""
+        self.watches = p + "watches"
+        """Hash: query key -> a standing question."""
+
+        self.waiting_jobs = p + "jobs:waiting"
+        """Sorted set: job ids in the order in which they will start."""
+        self.running_jobs = p + "jobs:running"
+        """Sorted set: job ids by the time at which the sweep should look at them."""
+        self.finished_jobs = p + "jobs:finished"
+        """Sorted set: job ids by when they ended."""
+        self.model_health = p + "model-health"
+        """Hash: the model's recent failures; see `store.budget`."""
+
+    def prompted(self, task: str) -> str:
+        """String, expiring: the Celery message for this task that is on its way to a worker."""
+        return f"{self.prefix}prompted:{task}"
+
+    def entity(self, key: str) -> str:
+        """Hash: each facet of an entity (spelling, type, alias, predicate) -> a count."""
+        return f"{self.prefix}entity:{key}"
+
+    def tied(self, key: str) -> str:
+        """Sorted set: `run id|event id` of the tasks that list an entity, by time."""
+        return f"{self.prefix}tied:{key}"
+
+    def run(self, run_id: str) -> str:
+        """Sorted set: `order|event id` of every event of a run, by time."""
+        return f"{self.prefix}run:{run_id}"
+
+    def work(self, run_id: str) -> str:
+        """Hash: event id -> `Entry`, for the tasks, calls and outcomes of a run that count."""
+        return f"{self.prefix}work:{run_id}"
+
+    def steps(self, run_id: str) -> str:
+        """Hash: event id -> the raw event, with a reference in place of its model input."""
+        return f"{self.prefix}steps:{run_id}"
+
+    def inputs(self, run_id: str) -> str:
+        """Hash: digest -> one message of a model input, or a list of digests."""
+        return f"{self.prefix}inputs:{run_id}"
+
+    def tally(self, tool: str, actor_key: str | None = None) -> str:
+        """Hash: a tool's counters, in all or for one actor."""
+        return f"{self.prefix}tally:{tool}" + ("" if actor_key is None else SEP + actor_key)
+
+    def calls(self, tool: str) -> str:
+        """Sorted set: a tool's `LoggedCall`s by time."""
+        return f"{self.prefix}calls:{tool}"
+
+    def with_status(self, status: str) -> str:
+        """Sorted set: ids of the conclusions with a status, by when they got it."""
+        return f"{self.prefix}status:{status}"
+
+    def job(self, job_id: str) -> str:
+        """Hash: a job's record; see `store.jobs`."""
+        return f"{self.prefix}job:{job_id}"
+
+    def job_ended(self, job_id: str) -> str:
+        """List: holds one item once the job has ended, for waiters to block on."""
+        return f"{self.prefix}job-ended:{job_id}"
+
+    def spend(self, day: date) -> str:
+        """Hash, expiring: calls and tokens spent on one UTC day."""
+        return f"{self.prefix}spend:{day.isoformat()}"
+
+
+def join(*parts: str) -> str:
+    return SEP.join(parts)
+
+
+def under(*parts: str) -> tuple[str, str]:
+    """The range of a sorted index that holds the members beginning with these parts."""
+    prefix = join(*parts)
+    return f"[{prefix}\0", f"({prefix}\1"
+
+
+_TIME_SPAN = 10**18  # wider than the years 1 to 9999, so both forms are positive
+
+
+def ascending(micros: int) -> str:
+    """A time as text that sorts earliest first."""
+    return f"{_TIME_SPAN + micros:016x}"
+
+
+def descending(micros: int) -> str:
+    """A time as text that sorts latest first."""
+    return ascending(-micros)
+
+
+def from_ascending(text: str) -> int:
+    return int(text, 16) - _TIME_SPAN

@@ -1,0 +1,67 @@
+-- Applies one Change: every command if every guard still holds, else none.
+--
+-- ARGV[1]  JSON list of guards, each [read command, the reply that it gave earlier]
+-- ARGV[2]  JSON list of commands: Redis's own, or the lower-case ones defined here
+-- Returns 1 if applied, 0 if a guard failed.
+
+local call = redis.call
+
+local function same(reply, expected)
+  if type(expected) == 'table' then
+    if #reply ~= #expected then return false end
+    for i = 1, #expected do
+      if not same(reply[i], expected[i]) then return false end
+    end
+    return true
+  end
+  if expected == cjson.null then return reply == false end
+  if type(expected) == 'number' then return tonumber(reply) == expected end
+  return reply == expected
+end
+
+local own = {}
+
+-- Counters that vanish at zero, so that undoing an event leaves no trace of it.
+function own.tally(key, field, amount)
+  if call('HINCRBY', key, field, amount) == 0 then call('HDEL', key, field) end
+end
+
+function own.rank(key, member, amount)
+  if tonumber(call('ZINCRBY', key, amount, member)) == 0 then call('ZREM', key, member) end
+end
+
+function own.hdel_if(key, field, value)
+  if call('HGET', key, field) == value then call('HDEL', key, field) end
+end
+
+function own.unless_exists(key, ...)
+  if call('EXISTS', key) == 0 then call(...) end
+end
+
+-- Gives `member` the lowest score in `source`, or removes it if `source` is empty.
+function own.follow(key, member, source)
+  local first = call('ZRANGE', source, 0, 0, 'WITHSCORES')
+  if first[2] then call('ZADD', key, first[2], member) else call('ZREM', key, member) end
+end
+
+function own.append(stream, group, ...)
+  if call('EXISTS', stream) == 0 then call('XGROUP', 'CREATE', stream, group, 0, 'MKSTREAM') end
+  call('XADD', stream, '*', ...)
+end
+
+function own.drop_if_empty(stream)
+  if call('XLEN', stream) == 0 then call('DEL', stream) end
+end
+
+function own.prompt(flag, seconds, queue, message)
+  if call('SET', flag, message, 'NX', 'EX', seconds) then call('LPUSH', queue, message) end
+end
+
+for _, guard in ipairs(cjson.decode(ARGV[1])) do
+  if not same(call(unpack(guard[1])), guard[2]) then return 0 end
+end
+for _, command in ipairs(cjson.decode(ARGV[2])) do
+  local handler = own[command[1]]
+  if handler then handler(unpack(command, 2)) else call(unpack(command)) end
+end
+return 1

@@ -1,0 +1,46 @@
+"""The base of each part of a namespace's store."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from thence.pipeline.store import keys
+from thence.pipeline.store.change import Change
+from thence.pipeline.store.connection import Redis
+from thence.pipeline.store.prompts import FLAG_SECONDS, Task
+
+
+class Part:
+    def __init__(self, redis: Redis, namespace: str, names: keys.Keys) -> None:
+        self.redis = redis
+        self.namespace = namespace
+        self.keys = names
+
+    def change(self) -> Change:
+        return Change(self.redis)
+
+    def mark_busy(self, change: Change) -> None:
+        """Have the sweep watch this namespace until its work is done."""
+        change.finally_once("SADD", keys.BUSY, self.namespace)
+
+    def prompt(self, change: Change, task: Task) -> None:
+        """Prompt a worker to run `task` for this namespace, unless a prompt is on its way."""
+        flag, message = self.keys.prompted(task.name), task.message(self.namespace)
+        change.finally_once("prompt", flag, str(FLAG_SECONDS), task.queue_key, message)
+        self.mark_busy(change)
+
+    def _fields(self, key: str, fields: Sequence[str]) -> dict[str, str]:
+        """Those of a hash's `fields` that have a value."""
+        values = self.redis.hmget(key, fields) if fields else []
+        return {field: value for field, value in zip(fields, values, strict=True) if value}
+
+    def _batch(self, commands: Sequence[Sequence[Any]]) -> list[Any]:
+        """The replies to several commands, in one round trip."""
+        pipe = self.redis.pipeline(transaction=False)
+        for command in commands:
+            pipe.execute_command(*command)
+        return list(pipe.execute())
+
+
+def page(limit: int | None, offset: int) -> tuple[int, int]:
+    """A page as the first and last rank of a sorted set."""
+    return offset, -1 if limit is None else offset + limit - 1

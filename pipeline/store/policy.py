@@ -1,0 +1,41 @@
+"""The workers' settings that clients must agree with, kept where both can read them."""
+
+from thence.pipeline.settings import Settings
+from thence.pipeline.store import keys
+from thence.pipeline.store.connection import Redis
+from thence.schemas.base import Model
+
+
+class Policy(Model):
+    model_config = Model.model_config | {"extra": "ignore"}
+
+    reasoner: str = "evidence"
+    model: str | None = None
+    redact: bool = True
+    retention_days: float | None = None
+    jobs_in_flight: int = 8
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Policy":
+        return cls(
+            reasoner=settings.reasoner,
+            model=settings.claude_model if settings.reasoner == "claude" else None,
+            redact=settings.redact,
+            retention_days=settings.retention_days,
+            jobs_in_flight=settings.jobs_in_flight,
+        )
+
+    @classmethod
+    def read(cls, redis: Redis) -> "Policy":
+        return cls.model_validate_json(redis.hget(keys.META, "policy") or "{}")
+
+    def announce(self, redis: Redis) -> None:
+        pipe = redis.pipeline()
+        pipe.hsetnx(keys.META, "format", keys.FORMAT)
+        pipe.hset(keys.META, "policy", self.model_dump_json())
+        pipe.execute()
+
+    @property
+    def answerer(self) -> str:
+        """Stored answers are reused only while this stays the same."""
+        return f"{self.reasoner}:{self.model or ''}"

@@ -1,0 +1,128 @@
+"""An event's whole footprint in the store, and how to add it or take it away.
+
+Ingest and restore add records; forgetting and retention remove them; export reads them.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from thence.pipeline.store import keys
+from thence.pipeline.store.change import Change
+from thence.pipeline.store.ledger import TOMBSTONE, Entry
+from thence.pipeline.store.timelines import Step
+from thence.pipeline.text.normal import name_key, predicate_key
+from thence.schemas.base import to_micros
+from thence.schemas.memories import Memory
+
+if TYPE_CHECKING:
+    from thence.pipeline.store import Store
+
+
+class Record(NamedTuple):
+    entry: Entry
+    memories: list[Memory]
+    step: Step | None
+
+
+def load(store: "Store", entries: Sequence[Entry], *, with_inputs: bool = False) -> list[Record]:
+    memories = store.memories.as_stored([name for entry in entries for name in entry.memory_ids])
+    steps = store.timelines.steps(entries, with_inputs=with_inputs)
+    return [
+        Record(
+            entry,
+            [
+                m
+                for name in entry.memory_ids
+                if (m := memories.get(name)) and m.event_id == entry.id
+            ],
+            steps.get(entry.id),
+        )
+        for entry in entries
+    ]
+
+
+def add(store: "Store", change: Change, records: Sequence[Record]) -> None:
+    """Add events that the ledger does not hold. The caller guards that."""
+    if not records:
+        return
+    memories = [memory for record in records for memory in record.memories]
+    for entry, _, step in records:
+        change.add(("HSET", store.keys.ledger), entry.id, entry.encode())
+        store.timelines.add(change, entry, step)
+        if entry.counted:
+            count(store, change, entry, 1)
+    for memory in memories:
+        store.memories.put(change, memory)
+        store.graph.link(change, memory, 1)
+    _contest(store, change, memories, 1)
+    doubt_if_contested(store, change, [record.entry.id for record in records], memories)
+
+    # Calls are indexed with their run's task, so those that came before it are indexed again.
+    tasked = [e.run_id for e, _, _ in records if e.type == "task" and e.run_id is not None]
+    started = change.watch_each("ZMSCORE", store.keys.runs, tasked)
+    late = [run_id for run_id, time in zip(tasked, started, strict=True) if time is not None]
+    store.unindexed.add(change, late, of="runs")
+    store.unindexed.add(change, [memory.id for memory in memories if memory.kind != "outcome"])
+    change.finally_once("SADD", keys.NAMESPACES, store.namespace)
+    store.state.revise(change)
+
+
+def remove(store: "Store", change: Change, records: Sequence[Record], *, tombstone: bool) -> None:
+    """Take events away. The caller holds the turn, and raises doubts about what rested on them."""
+    memories = [memory for record in records for memory in record.memories]
+    for entry, _, _ in records:
+        if tombstone:
+            change.do("HSET", store.keys.ledger, entry.id, TOMBSTONE)
+        else:
+            change.do("HDEL", store.keys.ledger, entry.id)
+        store.timelines.remove(change, entry)
+        if entry.counted:
+            count(store, change, entry, -1)
+    for memory in memories:
+        store.memories.remove(change, memory.id)
+        store.graph.link(change, memory, -1)
+    _contest(store, change, memories, -1)
+    tasked = [e.run_id for e, _, _ in records if e.type == "task" and e.run_id is not None]
+    store.unindexed.add(change, tasked, of="runs")
+    store.unindexed.add(change, [memory.id for memory in memories])
+
+
+def count(store: "Store", change: Change, entry: Entry, sign: int) -> None:
+    store.tools.count(change, entry, sign)
+    store.work.count(change, entry, sign)
+
+
+def _topics(memories: Sequence[Memory], *, exclusive_only: bool) -> list[str]:
+    return [
+        keys.join(name_key(fact.subject), predicate_key(fact.predicate))
+        for memory in memories
+        for fact in memory.relations
+        if fact.exclusive or not exclusive_only
+    ]
+
+
+def _contest(store: "Store", change: Change, memories: Sequence[Memory], sign: int) -> None:
+    """Record, or unrecord, what these memories replace."""
+    for topic in _topics(memories, exclusive_only=True):
+        change.tally(store.keys.contested, topic, sign)
+        store.state.doubt(change, "relation", topic)
+    for memory in memories:
+        for old_id in set(memory.supersedes) - {memory.id}:
+            member = keys.join(old_id, keys.ascending(to_micros(memory.time)), memory.id)
+            if sign > 0:
+                change.do("ZADD", store.keys.supersessions, 0, member)
+            else:
+                change.do("ZREM", store.keys.supersessions, member)
+            change.tally(store.keys.contested, old_id, sign)
+            store.state.doubt(change, "event", old_id)
+
+
+def doubt_if_contested(
+    store: "Store", change: Change, event_ids: Sequence[str], memories: Sequence[Memory]
+) -> None:
+    """What replaces an event may have arrived before it."""
+    subjects = [*event_ids, *set(_topics(memories, exclusive_only=False))]
+    rivals = change.watch_each("HMGET", store.keys.contested, subjects)
+    for subject, rival in zip(subjects, rivals, strict=True):
+        if rival is not None:
+            store.state.doubt(change, "relation" if keys.SEP in subject else "event", subject)

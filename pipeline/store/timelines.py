@@ -1,0 +1,120 @@
+"""The events of each run, in order."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import orjson
+
+from thence.pipeline.store import inputs, keys, scripts
+from thence.pipeline.store.change import Change
+from thence.pipeline.store.ledger import Entry
+from thence.pipeline.store.part import Part, page
+from thence.schemas.memories import Memory
+
+Step = dict[str, Any]
+"""An event as its sender supplied it, as plain JSON."""
+
+_INPUT = "model_input_messages"
+_RANKS = ("system_prompt", "task", "message", "planning", "action", "final_answer", "outcome")
+
+
+def order(kind: str, step_number: int, arrival: int) -> str:
+    """Sorts events that share a time as a run would have them.
+
+    Only turns of a conversation fall back on arrival, for they have nothing else to go by.
+    """
+    rank = _RANKS.index(kind) if kind in _RANKS else len(_RANKS)
+    place = f"{arrival if kind == 'message' else step_number:x}"
+    return f"{rank}{len(place):x}{place}"
+
+
+class Timelines(Part):
+    def add(self, change: Change, entry: Entry, step: Step | None) -> None:
+        if entry.run_id is None:
+            return
+        change.add(("ZADD", self.keys.run(entry.run_id)), str(entry.time), entry.member)
+        change.finally_once("follow", self.keys.runs, entry.run_id, self.keys.run(entry.run_id))
+        if step is None:
+            return
+        if _INPUT in step:
+            reference, pieces = inputs.pack(step[_INPUT])
+            step = step | {_INPUT: reference}
+            for name, piece in pieces.items():
+                change.put(self.keys.inputs(entry.run_id), name, piece)
+        change.add(("HSET", self.keys.steps(entry.run_id)), entry.id, orjson.dumps(step).decode())
+        change.add(("ZADD", self.keys.timelines, "GT"), str(entry.arrival), entry.run_id)
+
+    def remove(self, change: Change, entry: Entry) -> None:
+        if entry.run_id is None:
+            return
+        change.do("ZREM", self.keys.run(entry.run_id), entry.member)
+        change.finally_once("follow", self.keys.runs, entry.run_id, self.keys.run(entry.run_id))
+        steps = self.keys.steps(entry.run_id)
+        change.do("HDEL", steps, entry.id)
+        change.do("unless_exists", steps, "ZREM", self.keys.timelines, entry.run_id)
+        change.do("unless_exists", steps, "DEL", self.keys.inputs(entry.run_id))
+
+    def event_ids(self, run_id: str, limit: int | None = None, offset: int = 0) -> list[str]:
+        members = self.redis.zrange(self.keys.run(run_id), *page(limit, offset))
+        return [member.partition(keys.SEP)[2] for member in members]
+
+    def extents(self, run_ids: Sequence[str]) -> list[tuple[int, int, int]]:
+        """For each run, its number of events and the times of its first and last."""
+        pipe = self.redis.pipeline()
+        for key in map(self.keys.run, run_ids):
+            pipe.zcard(key).zrange(key, 0, 0, withscores=True).zrange(key, -1, -1, withscores=True)
+        replies = pipe.execute()
+        return [
+            (count, int(first[0][1]), int(last[0][1])) if count else (0, 0, 0)
+            for count, first, last in zip(replies[::3], replies[1::3], replies[2::3], strict=True)
+        ]
+
+    def steps(self, entries: Iterable[Entry], *, with_inputs: bool = True) -> dict[str, Step]:
+        """The raw events that are still kept, by id."""
+        placed = [(entry.run_id, entry.id) for entry in entries if entry.run_id is not None]
+        stored = self._batch([("HGET", self.keys.steps(run), name) for run, name in placed])
+        pieces: dict[str, dict[str, str]] = {}
+        steps = {}
+        for (run_id, event_id), text in zip(placed, stored, strict=True):
+            if text is None:
+                continue
+            step = steps[event_id] = orjson.loads(text)
+            reference = step.pop(_INPUT, None)
+            if reference is not None and with_inputs:
+                if run_id not in pieces:
+                    pieces[run_id] = self.redis.hgetall(self.keys.inputs(run_id))
+                step[_INPUT] = inputs.unpack(reference, pieces[run_id])
+        return steps
+
+    def neighbours(self, memories: Iterable[Memory], reach: int) -> dict[str, dict[int, str]]:
+        """For each message, the ids of those up to `reach` turns before (negative) and after."""
+        turns = [(m.id, m.run_id) for m in memories if m.kind == "message" and m.run_id]
+        if not turns:
+            return {}
+        args = [part for turn, run_id in turns for part in (turn, self.keys.run(run_id))]
+        head = [reach, Entry._fields.index("order")]
+        found = scripts.run(
+            self.redis, "neighbours", [self.keys.ledger], [*head, *args], flags="no-writes"
+        )
+        return {
+            turn: {-n: other for n, other in enumerate(before, 1)} | dict(enumerate(after, 1))
+            for (turn, _), (before, after) in zip(turns, found, strict=True)
+        }
+
+    def scrub_inputs(self, run_ids: Sequence[str], holds_copy: Callable[[Any], bool]) -> None:
+        """Remove each recorded input message of these runs that `holds_copy` of something."""
+        names = [self.keys.inputs(run_id) for run_id in run_ids]
+        for key, pieces in zip(names, self._batch([("HGETALL", k) for k in names]), strict=True):
+            messages = ((name, text) for name, text in pieces.items() if text.startswith("{"))
+            if copies := [name for name, text in messages if holds_copy(orjson.loads(text))]:
+                self.redis.hdel(key, *copies)
+
+    def trim(self, before: int, limit: int) -> int:
+        """Drop the raw steps of up to `limit` runs that nothing has joined since `before`."""
+        change = self.change()
+        idle = self.redis.zrangebyscore(self.keys.timelines, "-inf", before, 0, limit, True)
+        for run_id, arrival in idle:
+            change.expect(arrival, "ZSCORE", self.keys.timelines, run_id)
+            change.do("UNLINK", self.keys.steps(run_id), self.keys.inputs(run_id))
+            change.do("ZREM", self.keys.timelines, run_id)
+        return len(idle) if idle and change.commit(frees_memory=True) else 0

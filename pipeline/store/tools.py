@@ -1,0 +1,166 @@
+"""Counters and a log of calls for each tool."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import islice
+from typing import NamedTuple
+
+import orjson
+
+from thence.pipeline.rates import wilson
+from thence.pipeline.store.change import Change
+from thence.pipeline.store.ledger import MILLIONTHS, Call, Entry, memory_id
+from thence.pipeline.store.part import Part
+from thence.pipeline.text.normal import name_key
+from thence.schemas.base import from_micros, to_micros
+from thence.schemas.reports import ErrorCount, ToolStats, TrendPoint
+
+RECENT_CALLS = 20
+COMMON_ERRORS = 10
+TREND_CALLS = 5_000
+"""A trend covers this many of the latest calls."""
+_KIND = "!"  # marks the counter of a kind of error
+_AMOUNTS = ("duration", "tokens", "score")
+
+
+class LoggedCall(NamedTuple):
+    time: int
+    memory_id: str
+    run_id: str
+    actor_key: str | None
+    call: Call
+
+
+def _counts(call: Call) -> Iterator[tuple[str, int]]:
+    yield call.status, 1
+    if call.error_kind is not None:
+        yield _KIND + call.error_kind, 1
+    for name, amount in zip(_AMOUNTS, (call.duration, call.tokens, call.score), strict=True):
+        if amount is not None:
+            yield name, amount
+            yield f"{name}_calls", 1
+
+
+class Tools(Part):
+    def count(self, change: Change, entry: Entry, sign: int) -> None:
+        """Add (`sign` 1) or take away (-1) an event's calls."""
+        actor = name_key(entry.actor) if entry.actor else None
+        for index, call in enumerate(entry.calls):
+            change.rank(self.keys.tools, call.tool, sign)
+            tallies = {self.keys.tally(call.tool), self.keys.tally(call.tool, actor)}
+            for field, amount in _counts(call):
+                for tally in tallies:
+                    change.tally(tally, field, sign * amount)
+            # Its first three parts order the calls that share a time.
+            row = (entry.order, entry.id, f"{index:03}", entry.run_id, actor, *call[1:])
+            member = orjson.dumps(row).decode()
+            if sign > 0:
+                change.add(("ZADD", self.keys.calls(call.tool)), str(entry.time), member)
+            else:
+                change.do("ZREM", self.keys.calls(call.tool), member)
+
+    def names(self) -> list[str]:
+        """Every tool, the most called first."""
+        counts = self.redis.zrange(self.keys.tools, 0, -1, withscores=True)
+        return [name for name, _ in sorted(counts, key=lambda pair: (-pair[1], pair[0]))]
+
+    def calls(
+        self, tool: str, *, since: datetime | None = None, until: datetime | None = None
+    ) -> Iterator[LoggedCall]:
+        """A tool's calls, latest first by event time. They are fetched as they are consumed."""
+        key, oldest = self.keys.calls(tool), "-inf" if since is None else to_micros(since)
+        newest: float | str = "+inf" if until is None else to_micros(until)
+        seen, size = 0, 2 * RECENT_CALLS  # `seen` counts the calls already given at `newest`
+        while True:
+            rows = self.redis.zrevrangebyscore(key, newest, oldest, seen, size, withscores=True)
+            for member, time in rows:
+                _, event_id, index, run_id, actor, *call = orjson.loads(member)
+                cited = memory_id(event_id, int(index))
+                yield LoggedCall(int(time), cited, run_id, actor, Call(tool, *call))
+                newest, seen = time, seen + 1 if time == newest else 1
+            if len(rows) < size:
+                return
+            size = min(size * 4, 2_000)
+
+    def stats(
+        self, tool: str, *, actor: str | None = None, since: datetime | None = None
+    ) -> ToolStats | None:
+        """None if there is no such call."""
+        actor_key = None if actor is None else name_key(actor)
+        calls = (c.call for c in self.calls(tool, since=since) if actor_key in (None, c.actor_key))
+        if since is not None:
+            return summarise(tool, calls)
+        counts = Counter(self._tally(tool, actor_key))
+        known = min(counts["success"] + counts["error"], RECENT_CALLS)
+        return _stats(tool, counts, list(islice(_known(calls), known)))
+
+    def failure_kinds(self, tool: str) -> list[ErrorCount]:
+        """Every kind of failure of a tool, the commonest first."""
+        return _kinds(Counter(self._tally(tool, None)))
+
+    def _tally(self, tool: str, actor_key: str | None) -> dict[str, int]:
+        return {k: int(n) for k, n in self.redis.hgetall(self.keys.tally(tool, actor_key)).items()}
+
+    def trend(self, tool: str, points: int) -> list[TrendPoint]:
+        """The latest calls in about `points` groups of equal size, earliest first."""
+        latest = islice(self.calls(tool), TREND_CALLS)
+        calls = [c for c in latest if c.call.status != "unknown"][::-1]
+        points = min(points, len(calls))
+        trend = []
+        for point in range(points):
+            group = calls[point * len(calls) // points : (point + 1) * len(calls) // points]
+            successes = sum(c.call.status == "success" for c in group)
+            start, end = from_micros(group[0].time), from_micros(group[-1].time)
+            trend.append(
+                TrendPoint(
+                    start=start, end=end, successes=successes, failures=len(group) - successes
+                )
+            )
+        return trend
+
+
+def summarise(tool: str, latest_first: Iterable[Call]) -> ToolStats | None:
+    """The statistics of some of a tool's calls, or None if there are none."""
+    counts: Counter[str] = Counter()
+    recent: list[bool] = []
+    for call in latest_first:
+        counts.update(dict(_counts(call)))
+        if call.status != "unknown" and len(recent) < RECENT_CALLS:
+            recent.append(call.status == "success")
+    return _stats(tool, counts, recent)
+
+
+def _known(calls: Iterable[Call]) -> Iterator[bool]:
+    return (call.status == "success" for call in calls if call.status != "unknown")
+
+
+def _kinds(counts: Counter[str]) -> list[ErrorCount]:
+    kinds = sorted((-n, field[1:]) for field, n in counts.items() if field.startswith(_KIND))
+    return [ErrorCount(kind=kind, count=-negated) for negated, kind in kinds]
+
+
+def _stats(tool: str, counts: Counter[str], recent: list[bool]) -> ToolStats | None:
+    successes, failures, unknown = counts["success"], counts["error"], counts["unknown"]
+    known = successes + failures
+    if not known + unknown:
+        return None
+
+    def mean(name: str) -> float | None:
+        calls = counts[f"{name}_calls"]
+        return counts[name] / (calls * MILLIONTHS) if calls else None
+
+    return ToolStats(
+        tool=tool,
+        total_calls=known + unknown,
+        successes=successes,
+        failures=failures,
+        unknown=unknown,
+        success_rate=successes / known if known else None,
+        success_interval=wilson(successes, known),
+        recent_success_rate=sum(recent) / len(recent) if recent else None,
+        avg_time_cost=mean("duration"),
+        avg_token_cost=mean("tokens"),
+        avg_score=mean("score"),
+        common_errors=_kinds(counts)[:COMMON_ERRORS],
+    )

@@ -1,0 +1,58 @@
+import os
+import uuid
+from pathlib import Path
+
+import pytest
+
+from tests.stack import RedisServer, Stack
+from thence.pipeline.store import Store
+from thence.pipeline.store.connection import connect
+
+KEPT = ("THENCE_CACHE", "THENCE_TEST_", "THENCE_LIVE_")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def clean_environment(tmp_path_factory):
+    """No test can reach a real model, or the stack of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("ANTHROPIC_", "THENCE_")) and not name.startswith(KEPT):
+                patch.delenv(name)
+        patch.setenv("THENCE_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.chdir(tmp_path_factory.mktemp("cwd"))  # away from any .env
+        yield
+
+
+@pytest.fixture(scope="session")
+def redis_url(clean_environment, tmp_path_factory):
+    """A Redis that no worker serves."""
+    server = RedisServer(tmp_path_factory.mktemp("redis")).start()
+    yield server.url
+    server.kill()
+
+
+@pytest.fixture
+def store(redis_url):
+    redis = connect(redis_url)
+    yield Store(redis, uuid.uuid4().hex)
+    redis.close()
+
+
+@pytest.fixture(scope="session")
+def stack(clean_environment, tmp_path_factory):
+    with Stack(tmp_path_factory.mktemp("stack")) as running:
+        yield running
+
+
+@pytest.fixture
+def client(stack):
+    with stack.client(uuid.uuid4().hex) as fresh:
+        yield fresh
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    return folder
