@@ -13,7 +13,7 @@ from thence.schemas.values import Json, Part, as_text, to_json
 CallStatus = Literal["success", "error", "unknown"]
 
 
-def _arguments(value: Any) -> Any:
+def parse_arguments(value: Any) -> Any:
     """Only an object or an array is unpacked, so that reading the result again changes nothing."""
     value = to_json(value)
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
@@ -29,7 +29,7 @@ class ToolCall(Part):
 
     id: Name | None = None
     name: Name
-    arguments: Annotated[Any, BeforeValidator(_arguments)] = None
+    arguments: Annotated[Any, BeforeValidator(parse_arguments)] = None
     # A factory with an argument has no constant for `exclude_defaults` to leave out. Were
     # "unknown" left out beside an `error`, the call would be read back as a failure.
     status: CallStatus = Field(default_factory=lambda _: "unknown")

@@ -1,0 +1,1 @@
+"""Records the runs of agent frameworks. Importing this package imports none of them."""

@@ -1,0 +1,92 @@
+"""The chat messages in a span's attributes, in the GenAI and the OpenInference conventions."""
+
+import json
+from typing import Any
+
+from thence.logs.fields import Fields, first
+from thence.schemas.chat import ChatMessage, MessageRole
+from thence.schemas.values import as_text, to_json
+
+
+def read_messages(attributes: Fields, side: str) -> list[ChatMessage]:
+    """The `input` or the `output` messages."""
+    if (listed := attributes.get(f"gen_ai.{side}.messages")) is not None:
+        messages = [_gen_ai(message) for message in _objects(listed)]
+    else:
+        numbered = _numbered(attributes, f"llm.{side}_messages.")
+        messages = [_open_inference(message) for message in numbered]
+    if side == "input" and (instructions := attributes.get("gen_ai.system_instructions")):
+        messages.insert(0, _gen_ai({"role": "system", "parts": instructions}))
+    return messages
+
+
+def documents(attributes: Fields) -> list[str]:
+    """What a retriever found."""
+    found = _numbered(attributes, "retrieval.documents.")
+    return [_text(document.get("document.content")) for document in found]
+
+
+def _gen_ai(message: Fields) -> ChatMessage:
+    words, calls, answers = [], [], None
+    for part in _objects(first(message, "parts", "content")):
+        if part.get("type") == "tool_call":
+            calls.append(_call(part.get("id"), part.get("name"), part.get("arguments")))
+        elif part.get("type") == "tool_call_response":
+            answers = part.get("id")
+            words.append(_text(first(part, "response", "result")))
+        elif part.get("type", "text") == "text":
+            words.append(_text(first(part, "content", "text")))
+    return _message(message.get("role"), words, calls, answers)
+
+
+def _open_inference(fields: Fields) -> ChatMessage:
+    parts = _numbered(fields, "message.contents.")
+    words = [fields.get("message.content"), *(part.get("message_content.text") for part in parts)]
+    calls = [
+        _call(
+            *(call.get(f"tool_call.{key}") for key in ("id", "function.name", "function.arguments"))
+        )
+        for call in _numbered(fields, "message.tool_calls.")
+    ]
+    role, answers = fields.get("message.role"), fields.get("message.tool_call_id")
+    return _message(role, list(map(_text, words)), calls, answers)
+
+
+def _call(call_id: Any, name: Any, arguments: Any) -> Fields:
+    return {"id": call_id or None, "name": name or "unnamed", "arguments": arguments}
+
+
+def _message(role: Any, words: list[str], calls: list[Fields], answers: Any) -> ChatMessage:
+    try:
+        role = MessageRole(role)
+    except ValueError:  # the conventions allow any name
+        role = MessageRole.USER
+    content = "\n".join(filter(None, words)) or None
+    return ChatMessage.parse(
+        {"role": role, "content": content, "tool_calls": calls, "tool_call_id": answers or None}
+    )
+
+
+def _objects(value: Any) -> list[Fields]:
+    """A list given as such or as JSON text. Exporters cut long texts, so it may be only words."""
+    if isinstance(value, str):
+        try:
+            parsed = json.loads(value)
+        except (ValueError, RecursionError):
+            parsed = None
+        value = parsed if isinstance(parsed, list) else [{"content": value}]
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _numbered(attributes: Fields, prefix: str) -> list[Fields]:
+    """The objects that were flattened to `<prefix>0.<key>`, `<prefix>1.<key>` and so on."""
+    items: dict[str, Fields] = {}
+    for name, value in attributes.items():
+        if name.startswith(prefix):
+            number, _, key = name.removeprefix(prefix).partition(".")
+            items.setdefault(number, {})[key] = value
+    return [items[number] for number in sorted(items, key=lambda number: (len(number), number))]
+
+
+def _text(value: Any) -> str:
+    return as_text(to_json(value))
