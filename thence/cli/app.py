@@ -1,8 +1,11 @@
 """The table of commands."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
+
+from thence.cli import backup, conclusions, dead_letters, demo, questions, stack, status
 
 app = typer.Typer(
     add_completion=False,
@@ -10,6 +13,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    "Get started": [demo.demo, stack.up, stack.down, status.status],
+    "Remember and ask": [
+        questions.ask,
+        questions.search,
+        questions.tools,
+        conclusions.derived,
+        conclusions.why,
+        questions.watch,
+        conclusions.reflect,
+        conclusions.forget,
+    ],
+    "Operate": [dead_letters.dead_letters, backup.export, backup.restore, backup.reindex],
+    "Run one process": [stack.worker, stack.beat],
+}
+for _panel, _commands in _PANELS.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_panel)(_command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -60,7 +60,7 @@ def report_error(message: str) -> None:
 
 def print_json(value: object) -> None:
     """Print models, or lists and dicts of them. The output is ASCII, so any terminal is safe."""
-    print(json.dumps(to_jsonable_python(value), indent=2))
+    print(json.dumps(to_jsonable_python(value), indent=2), flush=True)
 
 
 def print_table(
@@ -89,13 +89,21 @@ def print_table(
 
 
 @contextmanager
-def progress(message: str) -> Iterator[None]:
-    """Show on stderr that something slow is under way: a spinner, or in a log one line."""
+def spinner(message: str) -> Iterator[None]:
+    """Show on a terminal that the command is waiting. Elsewhere, show nothing."""
     if err.is_terminal:
         with err.status(safe(message)):
             yield
     else:
+        yield
+
+
+@contextmanager
+def progress(message: str) -> Iterator[None]:
+    """Show on stderr that something slow is under way: a spinner, or in a log one line."""
+    if not err.is_terminal:
         note(f"{message}...")
+    with spinner(message):
         yield
 
 

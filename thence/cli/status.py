@@ -1,0 +1,62 @@
+"""`thence status`: the health of the stack, and of one namespace in it."""
+
+import typer
+
+from thence.cli.options import AsJson, Namespace, open_client
+from thence.cli.output import count, print_json, safe, say
+from thence.schemas.reports import Backlog, Status
+
+_STATE_STYLES = {"healthy": "bold green", "degraded": "bold yellow", "unhealthy": "bold red"}
+
+
+def status(namespace: Namespace = None, as_json: AsJson = False) -> None:
+    """Show health, backlog, dead letters and spend. Exits with 1 when unhealthy."""
+    with open_client(namespace) as client:
+        report = client.status()
+    if as_json:
+        print_json(report)
+    else:
+        _show(report)
+    raise typer.Exit(0 if report.healthy else 1)
+
+
+def _show(report: Status) -> None:
+    say(safe(report.state, _STATE_STYLES[report.state]))
+    for problem in report.problems:
+        say(safe("problem: ", "red"), problem)
+    for warning in report.warnings:
+        say(safe("warning: ", "yellow"), warning)
+    spend, beat = report.spend, report.last_beat_seconds
+    rows = {
+        "namespace": report.namespace,
+        "stored": f"{count(report.events, 'event')}, "
+        f"{count(report.memories, 'memory', 'memories')}, "
+        f"{count(report.conclusions, 'conclusion')}",
+        "waiting": _waiting(report.backlog),
+        "dead letters": f"{report.dead_letters:,}",
+        "workers": ", ".join(f"{queue} {live}" for queue, live in report.workers.items()),
+        "last beat": "never" if beat is None else f"{beat:,.0f} s ago",
+        "reasoner": report.reasoner,
+        "spend today": f"{spend.calls:,} of {spend.max_calls:,} calls, "
+        f"{spend.tokens:,} of {spend.max_tokens:,} tokens",
+        "dashboard": report.http_url,
+        "processes": ", ".join(f"{process.role} {process.pid}" for process in report.processes),
+    }
+    say()
+    for label, value in rows.items():
+        if value:
+            say(safe(f"{label:<14}", "dim"), value)
+
+
+def _waiting(backlog: Backlog) -> str:
+    def aged(what: str, number: int, seconds: float) -> str:
+        return f"{what} (oldest {seconds:,.0f} s)" if number else what
+
+    batches = count(backlog.index_batches, "index batch", "index batches")
+    return ", ".join(
+        [
+            aged(count(backlog.events, "event"), backlog.events, backlog.oldest_event_seconds),
+            aged(batches, backlog.index_batches, backlog.oldest_index_seconds),
+            count(backlog.jobs, "job"),
+        ]
+    )

@@ -1,0 +1,99 @@
+"""What a local stack runs, and the environment that it runs in."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from thence.pipeline.queues import Queue
+from thence.pipeline.settings import Settings
+from thence.workers.local import addresses
+from thence.workers.local.home import Home, write_private
+from thence.workers.local.redis_server import redis_config
+from thence.workers.local.roster import MARK_VARIABLE
+
+Commands = dict[str, list[str]]
+
+PYTHON = [sys.executable, "-P"]  # -P: import nothing from the working folder
+
+_WORKERS: dict[str, tuple[list[Queue], int]] = {
+    "ingest": (["ingest", "upkeep"], 3),
+    "embed": (["embed", "reflect"], 2),
+    "index": (["index"], 2),
+    "reason": (["reason", "model"], 2),
+}
+"""Each worker's queues and threads."""
+_CLAUDE_WORKERS: dict[str, tuple[list[Queue], int]] = {
+    "reason": (["reason"], 2),
+    "model": (["model"], 16),  # its threads only wait for replies
+}
+
+_GUARD = ["/bin/sh", "-c", 'read -r _; exec "$@"', "guard", *PYTHON, "-m", "thence.workers.local"]
+"""Waits for its stdin to close, which means that the supervisor was killed, and then clears up."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    tiers: list[Commands]
+    """They stop in reverse order."""
+    listeners: dict[str, tuple[str, int]]
+    """The host and port of each role that listens."""
+
+
+def prepare(settings: Settings, redis_server: Path | None) -> Plan:
+    """Choose the addresses, write them where clients look, and list the commands to run."""
+    home = Home(settings.home)
+    host, port = settings.http_host, addresses.http_port(settings)
+    listeners = {"http": (host, port)}
+    tiers: list[Commands] = [{"guard": _GUARD}]
+
+    if redis_server:
+        redis_port, password = addresses.redis_address(settings)
+        home.redis_data.mkdir(mode=0o700, exist_ok=True)
+        data = home.redis_data.resolve()
+        write_private(home.redis_config, redis_config(data, redis_port, password))
+        url = f"redis://:{password}@{addresses.LOOPBACK}:{redis_port}/0"
+        write_private(settings.redis_url_file, url)
+        listeners["redis"] = (addresses.LOOPBACK, redis_port)
+        tiers.append({"redis": [str(redis_server), home.redis_config.name]})
+
+    http = [*PYTHON, "-m", "thence.http", "--host", host, "--port", str(port)]
+    tiers.append({**_workers(settings), "http": http})
+    if not (Path(__file__).parents[2] / "http/__main__.py").exists():  # TEMP
+        del tiers[-1]["http"], listeners["http"]  # TEMP
+    write_private(settings.http_url_file, addresses.http_url(host, port))
+    return Plan(tiers, listeners)
+
+
+def environment(settings: Settings, mark: str) -> dict[str, str]:
+    """This process's environment, with `settings` in place of its `THENCE_*` variables."""
+    variables = {
+        name: value for name, value in os.environ.items() if not name.upper().startswith("THENCE_")
+    }
+    for name, value in settings:
+        if value is not None:
+            text = value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            variables[f"THENCE_{name.upper()}"] = text
+    # The stack runs in another folder, where a relative path would mean something else.
+    if (model := Path(settings.embedding_model)).is_dir():
+        variables["THENCE_EMBEDDING_MODEL"] = str(model.absolute())
+    if search_path := variables.get("PYTHONPATH"):
+        entries = (str(Path(entry).absolute()) for entry in search_path.split(os.pathsep) if entry)
+        variables["PYTHONPATH"] = os.pathsep.join(entries)
+    return variables | {
+        MARK_VARIABLE: mark,
+        "PYTHONUNBUFFERED": "1",
+        "SPT_NOENV": "1",  # if setproctitle is installed, Celery's title would overwrite the mark
+    }
+
+
+def _workers(settings: Settings) -> Commands:
+    run = [*PYTHON, "-m", "thence.workers"]
+    workers = _WORKERS | (_CLAUDE_WORKERS if settings.reasoner == "claude" else {})
+    commands = {
+        role: [*run, "worker", "--queues", ",".join(queues), "--concurrency", str(threads)]
+        for role, (queues, threads) in workers.items()
+    }
+    return {**commands, "beat": [*run, "beat"]}

@@ -1,0 +1,118 @@
+"""Waits until a starting stack can do work, or finds out why it cannot."""
+
+import os
+import subprocess
+import time
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
+from urllib.parse import urlsplit
+
+import psutil
+
+from thence.pipeline.queues import QUEUES
+from thence.pipeline.settings import Settings
+from thence.pipeline.store import keys
+from thence.pipeline.store.connection import Redis, check_format, connect, redis_url
+from thence.schemas.base import now, to_micros
+from thence.schemas.errors import UnavailableError
+from thence.workers.local.addresses import http_url
+from thence.workers.local.home import Home
+from thence.workers.local.plan import Plan
+from thence.workers.local.roster import Roster
+
+READY_SECONDS = 120
+"""Far above a normal start: Redis may have gigabytes to load, on a busy machine."""
+_POLL_SECONDS = 0.1
+_HTTP_SECONDS = 2
+_DEATHS_ALLOWED = 1
+"""One death may be bad luck, such as a worker that was up before Redis. Two have a cause."""
+_LOG_TAIL_BYTES = 4_096
+_LOG_TAIL_LINES = 4
+
+
+def check_redis(settings: Settings) -> None:
+    """Raise unless the Redis that the user supplied answers, with data that can be read."""
+    with closing(connect(redis_url(settings))) as redis:
+        check_format(redis)
+
+
+def wait_until_ready(settings: Settings, plan: Plan, supervisor: subprocess.Popen[bytes]) -> None:
+    """Return once each queue has a worker of this stack, beat has ticked and HTTP answers.
+
+    That is less than being healthy. A stack whose index needs rebuilding must still start.
+    """
+    home = Home(settings.home)
+    began = to_micros(now())
+    deadline = time.monotonic() + READY_SECONDS
+    with closing(connect(redis_url(settings))) as redis:
+        while True:
+            roster = Roster.read(home)
+            _check_deaths(home, roster, supervisor)
+            missing = _missing_work(redis, roster, began) or _missing_http(plan, roster)
+            if not missing:
+                return
+            if time.monotonic() > deadline:
+                raise UnavailableError(
+                    f"the stack was not ready after {READY_SECONDS} s: {missing}. "
+                    f"Its logs are in {home.logs}."
+                )
+            time.sleep(_POLL_SECONDS)
+
+
+def _check_deaths(home: Home, roster: Roster, supervisor: subprocess.Popen[bytes]) -> None:
+    if supervisor.poll() == 0:
+        raise UnavailableError("the stack was stopped before it was ready.")
+    failed = [role for role, starts in roster.starts.items() if starts - 1 > _DEATHS_ALLOWED]
+    if supervisor.poll() is not None:
+        failed = ["supervisor"]
+    if failed:
+        role = "redis" if "redis" in failed else failed[0]  # the others need Redis
+        raise UnavailableError(f"{role} cannot start. {home.log(role)} ends:\n{_tail(home, role)}")
+
+
+def _missing_work(redis: Redis, roster: Roster, began: int) -> str | None:
+    """Reports that were left by an earlier stack, or sent by another host, do not count."""
+    try:
+        check_format(redis)
+        reports = redis.zrange(keys.WORKERS, 0, -1)
+        beat = int(redis.hget(keys.META, "beat") or 0)
+    except UnavailableError:
+        return "Redis does not answer"
+    ours = {str(pid) for pid in roster.pids.values()}
+    served = {each.partition("\0")[0] for each in reports if each.rpartition(":")[2] in ours}
+    if unserved := [queue for queue in QUEUES if queue not in served]:
+        return f"no worker serves {', '.join(unserved)}"
+    return None if beat >= began else "beat has not ticked"
+
+
+def _missing_http(plan: Plan, roster: Roster) -> str | None:
+    if "http" not in plan.listeners:  # TEMP
+        return None  # TEMP
+    host, port = plan.listeners["http"]
+    if not _listens(roster.find("http"), port):  # else another stack's server could answer
+        return "the HTTP server is not listening"
+    address = urlsplit(http_url(host, port)).netloc
+    try:
+        with closing(HTTPConnection(address, timeout=_HTTP_SECONDS)) as connection:
+            connection.request("GET", "/healthz")
+            connection.getresponse().read()
+    except (OSError, HTTPException):
+        return "the HTTP server does not answer"
+    return None
+
+
+def _listens(process: psutil.Process | None, port: int) -> bool:
+    try:
+        sockets = process.net_connections("tcp") if process else []
+    except psutil.Error:
+        return False
+    return any(each.status == psutil.CONN_LISTEN and each.laddr.port == port for each in sockets)
+
+
+def _tail(home: Home, role: str) -> str:
+    with home.log(role).open("rb") as log:
+        log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
+        lines = log.read().decode(errors="replace").splitlines()
+    # The frames of a traceback are indented. Its last line, which is the cause, is not.
+    said = [line for line in lines if line and not line.startswith((" ", "Traceback"))]
+    return "\n".join(f"  {line}" for line in dict.fromkeys(said[-_LOG_TAIL_LINES:]))
