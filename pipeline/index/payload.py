@@ -6,6 +6,7 @@ from uuid import UUID
 import orjson
 
 from thence.pipeline.text.normal import name_key
+from thence.pipeline.text.subjects import subjects
 from thence.schemas.base import digest, to_micros
 from thence.schemas.memories import Memory
 
@@ -86,6 +87,7 @@ def _tags(memory: Memory) -> list[str]:
         tags.append(name_tag("actor", memory.actor))
     if memory.speaker:
         tags.append(name_tag("speaker", memory.speaker))
+    tags += [tag("about", key) for key in subjects(memory)]
     return tags + [metadata_tag(key, value) for key, value in memory.metadata.items()]
 
 

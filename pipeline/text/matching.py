@@ -31,11 +31,11 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
-def located_spans(text: str) -> list[tuple[str, int, int]]:
+def located_spans(text: str, longest: int = _NAME_WORDS) -> list[tuple[str, int, int]]:
     """The key, start and end of every stretch of a tidy text that could be a name."""
     units = [(match.start(), match.end(), match[0]) for match in _UNIT.finditer(text)]
     spans = []
-    for length in range(_NAME_WORDS):
+    for length in range(longest):
         for (start, _, first), (_, end, last) in zip(units, units[length:], strict=False):
             if first in STOP_WORDS or (last in STOP_WORDS and not first[0].isupper()):
                 continue
@@ -63,12 +63,13 @@ def occurrences(text: str, key: str) -> Iterator[tuple[int, int]]:
     start = folded.find(key) if key else -1
     while start >= 0:
         end = start + len(key)
-        if _stands_alone(text, start, end) and not (needs_capital and text[start].islower()):
+        if stands_alone(text, start, end) and not (needs_capital and text[start].islower()):
             yield start, end
         start = folded.find(key, start + 1)
 
 
-def _stands_alone(text: str, start: int, end: int) -> bool:
+def stands_alone(text: str, start: int, end: int) -> bool:
+    """Whether this stretch of `text` is whole, rather than part of a longer word or name."""
     before, after = text[max(start - 2, 0) : start][::-1], text[end : end + 2]
     if after[:1] in ("+", "#") and not after[1:].isalnum():  # C is not C++
         return False

@@ -1,0 +1,101 @@
+"""Turns what the index suggests into memories, each measured against the goal in the same way."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from thence.pipeline.context import Resources
+from thence.pipeline.evidence import Found
+from thence.pipeline.index import payload
+from thence.pipeline.index.keywords import query_keywords
+from thence.pipeline.index.probes import Match, OneOf, Probe, Scope
+from thence.pipeline.ranking import weights
+from thence.pipeline.ranking.goals import Goal
+from thence.schemas.memories import Memory
+
+Passage = tuple[str, int]
+"""A memory's id, and where in it the passage starts."""
+
+_MOST_LOOKS = 3
+"""How often a probe is repeated to see past memories that say the same thing."""
+
+_TWINS_KEPT = 5
+"""Of points that repeat each other. Several are kept, for each may be a separate witness."""
+
+_PASSAGES_KEPT = 3
+
+
+class Candidates:
+    def __init__(self, goal: Goal, scope: Scope, resources: Resources) -> None:
+        self._goal = goal
+        self._scope = scope
+        self._resources = resources
+        self._namespace = resources.store.namespace
+        self.meaning: list[float] = resources.embedder.embed([goal.topic.text])[0].tolist()
+        self.keywords = query_keywords(goal.topic.terms)
+
+    def suggest(self, probes: Sequence[Probe], twins: int = _TWINS_KEPT) -> list[Passage]:
+        """The passages that the probes find, without letting repeats crowd out the rest."""
+        passages: dict[Passage, None] = {}
+        pending = [probe for probe in probes if probe.vector]
+        for _ in range(_MOST_LOOKS):
+            if not pending:
+                break
+            results = self._resources.index.search(self._namespace, pending)
+            again = []
+            for probe, matches in zip(pending, results, strict=True):
+                kept, repeats = _thinned(matches, max(twins, _TWINS_KEPT))
+                passages |= dict.fromkeys((match.memory_id, match.start) for match in kept)
+                if len(matches) == probe.limit and 2 * len(kept) < probe.limit:
+                    again.append(replace(probe, scope=_past(probe.scope, kept, repeats)))
+            pending = again
+        return list(passages)
+
+    def measure(self, passages: Iterable[Passage]) -> list[Found]:
+        """Those that the scope allows and that Redis still holds, each by its best passage."""
+        among = [payload.point_id(self._namespace, *passage) for passage in passages]
+        if not among:
+            return []
+        probes = [Probe(self.meaning, len(among), self._scope, among, with_terms=True)]
+        if self.keywords:
+            probes.append(Probe(self.keywords, len(among), among=among))
+        by_meaning, *by_keywords = self._resources.index.search(self._namespace, probes)
+        bm25 = {(m.memory_id, m.start): m.score for matches in by_keywords for m in matches}
+        scored = [(match, bm25.get((match.memory_id, match.start), 0.0)) for match in by_meaning]
+        scored.sort(key=lambda pair: pair[0].score + weights.KEYWORDS * pair[1])
+        best = {match.memory_id: (match, keywords) for match, keywords in scored}
+        memories = self._resources.store.memories.get(best)
+        return [self._found(memory, *best[memory.id]) for memory in memories.values()]
+
+    def _found(self, memory: Memory, match: Match, keywords: float) -> Found:
+        if match.span:
+            passage = memory.content[slice(*match.span)].strip()
+            whole, memory = memory, memory.model_copy(update={"content": passage})
+            signals = self._goal.signals(memory, match.terms, whole)
+        else:
+            signals = self._goal.signals(memory, match.terms, memory)
+        return Found(
+            memory=memory, signals={"meaning": match.score, "keywords": keywords} | signals
+        )
+
+
+def _thinned(matches: list[Match], twins: int) -> tuple[list[Match], list[str]]:
+    """The matches worth keeping, and the twin marks that came too often."""
+    seen: Counter[str] = Counter()
+    passages: Counter[str] = Counter()
+    kept = []
+    for match in matches:
+        seen[match.twin] += 1
+        passages[match.memory_id] += 1
+        if seen[match.twin] <= twins and passages[match.memory_id] <= _PASSAGES_KEPT:
+            kept.append(match)
+    return kept, [twin for twin, count in seen.items() if count > twins]
+
+
+def _past(scope: Scope, kept: list[Match], repeats: list[str]) -> Scope:
+    """`scope` without what filled the last result: repeats, and the rest of long memories."""
+    if repeats:
+        scope = scope.without(OneOf(payload.TWIN, repeats))
+    if long := {payload.continuation_tag(match.memory_id) for match in kept if match.span}:
+        scope = scope.without(OneOf(payload.TAGS, sorted(long)))
+    return scope

@@ -1,0 +1,93 @@
+"""The first look for memories: by meaning, by keywords, by speaker and by date."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from thence.pipeline.context import Resources
+from thence.pipeline.evidence import Found
+from thence.pipeline.index import payload
+from thence.pipeline.index.keywords import query_keywords
+from thence.pipeline.index.probes import OneOf, Probe, Scope, during
+from thence.pipeline.ranking import weights
+from thence.pipeline.ranking.candidates import Candidates
+from thence.pipeline.ranking.goals import Goal
+from thence.pipeline.store.graph import Node
+from thence.pipeline.text.words import terms
+from thence.schemas.queries import ReasoningConstraints, ReasoningQuery
+
+_SPARE = 12
+"""Candidates that a probe takes beyond the results wanted, for later stages reorder them."""
+
+_FEWEST_RESULTS = 10
+"""Asking for fewer searches just as widely, so the first hits do not depend on the limit."""
+
+
+def find_memories(
+    query: ReasoningQuery, named: Sequence[Node], resources: Resources
+) -> list[Found]:
+    """The memories whose text matches the goal, among those that the constraints allow."""
+    goal = Goal.read(query, named)
+    scope = Scope.of(query.constraints)
+    candidates = Candidates(goal, scope, resources)
+    wanted = max(query.max_results, _FEWEST_RESULTS)
+    probes = list(_probes(goal, scope, candidates, wanted))
+    return candidates.measure(candidates.suggest(probes, twins=wanted // 2))
+
+
+def _probes(goal: Goal, scope: Scope, candidates: Candidates, wanted: int) -> Iterator[Probe]:
+    """Whatever earns a bonus gets probes of its own, or it might never become a candidate."""
+    focus = scope
+    if goal.speakers:
+        focus = scope.only(_tagged("speaker", goal.speakers))
+        yield Probe(candidates.meaning, wanted, scope)
+        yield Probe(query_keywords(goal.whole.terms), wanted, scope.without(focus.must[-1]))
+    yield Probe(candidates.meaning, wanted + _SPARE, focus)
+    yield Probe(candidates.keywords, wanted + _SPARE, focus)
+    if goal.names:
+        yield Probe(candidates.meaning, wanted // 2, scope.only(_tagged("about", goal.names)))
+    for period in goal.periods:
+        then = focus.only(during(period.start, period.end + timedelta(days=weights.DAYS_AFTER)))
+        yield Probe(candidates.meaning, wanted, then)
+        yield Probe(candidates.keywords, wanted // 2, then)
+
+
+def _tagged(field: str, keys: frozenset[str]) -> OneOf:
+    return OneOf(payload.TAGS, [payload.tag(field, key) for key in keys])
+
+
+def similar_work(
+    text: str, constraints: ReasoningConstraints, resources: Resources, limit: int
+) -> list[tuple[str, float, float]]:
+    """The tasks most like `text`, and the calls of runs that have no task; best first.
+
+    Each comes as its memory id, its cosine, and the share of the terms of `text` that it holds.
+    Both measures are absolute. The ids are the index's word: read them back before serving them.
+    """
+    namespace = resources.store.namespace
+    scope = Scope.of(constraints.model_copy(update={"memory_types": None}))
+    scope = scope.only(OneOf(payload.TAGS, [payload.WORK]))
+    meaning = resources.embedder.embed([text])[0].tolist()
+    keywords = query_keywords(terms(text))
+    probes = [Probe(meaning, limit, scope)]
+    if keywords:
+        probes.append(Probe(keywords, limit, scope, with_terms=True))
+    by_meaning, *rest = resources.index.search(namespace, probes)
+    by_keywords = rest[0] if rest else []
+    cosines = {match.memory_id: match.score for match in reversed(by_meaning)}
+    shares = {
+        match.memory_id: len(keywords.keys() & match.terms) / len(keywords)
+        for match in reversed(by_keywords)
+    }
+    # What only one probe found still needs the other's measure, unless that probe saw everything.
+    unmeasured = [m for m in by_keywords if m.memory_id not in cosines]
+    if len(by_keywords) == limit:
+        unmeasured += [m for m in by_meaning if m.memory_id not in shares]
+    if among := [payload.point_id(namespace, m.memory_id, m.start) for m in unmeasured]:
+        probe = Probe(meaning, len(among), among=among, with_terms=True)
+        for match in resources.index.search(namespace, [probe])[0]:
+            cosines.setdefault(match.memory_id, match.score)
+            shares.setdefault(match.memory_id, len(keywords.keys() & match.terms) / len(keywords))
+    work = [
+        (memory_id, cosine, shares.get(memory_id, 0.0)) for memory_id, cosine in cosines.items()
+    ]
+    return sorted(work, key=lambda row: (-row[1] - row[2], row[0]))[:limit]

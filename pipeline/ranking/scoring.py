@@ -1,0 +1,139 @@
+"""Combines a memory's signals into its score. Pure: no model, no store."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+
+from thence.pipeline.evidence import Found
+from thence.pipeline.ranking import weights
+from thence.pipeline.ranking.repeats import Repeats
+from thence.schemas.memories import Hit, Memory
+from thence.schemas.queries import ReasoningQuery
+
+_DIGITS = 4
+_DAY_SECONDS = 86_400
+
+
+def rank_hits(query: ReasoningQuery, found: Sequence[Found]) -> list[Hit]:
+    """The best `max_results` of `found`, best first, with one hit for each set of repeats."""
+    scored = _with_parts(found)
+    scored.sort(key=_order)
+    _demote_repeated_calls(scored)
+    scored.sort(key=_order)
+    repeats = Repeats()
+    hits: list[Hit] = []
+    for memory, parts in scored:
+        if len(hits) == query.max_results:
+            break
+        if repeats.is_new(memory):
+            shown = {name: round(value, _DIGITS) for name, value in parts.items() if value}
+            score = round(sum(parts.values()), _DIGITS)
+            hits.append(Hit(**vars(memory), score=score, score_parts=shown))
+    return hits
+
+
+def bears_on_goal(found: Found) -> bool:
+    """Whether a memory is about the goal at all, however it compares with the others."""
+    signal = found.signals.get
+    meaning, share = signal("meaning", 0.0), signal("terms", 0.0)
+    if signal("path") or signal("answers") or share >= weights.MOST_TERMS:
+        return True
+    if signal("foreign"):
+        return share >= weights.SOME_TERMS
+    if signal("follows") and share:
+        return True
+    if share >= weights.SOME_TERMS or (share and (signal("name") or signal("subject"))):
+        return meaning >= weights.SOME_MEANING
+    return meaning >= (weights.NAME_ONLY_MEANING if signal("name") else weights.CLOSE_MEANING)
+
+
+def text_scores(found: Sequence[Found]) -> dict[str, float]:
+    """How well each memory's own text matches, by id."""
+    scale = _keyword_scale(found)
+    return {f.memory.id: _meaning(f) + scale * f.signals.get("keywords", 0.0) for f in found}
+
+
+def leads(found: Sequence[Found]) -> dict[str, float]:
+    """The best matches, each with what it has over the first of the rest."""
+    scores = text_scores(found)
+    ranked = sorted(scores.values(), reverse=True)
+    floor = max([weights.NO_LEAD, *ranked[weights.LEADERS : weights.LEADERS + 1]])
+    return {memory_id: score - floor for memory_id, score in scores.items() if score > floor}
+
+
+def _with_parts(found: Sequence[Found]) -> list[tuple[Memory, dict[str, float]]]:
+    if not found:
+        return []
+    scale = _keyword_scale(found)
+    lead = leads(found)
+    sittings: dict[str, list[tuple[datetime, float]]] = {}
+    for item in found:
+        if item.memory.kind == "message" and item.memory.run_id and item.memory.id in lead:
+            turn = (item.memory.time, lead[item.memory.id])
+            sittings.setdefault(item.memory.run_id, []).append(turn)
+    # Age is counted from the newest candidate, so a ranking does not change as the clock runs.
+    newest = max(item.memory.time for item in found)
+    scored = []
+    for item in found:
+        memory, signal = item.memory, item.signals.get
+        age = (newest - memory.time).total_seconds() / _DAY_SECONDS
+        parts = {
+            "meaning": _meaning(item),
+            "keywords": scale * signal("keywords", 0.0),
+            "subject": weights.SUBJECT * signal("subject", 0.0)
+            + weights.TITLE * signal("title", 0),
+            "date": weights.DATE * signal("date", 0.0),
+            "substance": _substance(item),
+            "context": signal("neighbours", 0.0)
+            + weights.SITTING * _best_of_sitting(memory, sittings, lead.get(memory.id, 0.0)),
+            "link": weights.LINK * signal("link", 0.0),
+            "path": weights.PATH * signal("path", 0.0),
+            "recency": weights.RECENCY * 0.5 ** (age / weights.RECENCY_HALF_LIFE_DAYS),
+            "confidence": -weights.DOUBT * (1 - memory.confidence)
+            - weights.DERIVED * (memory.kind == "conclusion"),
+        }
+        scored.append((memory, parts))
+    return scored
+
+
+def _order(scored: tuple[Memory, dict[str, float]]) -> tuple[float, str]:
+    memory, parts = scored
+    return -sum(parts.values()), memory.id
+
+
+def _meaning(found: Found) -> float:
+    weight = weights.FOREIGN_MEANING if found.signals.get("foreign") else 1.0
+    return weight * found.signals.get("meaning", 0.0)
+
+
+def _keyword_scale(found: Sequence[Found]) -> float:
+    best = max((item.signals.get("keywords", 0.0) for item in found), default=0.0)
+    return weights.KEYWORDS * weights.KEYWORDS_CEILING / max(best, weights.KEYWORDS_CEILING)
+
+
+def _substance(found: Found) -> float:
+    """Only talk has filler. A short note is as likely to hold an answer as a long one."""
+    if found.memory.kind != "message" or "meaning" not in found.signals:
+        return 0.0
+    length = min(found.signals.get("length", 0.0), weights.FULL_TERMS)
+    return weights.SUBSTANCE * math.log((length + 3) / (weights.FULL_TERMS + 3))
+
+
+def _best_of_sitting(
+    memory: Memory, sittings: dict[str, list[tuple[datetime, float]]], own: float
+) -> float:
+    if memory.kind == "message" and memory.run_id:
+        for time, lead in sittings.get(memory.run_id, ()):
+            if lead > own and abs((time - memory.time).total_seconds()) <= weights.SITTING_SECONDS:
+                own = lead
+    return own
+
+
+def _demote_repeated_calls(scored: list[tuple[Memory, dict[str, float]]]) -> None:
+    seen: Counter[tuple[str | None, ...]] = Counter()
+    for memory, parts in scored:
+        if memory.kind == "call":
+            kind = (memory.tool, memory.call_status, memory.error_kind)
+            parts["repeat"] = -weights.REPEAT * min(seen[kind], weights.MOST_REPEATS)
+            seen[kind] += 1

@@ -1,0 +1,91 @@
+"""What each signal is worth. The unit is the cosine between the goal and a passage.
+
+One set serves all data. docs/benchmarks.md shows what each group of weights adds.
+"""
+
+# The match of the text itself
+
+KEYWORDS = 0.03
+"""For each point of BM25. One rare word scores about 6, and so is worth 0.18 of cosine."""
+
+KEYWORDS_CEILING = 20.0
+"""BM25 grows with the length of the goal. Scores are scaled to keep the best one below this."""
+
+FOREIGN_MEANING = 0.3
+"""The default model reads English. In other scripts its cosines are high for any two texts."""
+
+SUBJECT = 0.35
+"""The goal names a speaker, and this is what they said, or what someone said of them."""
+
+DATE = 0.3
+"""The goal names a period, and this happened in it."""
+
+DAYS_AFTER, DAYS_BEFORE = 7.0, 1.0
+"""Half-lives outside the period. People tell of things for days after they happen."""
+
+TITLE = 0.15
+"""The goal names what this memory is about: its title, or the subject of one of its facts."""
+
+SUBSTANCE = 0.05
+"""For each e-fold of length up to `FULL_TERMS`. "Thanks!" is close to much and answers nothing."""
+
+FULL_TERMS = 30
+
+# What a memory gains from the company it keeps
+
+LEADERS = 20
+"""Only this many of the best matches pass anything on: what they have over the next best."""
+
+NEIGHBOURS = {-2: 0.1, -1: 0.3, 1: 0.2, 2: 0.2}
+"""The share that a turn passes to those around it, by their offset."""
+
+REPLY = 0.4
+"""A turn that asks something passes this much more to the next, which holds the answer."""
+
+SITTING = 0.2
+"""The share that the best turn of a sitting passes to the others: talk stays on a topic."""
+
+SITTING_SECONDS = 3_600
+"""Turns of one run that are further apart than this belong to different sittings."""
+
+LINK = 0.3
+"""A best match names something rare, and this memory names it too."""
+
+PATH = 0.35
+"""This memory asserts an edge on a path that answers the goal."""
+
+# What is known of the memory itself
+
+RECENCY = 0.02
+"""Enough to settle a near tie, too little to bury an old answer."""
+
+RECENCY_HALF_LIFE_DAYS = 30.0
+
+DOUBT = 0.3
+"""Lost at a confidence of 0, and in proportion above it."""
+
+DERIVED = 0.1
+"""Lost by a conclusion, so that it follows the evidence that matches as well."""
+
+REPEAT = 0.1
+"""Lost for each better hit that is the same tool ending the same way, up to `MOST_REPEATS`."""
+
+MOST_REPEATS = 5
+
+# Whether a memory bears on the goal at all
+
+CLOSE_MEANING = 0.45
+"""Above this cosine two texts share a topic, whatever their words."""
+
+SOME_MEANING = 0.25
+"""Unrelated texts seldom pass this. With `SOME_TERMS` of the goal's words, it is enough."""
+
+SOME_TERMS = 0.3
+MOST_TERMS = 0.6
+"""With this share of the goal's words, the cosine does not matter: ids embed poorly."""
+
+LINK_FALL = 2.0
+BACK_LINK = 0.7
+SHARED_NAME = 0.5
+NO_LEAD = 0.2
+NAME_ONLY_MEANING = 0.6
