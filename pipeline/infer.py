@@ -11,6 +11,7 @@ from thence.pipeline.evidence import Evidence
 from thence.pipeline.proposals import Conclusion, Inference, Proposal, Reasoner, Sample
 from thence.schemas.errors import ThenceError
 from thence.schemas.queries import Rejection
+from thence.schemas.usage import TokenUsage
 
 INSUFFICIENT = "Insufficient evidence to answer."
 
@@ -18,9 +19,13 @@ INSUFFICIENT = "Insufficient evidence to answer."
 class RetryLaterError(ThenceError):
     """The model failed in a way that may pass. Run the stage again after `delay` seconds."""
 
-    def __init__(self, delay: float, reason: str = "the model failed") -> None:
+    def __init__(
+        self, delay: float, reason: str = "the model failed", usage: TokenUsage | None = None
+    ) -> None:
         super().__init__(reason)
         self.delay = delay
+        self.usage = usage or TokenUsage()
+        """What the failed attempt cost, for the trace."""
 
 
 class ModelUnavailableError(ThenceError):

@@ -23,7 +23,7 @@ class Canonical(NamedTuple):
     @classmethod
     def of(cls, claim: Claim) -> Self:
         """The same for "owns", "is the owner of" and, turned around, "is owned by"."""
-        subject, object_ = _name(claim.subject), _name(claim.object)
+        subject, object_ = bare_name(claim.subject), bare_name(claim.object)
         words = parts(predicate_key(claim.predicate))
         if words[-1:] == ["by"] and object_:
             subject, object_, words = object_, subject, words[:-1]
@@ -47,6 +47,7 @@ def claim_key(proposal: Proposal) -> str:
     return "\x1f".join(["not" if negated else "", subject, predicate, object_])
 
 
-def _name(text: str) -> str:
+def bare_name(text: str) -> str:
+    """`name_key`, also without an article or a full stop."""
     first, _, rest = (key := name_key(plain(text)).rstrip(".")).partition(" ")
     return rest if first in ARTICLES and rest else key

@@ -16,7 +16,7 @@ _MONTH = "(?P<m>" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + 
 _DAY = r"(?P<d>[0-3]?\d)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<y>(?:19|20)\d\d)\b"
 _DATES = [
-    re.compile(r"(?<![\w-])(?P<y>\d{4})-(?P<m>[01]\d)-(?P<d>[0-3]\d)(?:T|(?![\w-]))"),
+    re.compile(r"(?<![\w-])(?P<y>\d{4})-(?P<m>0[1-9]|1[0-2])-(?P<d>[0-3]\d)(?:T|(?![\w-]))"),
     re.compile(rf"(?<![\w.:-]){_DAY} (?:of )?{_MONTH}(?:,? {_YEAR})?"),
     re.compile(rf"\b{_MONTH} {_DAY}(?:,? {_YEAR})?"),
     re.compile(rf"\b{_MONTH},? {_YEAR}"),

@@ -3,16 +3,18 @@
 import re
 from collections.abc import Collection, Iterator
 from datetime import datetime
+from functools import cached_property
 
 from thence.pipeline.checks.flips import flipped
 from thence.pipeline.checks.support import Support
-from thence.pipeline.checks.words import meaning, ordinary, parts, plain
+from thence.pipeline.checks.words import looks_derived, meaning, ordinary, parts, plain, stem
 from thence.pipeline.evidence import Evidence, Statement
 from thence.pipeline.proposals import Proposal
 from thence.schemas.memories import Memory
 from thence.schemas.queries import Rejection
 
 _QUOTED = re.compile(r"""\"([^"]+)"|«([^»]+)»|「([^」]+)」|`([^`]+)`|(?<!\w)'(\w.*?)'(?!\w)""")
+_INNER_CAPITAL = re.compile(r"(?<=\w )[A-Z]\w+")
 
 Fault = tuple[str, str]
 """The rule that was broken, and how."""
@@ -72,12 +74,44 @@ class Grounds:
                 yield "quote", f"the quote {quote!r} is not in the cited sources"
         yield from self._text_faults(proposal.content, support)
         if self._from_model:
-            for name in proposal.entities:
-                if not support.has_phrase(name):
-                    yield from _unknown_words(name, support)
-            yield from _unknown_words(proposal.claim.subject, support)
+            for name in self._unknown_names(proposal, support):
+                yield "name", f"the name {name!r} is not in the cited sources"
             if not _mentions(proposal.content, proposal.claim.subject):
                 yield "claim", f"its claim is about {proposal.claim.subject!r}, but its text is not"
+
+    def _unknown_names(self, proposal: Proposal, support: Support) -> Iterator[str]:
+        """Names that no capital gives away: the model or the evidence says that they are names."""
+        for name in proposal.entities:
+            if not support.has_phrase(name) and (
+                support.lacks(name) or any(support.invented(name))
+            ):
+                yield name
+        subject = proposal.claim.subject
+        lacking = support.lacks(subject)
+        if any(support.invented(subject)) or (
+            lacking and meaning(subject) == meaning(" ".join(lacking))
+        ):
+            yield subject
+        asked = meaning(self._evidence.query.goal)
+        about = {*parts(subject), *parts(proposal.claim.object)}
+        nouns = parts(subject)[-1:]
+        if meaning(proposal.claim.predicate):  # after a bare "is", the object may be an adjective
+            nouns += parts(proposal.claim.object)[-1:]
+        for word in support.lacks(proposal.content):
+            if ordinary(word):
+                continue
+            explained = stem(word) in asked or looks_derived(word, may_describe=word not in nouns)
+            if (word in about and not explained) or word in self._known_names:
+                yield word
+
+    @cached_property
+    def _known_names(self) -> set[str]:
+        """The words that the question or any of the evidence treats as names."""
+        evidence = self._evidence
+        names = [entity.name for hit in evidence.hits for entity in (*hit.entities, *hit.mentions)]
+        names += [name for statement in evidence.statements for name in statement.entities]
+        marked = [name for name in names if name.istitle() or len(parts(name)) == 1]
+        return set(parts(" ".join(marked + _INNER_CAPITAL.findall(evidence.query.goal))))
 
     def _text_faults(self, text: str, support: Support) -> Iterator[Fault]:
         for kind, written in support.invented(text):
@@ -131,13 +165,6 @@ def memory_support(memory: Memory, as_of: datetime | None = None) -> Support:
 
 def _statement_support(statement: Statement) -> Support:
     return Support.of([statement.text, *statement.entities], rate=statement.rate)
-
-
-def _unknown_words(name: str, support: Support) -> Iterator[Fault]:
-    """What the model itself calls a name is held to be one, even in lower case."""
-    words = {word for word in parts(name) if word.isascii() and not ordinary(word)} - support.words
-    if any(support.invented(name)) or not meaning(" ".join(words)) <= support.common_roots:
-        yield "name", f"the name {name!r} is not in the cited sources"
 
 
 def _mentions(text: str, subject: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Self
 
 from thence.pipeline.checks import figures, scripts
 from thence.pipeline.checks.figures import Day, Number
-from thence.pipeline.checks.words import ordinary, parts, plain, stem
+from thence.pipeline.checks.words import FUNCTION_WORDS, ordinary, parts, plain, stem
 
 _TOKEN = re.compile(r"\w+(?:(?:[-./:@]|'(?=[A-Z]))\w+)*(?:\+\+|#)?")
 _IDENTIFIER = re.compile(r"[\d_@]|\w\w\.\w\w")
@@ -45,7 +45,7 @@ class Support:
             support.days.add(Day(time.year, time.month, time.day))
             support.words.add(figures.WEEKDAYS[time.weekday()].casefold())
         for day in support.days:
-            support.words.update(name.casefold() for name in figures.MONTHS[day.month - 1 :][:1])
+            support.words.add(figures.MONTHS[day.month - 1].casefold())
             if day.year is not None:
                 support.numbers.add((Decimal(day.year), False))
         return support
@@ -85,6 +85,15 @@ class Support:
         return all(self.has_phrase(piece, cut_short=True) for piece in cut) and (
             self.has_phrase(last)
         )
+
+    def lacks(self, text: str) -> list[str]:
+        """The Latin words of `text` that are not here in any form, function words aside."""
+        return [
+            word
+            for word in parts(text)
+            if word.isascii() and word.isalpha() and word not in FUNCTION_WORDS
+            if word not in self.words and stem(word) not in self.common_roots
+        ]
 
     def invented(self, text: str) -> Iterator[tuple[str, str]]:
         """Each "name" or "number" of `text` that is not here, as it was written."""

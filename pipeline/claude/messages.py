@@ -1,0 +1,86 @@
+"""What goes to the model and what comes back, in terms that owe nothing to the SDK."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from thence.schemas.errors import ThenceError
+from thence.schemas.redaction import redact
+from thence.schemas.usage import TokenUsage
+
+MAX_OUTPUT_TOKENS = 8_192
+"""Thinking counts against it, so it is several times the length of a reply."""
+
+FRAMING_TOKENS = 1_024
+"""More than the API adds around the text of a request."""
+
+
+class Form(BaseModel):
+    """The shape of a reply. Its schema asks for every field; a reply may omit the defaulted."""
+
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
+
+    @classmethod
+    def wanted(cls) -> dict[str, Any]:
+        return cls.model_json_schema(mode="serialization")
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str
+    instructions: str
+    data: str
+    schema: dict[str, Any]
+
+    @property
+    def system(self) -> str:
+        """The schema is spelled out too, because not every compatible server enforces it."""
+        schema = json.dumps(self.schema, separators=(",", ":"))
+        return f"{self.instructions}\nReply with one JSON object of this schema:\n{schema}"
+
+    @property
+    def most_tokens(self) -> int:
+        """What it cannot exceed: a token is at least one byte."""
+        text = self.system + self.data + json.dumps(self.schema)
+        return len(text.encode()) + FRAMING_TOKENS + MAX_OUTPUT_TOKENS
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    stop_reason: str | None
+    usage: TokenUsage | None
+    """None if the server did not say."""
+
+
+FailureKind = Literal[
+    "held",  # no call was made: the budget or the back-off forbade it
+    "busy",  # unreachable, overloaded or rate-limited
+    "barred",  # no key, a bad key, an unknown model or a spend limit: waiting will not help
+    "failed",  # timed out or broke while working on this request
+    "rejected",  # the API or the model declined this request
+    "garbled",  # replied, but not with what was asked for
+]
+
+
+class CallError(ThenceError):
+    """A call that gave nothing to use. It holds neither the request nor the key."""
+
+    def __init__(
+        self, kind: FailureKind, reason: str, *, wait: float | None = None, billed: bool = False
+    ) -> None:
+        super().__init__(reason)
+        self.kind = kind
+        self.wait = wait
+        """Seconds after which another try may work, if that is known."""
+        self.billed = billed
+        """The provider may have done the work, although no count of tokens came back."""
+
+
+def as_data(value: dict[str, Any], *, redacted: bool) -> str:
+    """One line of JSON that can neither close the tag around it nor start a line of its own."""
+    value = {key: item for key, item in value.items() if item not in (None, "", [])}
+    line = json.dumps(redact(value) if redacted else value, ensure_ascii=False)
+    return line.translate({ord(mark): f"\\u{ord(mark):04x}" for mark in "<\x85\u2028\u2029"})

@@ -1,0 +1,17 @@
+-- Rest the model after a failure. Calls that failed together lengthen the rest only once.
+--
+-- KEYS  1 the model's health, as in reserve.lua
+-- ARGV  1 the streak, this failure included  2 ms to rest  3 reason  4 '1' if it may pass
+--       5 ms to remember the streak after the rest
+-- Returns the ms of rest left.
+
+local clock = redis.call('TIME')
+local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+local state = redis.call('HMGET', KEYS[1], 'streak', 'until')
+local streak = math.max(tonumber(state[1]) or 0, tonumber(ARGV[1]))
+local left = math.max((tonumber(state[2]) or 0) - now, tonumber(ARGV[2]))
+
+redis.call('HSET', KEYS[1], 'streak', streak, 'until', string.format('%d', now + left),
+  'reason', ARGV[3], 'passing', ARGV[4])
+redis.call('PEXPIRE', KEYS[1], left + tonumber(ARGV[5]))
+return left
