@@ -11,6 +11,8 @@ from thence.pipeline.index.keywords import query_keywords
 from thence.pipeline.index.probes import Match, OneOf, Probe, Scope
 from thence.pipeline.ranking import weights
 from thence.pipeline.ranking.goals import Goal
+from thence.pipeline.text.passages import heading
+from thence.pipeline.text.subjects import subjects
 from thence.schemas.memories import Memory
 
 Passage = tuple[str, int]
@@ -23,6 +25,7 @@ _TWINS_KEPT = 5
 """Of points that repeat each other. Several are kept, for each may be a separate witness."""
 
 _PASSAGES_KEPT = 3
+_DIGITS = 4
 
 
 class Candidates:
@@ -65,18 +68,21 @@ class Candidates:
         scored.sort(key=lambda pair: pair[0].score + weights.KEYWORDS * pair[1])
         best = {match.memory_id: (match, keywords) for match, keywords in scored}
         memories = self._resources.store.memories.get(best)
-        return [self._found(memory, *best[memory.id]) for memory in memories.values()]
+        titles = self._goal.titles({key: subjects(memory) for key, memory in memories.items()})
+        return [
+            self._found(memory, *best[key], titles.get(key, 0.0))
+            for key, memory in memories.items()
+        ]
 
-    def _found(self, memory: Memory, match: Match, keywords: float) -> Found:
+    def _found(self, memory: Memory, match: Match, keywords: float, title: float) -> Found:
         if match.span:
             passage = memory.content[slice(*match.span)].strip()
-            whole, memory = memory, memory.model_copy(update={"content": passage})
-            signals = self._goal.signals(memory, match.terms, whole)
-        else:
-            signals = self._goal.signals(memory, match.terms, memory)
-        return Found(
-            memory=memory, signals={"meaning": match.score, "keywords": keywords} | signals
-        )
+            if match.start and (above := heading(memory.content)):
+                passage = f"{above}\n{passage}"
+            memory = memory.model_copy(update={"content": passage})
+        signals = self._goal.signals(memory, match.terms) | {"keywords": keywords, "title": title}
+        measured = {name: round(value, _DIGITS) for name, value in signals.items() if value}
+        return Found(memory=memory, signals=measured | {"meaning": round(match.score, _DIGITS)})
 
 
 def _thinned(matches: list[Match], twins: int) -> tuple[list[Match], list[str]]:

@@ -12,7 +12,6 @@ from thence.pipeline.store.graph import Node
 from thence.pipeline.text.dates import Period, find_periods
 from thence.pipeline.text.matching import occurrences, tidy
 from thence.pipeline.text.normal import name_key
-from thence.pipeline.text.subjects import subjects
 from thence.pipeline.text.words import is_mostly_latin, terms
 from thence.schemas.base import now
 from thence.schemas.memories import Memory
@@ -24,6 +23,7 @@ _REQUEST = frozenset(terms("tell show give find list know describe summarize sum
 """Words that ask, as in "tell me about Odile", and that no answer needs to hold."""
 
 _GREETING_CHARS = 12
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 
 
 class Wording(NamedTuple):
@@ -75,25 +75,39 @@ class Goal:
             foreign=not is_mostly_latin(text),
         )
 
-    def signals(self, memory: Memory, held: Sequence[int], whole: Memory) -> dict[str, float]:
-        """How a passage of `whole` matches, beyond the index's scores. `held` are its terms."""
+    def signals(self, memory: Memory, held: Sequence[int]) -> dict[str, float]:
+        """How a memory matches, beyond the index's scores. `held` are its term ids."""
         asked = self.other_terms or self.name_terms
-        found = {
+        return {
             "length": float(len(held)),
             "terms": len(asked.intersection(held)) / len(asked) if asked else 0.0,
             "name": float(not self.name_terms.isdisjoint(held)),
             "subject": self._subject(memory),
             "date": max((_closeness(period, memory) for period in self.periods), default=0.0),
-            "title": float(any(map(self.mentions, subjects(whole)))),
             "foreign": float(self.foreign),
         }
-        return {name: value for name, value in found.items() if value}
+
+    def titles(self, about: dict[str, list[str]]) -> dict[str, float]:
+        """For memories and their subjects: how surely the goal names what each is about."""
+        keys = {key for some in about.values() for key in some if self.mentions(key)}
+        longer = keys | self.names
+        sureness = {
+            key: 1.0 if key not in self.text or self.text.islower() else weights.PLAIN_TITLE
+            for key in keys
+            if not any(key != other and key in other for other in longer)
+        }
+        return {
+            memory_id: max((sureness.get(key, 0.0) for key in some), default=0.0)
+            for memory_id, some in about.items()
+        }
 
     def _subject(self, memory: Memory) -> float:
         if not self.speakers:
             return 0.0
-        if name_key(memory.speaker or memory.actor or "") in self.speakers:
-            return 1.0
+        if memory.speaker and name_key(memory.speaker) in self.speakers:
+            return 1.0 if _FIRST_PERSON.search(memory.content) else weights.IMPERSONAL
+        if memory.actor and name_key(memory.actor) in self.speakers:
+            return weights.IMPERSONAL
         if any(name_key(entity.name) in self.speakers for entity in memory.entities):
             return 1.0
         text = tidy(memory.content)

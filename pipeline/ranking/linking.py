@@ -78,7 +78,7 @@ def follow_links(
     everything = [*found, *fresh]
     gains: dict[str, dict[str, float]] = {item.memory.id: {} for item in everything}
     _pass_to_neighbours(turns, around, lead, gains)
-    _pass_along_names(sources, everything, gains)
+    _pass_along_names(goal, sources, everything, gains)
     return [
         Found(memory=item.memory, signals=item.signals | gain) if gain else item
         for item in everything
@@ -105,9 +105,7 @@ def _pass_to_neighbours(
 
 
 def _sources(goal: Goal, matched: list[Found], resources: Resources) -> list[_Source]:
-    scores = text_scores(matched)
-    for item in matched:
-        scores[item.memory.id] += weights.TITLE * item.signals.get("title", 0)
+    scores = _standing(matched)
     eligible = [f for f in matched if f.memory.kind not in ("call", "conclusion")]
     best = sorted(eligible, key=lambda f: (-scores[f.memory.id], f.memory.id))[:_SOURCES]
     best = [item for item in best if scores[item.memory.id] > 0]
@@ -118,9 +116,9 @@ def _sources(goal: Goal, matched: list[Found], resources: Resources) -> list[_So
     return [
         _Source(
             item,
-            (scores[item.memory.id] / scores[best[0].memory.id]) ** weights.LINK_FALL,
+            (scores[item.memory.id] / scores[best[0].memory.id]) ** 2,
             text,
-            subjects(item.memory),
+            [key for key in subjects(item.memory) if not goal.mentions(key)],
             {
                 spelling: node
                 for key in sorted(some)
@@ -130,6 +128,13 @@ def _sources(goal: Goal, matched: list[Found], resources: Resources) -> list[_So
         )
         for item, text, some in zip(best, texts, keys, strict=True)
     ]
+
+
+def _standing(found: list[Found]) -> dict[str, float]:
+    scores = text_scores(found)
+    for item in found:
+        scores[item.memory.id] += weights.TITLE * item.signals.get("title", 0.0)
+    return scores
 
 
 def _possible_names(item: Found, text: str) -> set[str]:
@@ -154,13 +159,14 @@ def _probes(source: _Source, scope: Scope, candidates: Candidates) -> Iterator[P
 
 
 def _pass_along_names(
-    sources: list[_Source], everything: list[Found], gains: dict[str, dict[str, float]]
+    goal: Goal, sources: list[_Source], everything: list[Found], gains: dict[str, dict[str, float]]
 ) -> None:
     sources = [source for source in sources if source.names or source.subjects]
     if not sources:
         return
     texts = {f.memory.id: " ".join(f.memory.content.casefold().split()) for f in everything}
     about = {f.memory.id: subjects(f.memory) for f in everything}
+    scores = _standing(everything)
     sharing = Counter(key for keys in about.values() for key in keys)
     for source in sources:
         holders = {
@@ -173,7 +179,7 @@ def _pass_along_names(
             ties = [
                 1 / math.sqrt(sharing[key])
                 for key in about[memory_id]
-                if key not in source.subjects and (key in source.names or _holds(source.text, key))
+                if key not in source.subjects and not goal.mentions(key) and (key in source.names or _holds(source.text, key))
             ]
             for key, ids in holders.items():
                 if memory_id in ids:
@@ -182,7 +188,8 @@ def _pass_along_names(
                     own = key in source.subjects
                     ties.append(rarity * (weights.BACK_LINK if own else weights.SHARED_NAME))
             if ties:
-                gain["link"] = max(gain.get("link", 0.0), source.strength * max(ties))
+                gap = max(scores[source.found.memory.id] - scores[memory_id], 0.0)
+                gain["link"] = max(gain.get("link", 0.0), source.strength * max(ties) * gap)
                 if bears_on_goal(source.found):
                     gain["follows"] = 1.0
 

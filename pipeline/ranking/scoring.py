@@ -108,8 +108,10 @@ def _meaning(found: Found) -> float:
 
 
 def _keyword_scale(found: Sequence[Found]) -> float:
-    best = max((item.signals.get("keywords", 0.0) for item in found), default=0.0)
-    return weights.KEYWORDS * weights.KEYWORDS_CEILING / max(best, weights.KEYWORDS_CEILING)
+    scores = ((f.signals.get("keywords", 0.0), f.signals.get("terms", 0.0)) for f in found)
+    best, share = max(scores, default=(0.0, 0.0))
+    wanted = min(max(best, weights.KEYWORDS_FLOOR * share), weights.KEYWORDS_CEILING)
+    return weights.KEYWORDS * wanted / best if best else 0.0
 
 
 def _substance(found: Found) -> float:

@@ -11,11 +11,17 @@ KEYWORDS = 0.03
 KEYWORDS_CEILING = 20.0
 """BM25 grows with the length of the goal. Scores are scaled to keep the best one below this."""
 
+KEYWORDS_FLOOR = 8.0
+"""Among few memories no word is rare. A match of all the goal's words is scaled up to this."""
+
 FOREIGN_MEANING = 0.3
 """The default model reads English. In other scripts its cosines are high for any two texts."""
 
 SUBJECT = 0.35
 """The goal names a speaker, and this is what they said, or what someone said of them."""
+
+IMPERSONAL = 0.85
+"""The share of `SUBJECT` for a turn with no "I" or "we": it is less likely about its speaker."""
 
 DATE = 0.3
 """The goal names a period, and this happened in it."""
@@ -23,8 +29,11 @@ DATE = 0.3
 DAYS_AFTER, DAYS_BEFORE = 7.0, 1.0
 """Half-lives outside the period. People tell of things for days after they happen."""
 
-TITLE = 0.15
+TITLE = 0.25
 """The goal names what this memory is about: its title, or the subject of one of its facts."""
+
+PLAIN_TITLE = 0.3
+"""The share of `TITLE` when the goal uses the words in lower case, and maybe not as a name."""
 
 SUBSTANCE = 0.05
 """For each e-fold of length up to `FULL_TERMS`. "Thanks!" is close to much and answers nothing."""
@@ -35,6 +44,9 @@ FULL_TERMS = 30
 
 LEADERS = 20
 """Only this many of the best matches pass anything on: what they have over the next best."""
+
+NO_LEAD = 0.2
+"""A match no better than this passes nothing on, however few memories there are."""
 
 NEIGHBOURS = {-2: 0.1, -1: 0.3, 1: 0.2, 2: 0.2}
 """The share that a turn passes to those around it, by their offset."""
@@ -48,8 +60,11 @@ SITTING = 0.2
 SITTING_SECONDS = 3_600
 """Turns of one run that are further apart than this belong to different sittings."""
 
-LINK = 0.3
-"""A best match names something rare, and this memory names it too."""
+LINK = 0.8
+"""A best match names what this memory is about. It closes this share of the gap between them."""
+
+BACK_LINK, SHARED_NAME = 0.8, 0.3
+"""Weaker ties: this memory names what the match is about, or both merely name the same thing."""
 
 PATH = 0.35
 """This memory asserts an edge on a path that answers the goal."""
@@ -84,8 +99,5 @@ SOME_TERMS = 0.3
 MOST_TERMS = 0.6
 """With this share of the goal's words, the cosine does not matter: ids embed poorly."""
 
-LINK_FALL = 2.0
-BACK_LINK = 0.7
-SHARED_NAME = 0.5
-NO_LEAD = 0.2
 NAME_ONLY_MEANING = 0.6
+"""A shared name raises the cosine by itself, so more is needed when nothing else is shared."""
