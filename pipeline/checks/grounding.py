@@ -76,7 +76,7 @@ class Grounds:
         if self._from_model:
             for name in self._unknown_names(proposal, support):
                 yield "name", f"the name {name!r} is not in the cited sources"
-            if not _mentions(proposal.content, proposal.claim.subject):
+            if not self._mentions(proposal.content, proposal.claim.subject):
                 yield "claim", f"its claim is about {proposal.claim.subject!r}, but its text is not"
 
     def _unknown_names(self, proposal: Proposal, support: Support) -> Iterator[str]:
@@ -103,6 +103,11 @@ class Grounds:
             explained = stem(word) in asked or looks_derived(word, may_describe=word not in nouns)
             if (word in about and not explained) or word in self._known_names:
                 yield word
+
+    def _mentions(self, text: str, subject: str) -> bool:
+        entities = [each for hit in self._evidence.hits for each in hit.entities]
+        names = [subject, *(a for each in entities if each.name == subject for a in each.aliases)]
+        return any(n.casefold() in text.casefold() or meaning(n) & meaning(text) for n in names)
 
     @cached_property
     def _known_names(self) -> set[str]:
@@ -165,10 +170,6 @@ def memory_support(memory: Memory, as_of: datetime | None = None) -> Support:
 
 def _statement_support(statement: Statement) -> Support:
     return Support.of([statement.text, *statement.entities], rate=statement.rate)
-
-
-def _mentions(text: str, subject: str) -> bool:
-    return subject.casefold() in text.casefold() or bool(meaning(subject) & meaning(text))
 
 
 def _first(content: str, faults: Iterator[Fault]) -> Rejection | None:

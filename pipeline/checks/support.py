@@ -15,6 +15,7 @@ _TOKEN = re.compile(r"\w+(?:(?:[-./:@]|'(?=[A-Z]))\w+)*(?:\+\+|#)?")
 _IDENTIFIER = re.compile(r"[\d_@]|\w\w\.\w\w")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:;\n])[\s\"'(\[*•-]*$")
 _NAME_PAIR = re.compile(r"\b(?=([^\W\d_]+) ([^\W\d_]+))")
+_CONTRACTION = re.compile(r"(?i)\b[a-z]{2,6}n't\b")
 _ELLIPSIS = re.compile(r"\[?\.\.\.\]?")
 
 
@@ -97,7 +98,7 @@ class Support:
 
     def invented(self, text: str) -> Iterator[tuple[str, str]]:
         """Each "name" or "number" of `text` that is not here, as it was written."""
-        text, days = figures.take_dates(plain(text))
+        text, days = figures.take_dates(self._without_excerpts(plain(text)))
         for day, written in days.items():
             if not any(day.within(known) for known in self.days):
                 yield "number", written
@@ -108,6 +109,16 @@ class Support:
                 text = f"{text[: number.start]}~{text[number.end :]}"
         yield from (("name", name) for name in self._invented_names(text))
 
+    def _without_excerpts(self, text: str) -> str:
+        """Blanks source text that ends in an ellipsis, since its last word may be cut in two."""
+        *cut, last = text.split("...")
+        for place, piece in enumerate(cut):
+            words, kept = piece.split(" "), piece.count(" ") + 1
+            while kept and self.has_phrase(" ".join(words[kept - 1 :]), cut_short=True):
+                kept -= 1
+            cut[place] = " ".join(words[:kept])
+        return " ~ . ".join([*cut, last])
+
     def _invented_numbers(self, text: str, found: list[Number]) -> Iterator[str]:
         for number in found:
             written = text[number.start : number.end]
@@ -115,14 +126,12 @@ class Support:
                 continue
             before = parts(text[max(0, number.start - 40) : number.start])[-1:]
             as_name = before and not number.percent and not ordinary(before[0])
-            cut_short = text.startswith("...", number.end)
-            if not (as_name or cut_short) or not self.has_phrase(
-                " ".join([*before, written]), cut_short=cut_short
-            ):
+            if not (as_name and self.has_phrase(f"{before[0]} {written}")):
                 yield written
         for part, whole in figures.ratios(text, found):
             pair = (part.value, whole.value)
-            if _spliced(pair, self.ratios) or (pair[::-1] in self.ratios and pair[0] > pair[1]):
+            inverted = pair[::-1] in self.ratios and pair not in self.ratios
+            if inverted or _spliced(pair, self.ratios):
                 yield text[part.start : whole.end]
 
     def _has_number(self, number: Number) -> bool:
@@ -143,22 +152,22 @@ class Support:
 
     def _invented_names(self, text: str) -> Iterator[str]:
         yield from scripts.invented_runs(text, self.texts)
-        text = scripts.without_caseless(text)
+        text = _CONTRACTION.sub("~", scripts.without_caseless(text))
         for match in _TOKEN.finditer(text):
             token = match[0]
             if token.isalpha() and token.islower():
                 continue
-            if not self._has_name(token, _opens_sentence(text, match.start())) and not (
-                text.startswith("...", match.end()) and self.has_phrase(token, cut_short=True)
-            ):
+            opens = _opens_sentence(text, match.start())
+            if not (self._has_name(token, opens) or self.has_phrase(token)):
                 yield token
         for pair in _name_pairs(text):
             if _spliced(pair, self.name_pairs) and not self.has_phrase(" ".join(pair)):
                 yield " ".join(pair).title()
 
     def _has_name(self, token: str, opens_sentence: bool) -> bool:
+        """Word by word. An identifier has to be found whole."""
         if _IDENTIFIER.search(token):
-            return self.has_phrase(token)
+            return False
         for place, piece in enumerate(re.split("[-./:']", token)):
             word = piece.casefold()
             if self.words & {word, word.removesuffix("s") if piece[:-1].isupper() else word}:
