@@ -86,10 +86,11 @@ def as_agent_error(value: Any) -> AgentError:
             if ancestor.__name__ in _BY_NAME:
                 return _BY_NAME[ancestor.__name__](str(value))
         return AgentError(describe(value))
-    if isinstance(value, Mapping) and isinstance(message := value.get("message"), str):
+    if isinstance(value, Mapping) and ("message" in value or "type" in value):
         name = str(value.get("type") or AgentError.__name__)
+        message = str(value.get("message") or "")
         return _BY_NAME[name](message) if name in _BY_NAME else AgentError(f"{name}: {message}")
-    raise ValueError("must be a text, or an object with a message")
+    raise ValueError("must be a text, or an object with a type and a message")
 
 
 StepError = Annotated[
@@ -100,7 +101,6 @@ StepError = Annotated[
         {
             "type": ["string", "object"],
             "properties": {"type": {"type": "string"}, "message": {"type": "string"}},
-            "required": ["message"],
         }
     ),
 ]

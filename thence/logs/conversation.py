@@ -7,12 +7,15 @@ from thence.schemas.chat import MessageRole, content_text, with_images
 from thence.schemas.errors import InvalidInputError
 from thence.schemas.values import to_json
 
+_ROLE_CHARS = 20
+
 
 def role_of(message: Fields) -> MessageRole:
     try:
         return MessageRole(message.get("role", ""))
     except ValueError:
-        raise InvalidInputError("role: must be system, user, assistant or tool") from None
+        found = repr(message.get("role"))[:_ROLE_CHARS]
+        raise InvalidInputError(f"role: {found} is not system, user, assistant or tool") from None
 
 
 class Conversation:

@@ -91,7 +91,9 @@ class _Text:
         found, before = self.window[error.pos : error.pos + 1], self.window[self.at : error.pos]
         if found == UNDECODABLE:
             return _NOT_TEXT
-        if not found or (found in "\n{" and "\n" not in before.rstrip() and before.endswith("\n")):
+        opening, _, rest = self.window[self.at : error.pos + 1].partition("\n")
+        ran_into_next = rest.lstrip("\n").startswith("{") and opening.strip() != "["
+        if found in ("", "\n") or ran_into_next:
             return "not valid JSON: it is cut short"
         line = self.line + before.count("\n")
         place = f"column {error.colno}" + (f" of line {line}" if line != self.line else "")
@@ -104,12 +106,12 @@ _NOT_TEXT = "it has bytes that are not valid UTF-8 or UTF-16; save the file as U
 def _cause(error: json.JSONDecodeError, found: str, before: str) -> str:
     if found in "}]" and before.rstrip().endswith(","):
         return "a trailing comma"
+    if found == "`":
+        return "a Markdown fence"
     if found in "/#":
         return "a comment"
     if found in "'‘’“”":
         return "a quote that is not a plain double quote"
-    if found == "\n":
-        return "a text that is not closed"
     return error.msg[0].lower() + error.msg[1:].removesuffix(" at").removesuffix(" starting")
 
 

@@ -1,0 +1,113 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.logs.reading import SAMPLES, lines
+from tests.stack import Stack
+from thence import Client
+from thence.logs.publishing import publish_logs
+from thence.pipeline.settings import Settings
+from thence.schemas import limits
+from thence.schemas.errors import BacklogFullError, InvalidInputError
+
+PING = {"type": "action", "tool_calls": [{"name": "ping", "status": "success"}]}
+
+
+def tallies(client):
+    client.sync()
+    return {stats.tool: (stats.total_calls, stats.failures) for stats in client.tool_stats()}
+
+
+@pytest.fixture
+def thence(stack, client):
+    def run(*arguments, stdin=""):
+        command = [sys.executable, "-m", "thence", *map(str, arguments), "-n", client.namespace]
+        return subprocess.run(command, env=stack.env, input=stdin, capture_output=True, text=True)
+
+    return run
+
+
+def test_publishing_every_format_again_changes_nothing_unless_the_source_differs(client, tmp_path):
+    for kind, records in SAMPLES.items():
+        (tmp_path / f"{kind}.jsonl").write_text(lines(records), "utf-8")
+    report = publish_logs(client, [tmp_path])
+    assert (report.formats, report.calls, report.failures) == (set(SAMPLES), 7, 5)
+    once = tallies(client)
+    assert once == {"book": (5, 5), "find": (2, 0)}
+    events = client.status().events
+
+    for kind, records in SAMPLES.items():
+        (tmp_path / f"{kind}.jsonl").write_text(
+            json.dumps(records, indent=1, sort_keys=True), "utf-16"
+        )
+    publish_logs(client, [tmp_path])
+    assert (tallies(client), client.status().events, client.dead_letters()) == (once, events, [])
+
+    publish_logs(client, [tmp_path], source="eu")
+    assert tallies(client) == {"book": (10, 10), "find": (4, 0)}
+
+
+def test_an_event_that_the_client_refuses_is_reported_by_line_and_the_rest_go_in(client, file):
+    huge = {"type": "action", "observations": "x" * limits.EVENT_BYTES}
+    file.write_text(lines([PING, PING, huge, PING]))
+    (error,) = publish_logs(client, [file]).errors
+    assert (error.line, "over the limit" in error.message) == (3, True)
+    assert tallies(client) == {"ping": (3, 0)}
+
+
+def test_a_file_larger_than_the_backlog_goes_in_as_the_workers_make_room(stack, client, file):
+    file.write_text(lines([PING] * 120))
+    settings = Settings(home=stack.folder, max_backlog=40)
+    with Client(client.namespace, url=stack.url, settings=settings) as slow:
+        assert publish_logs(slow, [file]).events == 120
+    assert tallies(client) == {"ping": (120, 0)}
+
+
+def test_a_backlog_that_stays_full_ends_the_import(tmp_path, file):
+    file.write_text(lines([PING] * 1200))
+    with Stack(tmp_path, roles=[]) as idle:
+        client = Client(url=idle.url, settings=Settings(home=tmp_path, max_backlog=40))
+        with client, pytest.raises(BacklogFullError):
+            publish_logs(client, [file], timeout=0.2)
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ({"error_pattern": "("}, "pattern"),
+        ({"format": "csv"}, "one of"),
+        ({"source": ""}, "source"),
+    ],
+)
+def test_a_bad_option_is_refused_before_anything_is_read(client, option, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        publish_logs(client, ["missing"], **option)
+
+
+def test_the_command_publishes_the_good_lines_and_its_status_tells_of_the_bad(thence, client):
+    done = thence("publish", "-", "--wait", "--json", stdin=f"{lines([PING])}oops\n{lines([PING])}")
+    assert done.returncode == 1
+    assert "standard input, line 2: not valid JSON" in done.stderr
+    assert json.loads(done.stdout)["calls"] == client.tool_stats()[0].total_calls == 2
+
+
+def test_a_published_log_is_listed_and_replayed(thence, file):
+    file.write_text(lines([SAMPLES["openai"][0] | {"id": "chat-1"}]), "utf-8")
+    done = thence("publish", file, "--wait")
+    assert done.returncode == 0
+    assert "1 run, 6 steps, 2 calls, 1 failure" in done.stdout
+    assert thence("runs").stdout.splitlines()[-1].split()[4:8] == ["2", "1", "failure", "Book"]
+    assert 'book({"n":1}) error\n    Error: no table' in thence("replay", "chat-1").stdout
+
+
+def test_real_traces_import_and_replay(client, shared_data, capsys):
+    report = publish_logs(client, [shared_data / "otlp"])
+    assert (len(report.run_ids), report.errors) == (2, [])
+    client.sync()
+    for run_id in report.run_ids:
+        client.timeline(run_id).replay()
+    shown = capsys.readouterr().out
+    assert "629 tokens in, 19 out" in shown
+    assert "Asks for web_search" in shown
