@@ -41,6 +41,9 @@ _BOOT_TOLERANCE_SECONDS = 5.0
 
 _PAGE = 2_000
 
+_CANARY = 0
+"""A point of no namespace. Edge opens a shard that has lost its files as an empty one."""
+
 
 class EdgeIndex:
     def __init__(self, folder: Path) -> None:
@@ -81,6 +84,7 @@ class EdgeIndex:
             ):
                 for name in fields:
                     shard.update(edge.UpdateOperation.create_field_index(name, kind))
+            shard.update(edge.UpdateOperation.upsert_points([edge.Point(_CANARY, {})]))
             shard.flush()
             _write_durably(self._folder / "stamp", f"{payload.FORMAT}\n{stamp}")
             self._adopt(shard, stamp)
@@ -149,10 +153,11 @@ class EdgeIndex:
                 raise ValueError("it was written in another format")
             if self._outlived_the_machine():
                 raise ValueError("the machine stopped before its last writes were on disk")
-            if not any((self._folder / "shard" / "segments").iterdir()):
-                raise ValueError("its segments are gone")
             with _translated():
                 shard = edge.EdgeShard.load(str(self._folder / "shard"))
+                if not shard.retrieve([_CANARY], with_payload=False, with_vector=False):
+                    shard.close()
+                    raise ValueError("its points are gone")
                 self._sync(shard)
         except (OSError, ValueError) as error:
             if "WouldBlock" in str(error):  # Edge's own lock: ours was deleted under its owner

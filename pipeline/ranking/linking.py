@@ -179,7 +179,9 @@ def _pass_along_names(
             ties = [
                 1 / math.sqrt(sharing[key])
                 for key in about[memory_id]
-                if key not in source.subjects and not goal.mentions(key) and (key in source.names or _holds(source.text, key))
+                if key not in source.subjects
+                and not goal.mentions(key)
+                and (key in source.names or _holds(source.text, key))
             ]
             for key, ids in holders.items():
                 if memory_id in ids:

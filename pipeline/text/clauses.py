@@ -8,33 +8,23 @@ from thence.pipeline.text.english import (
     CALENDAR,
     COPULAS,
     DETERMINERS,
-    IRREGULAR,
+    EVERYDAY,
     PREPOSITIONS,
     STOP_WORDS,
 )
-from thence.pipeline.text.names import is_ordinary, is_verb_form, name_runs, run_end, spell
+from thence.pipeline.text.names import is_verb_form, name_runs, run_end, spell
+from thence.pipeline.text.verbs import is_habit, is_lasting, is_unreal, present, relation_word
 
 _PHRASE_WORDS = 4
 """A longer noun phrase is a description, which no other text would repeat as a name."""
 
 _PHRASE_CHARS = 80
 
-_LASTING = frozenset(
-    """own manage lead run maintain operate oversee handle head mentor supervise review support use
-    know speak teach study live work report belong depend rely specialize specialise prefer call
-    contain include store host serve replace require feed power join look""".split()  # noqa: SIM905
-)
-"""Verbs of lasting states. Only these are trusted after a subject that is not a name."""
-
-_UNREAL = frozenset(
-    """want plan intend need try tried tries seem appear ask tell told consider refuse decline fail
-    expect aim promise offer agree decide suggest mention feel felt mean meant sound get got lack
-    stop stopp cease reject appli applies""".split()  # noqa: SIM905
-)
-"""Verbs whose object is wished for, refused or merely spoken of."""
-
 _NOT_YET = frozenset({"former", "ex", "future", "potential", "possible", "likely", "going", "next"})
 _TIME_WORDS = CALENDAR | {"last", "next", "every", "ago", "earlier", "later", "right", "lot", "bit"}
+_MANNER = frozenset({"little", "less", "enough", "hard", "late", "fast", "best", "better", "zero"})
+_GROUPS = ("team", "group", "squad", "department", "office", "project", "rotation", "board")
+_EXPERTS = ("expert", "specialist")
 _POSSESSIVE = ("'s", "’s")
 _BE = COPULAS | {"'m", "’m", "'re", "’re", *_POSSESSIVE}
 _HAVE = ("has", "have", "'ve", "’ve")
@@ -105,7 +95,7 @@ class Clause:
         start = self._at + (word in ("the", "our"))
         end = dict(name_runs(self._tokens)).get(start, start)
         following = self._peek(end - self._at)
-        if end > start and (start == self._at or not _is_noun(following) or _is_lasting(following)):
+        if end > start and (start == self._at or not _is_noun(following) or is_lasting(following)):
             self._at, self._named = end, True
             return spell(self._tokens[start:end])
         return self._described_subject(start)
@@ -114,9 +104,10 @@ class Clause:
         """A subject such as "the ledger service". Only its verb shows where it ends."""
         for end in range(start + 1, min(start + _PHRASE_WORDS + 1, len(self._tokens))):
             word = self._tokens[end]
-            if not _is_noun(self._tokens[end - 1].lower()):
+            last = self._tokens[end - 1]
+            if not _is_noun(last) or last.lower() in EVERYDAY - {"work", "help"}:
                 break
-            if word in COPULAS or word in ADVERBS or (word.endswith("s") and _is_lasting(word)):
+            if word in COPULAS or word in ADVERBS or (word.endswith("s") and is_lasting(word)):
                 if self._peek(end + 1 - self._at) in COPULAS:  # "the weekly reports are"
                     continue
                 self._at = end
@@ -144,14 +135,15 @@ class Clause:
             self._skip_adverbs()
             return self._complement()
         verb = self._peek()
-        if verb in AUXILIARIES or not verb.isalpha() or _roots(verb) & _UNREAL:
+        if verb in AUXILIARIES or not verb.isalpha() or is_unreal(verb):
             return "", []
-        if not (_is_lasting(verb) or (self._named and is_verb_form(verb))):
+        # "Crazy things happened": a word that ends in s is a verb only if an object plainly follows.
+        evident = not verb.endswith("s") or is_habit(verb) or self._object_follows(1)
+        if not (is_lasting(verb) or (self._named and is_verb_form(verb) and evident)):
             return "", []
         self._at += 1
         self._skip_adverbs()
-        if verb in _LASTING:  # "I live" and "Ana lives" are one predicate
-            verb = _third_person(verb)
+        verb = present(verb)
         if verb == "takes" and self._take("care"):
             verb = "takes_care"
         predicate = "_".join([verb, *self._prepositions()])
@@ -168,17 +160,21 @@ class Clause:
             self._at += 2
             return "in_charge_of", self._objects() if self._take("of") else []
         if not article and self._peek() in ("in", "on", "at", "from"):
-            return f"is_{self._prepositions()[0]}", self._objects(names=not self._named)
+            predicate = f"is_{self._prepositions()[0]}"
+            return predicate, [name for name in self._objects() if _is_place_or_group(name)]
         start = self._at
-        role = self._role()
-        if not role or _roots(role.removesuffix("ing")) & _UNREAL:
+        if not (role := self._role()):
             return "", []
         if prepositions := self._prepositions():
+            word = relation_word(role.split("_"), after_article=bool(article))
             plain = self._named or prepositions == ["by"] or role in ("part", "responsible")
-            head = role.rpartition("_")[2] if role.endswith(("expert", "specialist")) else role
-            return "_".join([head, *prepositions]), self._objects(names=not plain)
+            objects = self._objects(names=not plain) if word else []
+            return "_".join([word or "", *prepositions]), objects
         if article in ("a", "an") and self._named and self._ends_phrase():
-            return "is_a", [spell(self._tokens[start : self._at])]
+            *field, head = self._tokens[start : self._at]
+            if field and head in _EXPERTS:
+                return f"{head}_in", [spell(field)]
+            return "is_a", [spell([*field, head])]
         return "", []
 
     def _role_of_owner(self) -> tuple[str, list[str]] | None:
@@ -229,14 +225,14 @@ class Clause:
             return None
         if proper and self._take(*_POSSESSIVE) and not _is_noun(self._peek()):
             return None
-        if not (proper and _is_lasting(self._peek()) and is_verb_form(self._peek())):
+        if not (proper and is_lasting(self._peek()) and is_verb_form(self._peek())):
             self._nouns()
         words = self._tokens[start : self._at]
         if proper and not article and len(words) > 1 and is_verb_form(words[1]):
             return None  # the next clause: "... and Bram fixed the cache"
         if len(words) == 1 and not proper and not article and words[0].isdigit():
             return None
-        if not (proper or article or self._named) and all(map(is_ordinary, words)):
+        if not (proper or article) and _MANNER.intersection(words[:1]):
             return None
         return _short(spell(words))
 
@@ -261,9 +257,13 @@ class Clause:
             return False
         return not (_is_noun(word) or word in ("no", "not", "never") or word.endswith("n't"))
 
+    def _object_follows(self, ahead: int) -> bool:
+        word = self._peek(ahead + (self._peek(ahead) in PREPOSITIONS))
+        return word in DETERMINERS or word[:1].isupper() or word == "care"
+
     def _starts_verb_phrase(self) -> bool:
         word = self._peek()
-        if word in _BE or word in ADVERBS or _is_lasting(word):
+        if word in _BE or word in ADVERBS or is_lasting(word):
             return self._peek(1) not in ("", ".", ",")
         return is_verb_form(word) and (self._peek(1) in STOP_WORDS or self._peek(1).istitle())
 
@@ -292,19 +292,9 @@ def _is_noun(word: str) -> bool:
     return lower not in STOP_WORDS and lower not in ADVERBS and lower not in _TIME_WORDS
 
 
-def _roots(verb: str) -> set[str]:
-    stripped = (verb.removesuffix(ending) for ending in ("s", "es", "d", "ed"))
-    return {*stripped, IRREGULAR.get(verb, verb), verb.replace("ies", "y")}
-
-
-def _is_lasting(verb: str) -> bool:
-    return not _LASTING.isdisjoint(_roots(verb))
-
-
-def _third_person(verb: str) -> str:
-    if verb.endswith("y"):
-        return f"{verb[:-1]}ies"
-    return f"{verb}es" if verb.endswith("ch") else f"{verb}s"
+def _is_place_or_group(name: str) -> bool:
+    """Tells "is in Lisbon" and "is on the platform team" from "is on the lookout"."""
+    return not name.islower() or name.endswith(_GROUPS)
 
 
 def _short(phrase: str) -> str | None:

@@ -18,7 +18,7 @@ _DATE = re.compile(
     rf"(?:(?:, ?| | of )(?P<year>{_YEAR}))?"
     rf"|(?:in|during) (?P<whole_year>{_YEAR})"
     r"|(?P<relative>today|yesterday|(?:this|last|past) (?:week|month|year)))(?![\w-])",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 _BEFORE_A_MONTH = re.compile(r"\b(?:in|of|during|early|late|mid|last|this)[ -]$", re.IGNORECASE)
 _RELATIVE_DAYS = {"week": 7, "month": 31, "year": 366}

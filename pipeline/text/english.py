@@ -1,34 +1,34 @@
 """The English word lists that the text rules share."""
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-DETERMINERS = _words("a an the my our your his her its their")
-PREPOSITIONS = _words(
+DETERMINERS = word_set("a an the my our your his her its their")
+PREPOSITIONS = word_set(
     """about above across after against along alongside among around as at before behind below
     beside between beyond by despite during except for from in inside into near of off on onto out
     outside over per since through throughout to toward towards under until up upon via with within
     without"""
 )
-COPULAS = _words("am is are was were be been being")
-AUXILIARIES = COPULAS | _words(
+COPULAS = word_set("am is are was were be been being")
+AUXILIARIES = COPULAS | word_set(
     "do does did doing done have has had having can could may might must shall should will would"
 )
-PRONOUNS = _words(
+PRONOUNS = word_set(
     """i me mine myself we us ours ourselves you yours yourself yourselves he him himself she hers
     herself it itself they them theirs themselves this that these those there here anyone anybody
     anything someone somebody something everyone everybody everything nobody nothing none"""
 )
-QUESTION_WORDS = _words("what which who whom whose when where why how whoever whatever whichever")
+QUESTION_WORDS = word_set("what which who whom whose when where why how whoever whatever whichever")
 STOP_WORDS = (
     DETERMINERS
     | PREPOSITIONS
     | AUXILIARIES
     | PRONOUNS
     | QUESTION_WORDS
-    | _words(
+    | word_set(
         """again all also although and any because both but down each either else even ever few if
         just many more most much neither no nor not now once only or other same so some still such
         than then though too unless very whether while yet cannot"""
@@ -58,17 +58,21 @@ MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
-CALENDAR = frozenset(MONTHS) | _words(
+CALENDAR = frozenset(MONTHS) | word_set(
     """monday tuesday wednesday thursday friday saturday sunday mondays tuesdays wednesdays
     thursdays fridays saturdays sundays today tonight tomorrow yesterday"""
 )
 
-EVERYDAY = STOP_WORDS | _words(
+EVERYDAY = STOP_WORDS | word_set(
     "go get make take see say come give know let put set use want need like look find help work"
 )
 """Words so frequent that, in lower case, they are seldom the name that is spelled the same."""
 
-ADVERBS = _words(
+GREETINGS = word_set(
+    "hey hi hello dear thanks thank wow whoa woah oh yeah yep yes sorry congrats bye glad cheers"
+)
+
+ADVERBS = word_set(
     """actually already also always currently finally just mainly mostly now often officially
     primarily really recently regularly still then usually both all too well again anymore daily
     nightly weekly monthly together alone instead fluently"""
@@ -79,7 +83,7 @@ ORDINARY = (
     | CALENDAR
     | ADVERBS
     | frozenset(IRREGULAR)
-    | _words(
+    | word_set(
         """absolutely access account action add agent agree agreed ah aha alert almost alright
         amazing another answer anyway anyways api app apparently appreciate approval art ask
         assistant attention author avoid aw awesome aww baby back backup bad balance base

@@ -28,7 +28,7 @@ _UNSURE = re.compile(
     r"|unsure|unconfirmed|false|untrue|myth|kidding|den(?:y|ies|ied)|claim(?:ed|s that)|says?|said"
     r"|propos(?:al|ed)|provided that|as long as|in case|in theory|or not|either"
     r"|(?:not|n['’]t) (?:true|sure|certain|correct|the case)|(?:not|n['’]t) any ?more)\b"
-    r"|n['’]t (?:true|sure|certain|correct|the case)\b",
+    r"|(?:n['’]t (?:true|sure|certain|correct|the case)|is (?:wrong|incorrect|outdated))\b",
     re.IGNORECASE,
 )
 _OVER = re.compile(r"\b(?:formerly|previously|once|until|used to)\b", re.IGNORECASE)

@@ -11,6 +11,7 @@ from thence.pipeline.text.english import (
     ADVERBS,
     AUXILIARIES,
     CALENDAR,
+    GREETINGS,
     IRREGULAR,
     ORDINARY,
     STOP_WORDS,
@@ -39,7 +40,9 @@ _DERIVED_WORD = re.compile(
 _LINKS = frozenset({"of", "de", "del", "da", "di", "van", "von", "der", "bin", "al", "la", "&"})
 _TITLES = frozenset({"Mr", "Mrs", "Ms", "Dr", "Prof"})
 _OPENERS = frozenset(":;\"“‘'([{-–—*•>|=")
-_NEVER_NAMES = STOP_WORDS | CALENDAR | {"ok", "okay", "lol", "omg", "fyi", "btw", "pm", "error"}
+_NEVER_NAMES = (
+    STOP_WORDS | CALENDAR | GREETINGS | {"ok", "okay", "lol", "omg", "fyi", "btw", "pm", "error"}
+)
 _ALSO_NAMES = frozenset({"Will", "IT", "US"})
 
 _COMPANY = re.compile(r".+ (?:Inc|Ltd|LLC|GmbH|Corp|Corporation|Company|University|Institute)")
@@ -101,11 +104,15 @@ def run_end(tokens: list[str], start: int) -> int:
     end = start + 1
     while end < len(tokens):
         following = tokens[end + 1] if end + 1 < len(tokens) else ""
-        initial = tokens[end] == "." and len(tokens[end - 1]) == 1
+        initial = tokens[end] == "." and len(tokens[end - 1].rpartition(".")[2]) == 1
         if _is_capitalised(tokens[end]):
             end += 1
         elif (tokens[end] in _LINKS or initial) and _is_capitalised(following):
             end += 2
+        elif (
+            tokens[end : end + 2] == ["of", "the"] and "".join(tokens[end + 2 : end + 3]).istitle()
+        ):
+            end += 3
         else:
             break
     return end
