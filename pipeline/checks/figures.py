@@ -22,21 +22,18 @@ _DATES = [
     re.compile(rf"\b{_MONTH},? {_YEAR}"),
 ]
 
-_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+_ONES = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
     fifteen sixteen seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _SMALL = (
-    {word: value for value, word in enumerate(_UNITS.split())}
+    {word: value for value, word in enumerate(_ONES.split())}
     | {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
     | {word: value for value, word in enumerate(_ORDINALS.split(), 3)}
 )
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SHORT_SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "bn": 10**9}
-_MULTIPLES = {"twice": "2", "doubled": "2", "thrice": "3", "tripled": "3"} | {
-    "half": "0.5",
-    "halved": "0.5",
-}
+_MULTIPLES = {"twice": 2, "doubled": 2, "thrice": 3, "tripled": 3, "half": 0.5, "halved": 0.5}
 _SCALE = "|".join(_SCALES)
 _WORD = "|".join(sorted([*_SMALL, *_SCALES], key=len, reverse=True))
 _NUMBER = re.compile(
@@ -44,9 +41,20 @@ _NUMBER = re.compile(
     r"(?P<digits>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)(?![.:]?\d)"
     rf"(?:(?P<short>k|K|M|bn)\b| (?P<scale>{_SCALE})\b|[a-z]{{1,7}}\b|(?![A-Za-z_]))"
     rf"|\b(?P<words>(?i:(?:{_WORD})(?:(?:[ -]|(?<=hundred) and )(?:{_WORD})){{0,8}}))(?:s|fold)?\b"
-    rf"|\b(?P<multiple>(?i:{'|'.join(_MULTIPLES)}))\b)"
+    rf"|\b(?P<multiple>(?i:{'|'.join(_MULTIPLES)})|(?<=the )second)\b)"
     r"(?P<percent> ?%| per ?cent\b)?"
 )
+_MEASURE = re.compile("[ -]?([A-Za-z]+)")
+_UNIT_NAMES = {
+    spelling + plural: spellings.split("/")[0]
+    for spellings in re.findall(
+        r"\S+",
+        """millisecond/ms second/sec/s minute/min hour/hr/h day week month year/yr byte kilobyte/kb
+        megabyte/mb gigabyte/gb terabyte/tb kilometre/kilometer/km mile kilogram/kg""",
+    )
+    for spelling in spellings.split("/")
+    for plural in ("", "s")
+}
 _RATIO_GAP = re.compile(r" ?/ ?| (?:\w+ )?(?:out )?of (?:the |its |his |her |their )?| in ")
 _NOT_A_COUNT = re.compile(r"(?i)(?:no|the|any|this|that|which|each|only) one|one (?:of|another)\b")
 
@@ -66,6 +74,7 @@ class Day(NamedTuple):
 class Number(NamedTuple):
     value: Decimal
     percent: bool
+    unit: str | None
     start: int
     end: int
 
@@ -92,10 +101,12 @@ def numbers(text: str) -> Iterator[Number]:
             value = Decimal((match["sign"] or "") + match["digits"].replace(",", ""))
             value *= _SHORT_SCALES.get(match["short"]) or _SCALES.get(match["scale"]) or 1
         elif match["multiple"]:
-            value = Decimal(_MULTIPLES.get(match["multiple"].casefold(), 0))
+            value = Decimal(_MULTIPLES.get(match["multiple"].casefold(), 2))  # or "the second"
         else:
             value = Decimal(_spelled(match["words"]))
-        yield Number(value, bool(match["percent"]), *match.span())
+        measure = _MEASURE.match(text, match.end("digits" if match["digits"] else 0))
+        unit = _UNIT_NAMES.get(measure[1].casefold()) if measure else None
+        yield Number(value, bool(match["percent"]), unit, *match.span())
 
 
 def is_pronoun(text: str, number: Number) -> bool:

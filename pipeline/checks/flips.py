@@ -2,29 +2,33 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from thence.pipeline.checks.words import FUNCTION_WORDS, NEGATIONS, parts, plain, stem
+from thence.pipeline.checks.words import FUNCTION_WORDS, NEGATIONS, meaning, parts, plain, stem
 
 _BREAK = re.compile(
-    r"[.!?;:,](?:\s|$)|[\n()。]|(?<=[^\x00-\x7f])[,;!?]|\s(?:and|but|because|so|while|although|though|whereas|since)\s"
+    r"([.!?;:,](?:\s|$)|[\n()。]|(?<=[^\x00-\x7f])[,;!?]|\s(?:and|but|because|so|while|although|though|whereas|since)\s)"
 )
 _CONDITION = re.compile(r"(?i)\b(?:if|unless|until|when|whenever|only|without)\b")
-_CAPITALISED = re.compile(r"\w*[A-Z\d]\w*")
 _EITHER_WAY = frozenset(
     map(stem, ["with", "or", "met", "married", "friend", "sibling", "same", "like", "near"])
 )
 _OPPOSITES = {
-    stem(word): stem(opposite)
+    (stem(word), stem(opposite))
     for pair in re.findall(
         r"(\w+)/(\w+)",
-        """succeed/fail success/failure fix/break increase/decrease rise/fall enable/disable
-        start/stop open/close add/remove join/leave approve/reject allow/forbid like/dislike
-        love/hate win/lose buy/sell before/after above/below more/less most/least best/worst
-        better/worse faster/slower higher/lower valid/invalid available/unavailable safe/unsafe""",
+        """succeed/fail pass/fail success/failure fix/break increase/decrease rise/fall rose/fell
+        enable/disable start/stop open/close add/remove added/removed join/leave approve/reject
+        accept/reject allow/forbid like/dislike love/hate win/lose buy/sell up/down before/after
+        above/below early/late more/less most/least best/worst better/worse faster/slower
+        higher/lower valid/invalid available/unavailable safe/unsafe reliable/unreliable""",
     )
     for word, opposite in (pair, pair[::-1])
 }
+_ASIDE = re.compile(r" ?\(([^()]*)\)")
+_FAILED_TO = re.compile(r"\b(?:fail(?:s|ed)?|refuse[sd]?|unable) to\b")
+_NAME = re.compile(r"(?!(?:The|An?) )\w*[A-Z\d][\w-]*(?: [A-Z][\w-]*)*")
 _HAN_NEGATION = re.compile("没有|[不没未]")
 
 MIN_SHARED_WORDS = 2
@@ -33,7 +37,6 @@ MIN_SHARED_WORDS = 2
 
 class _Clause(NamedTuple):
     text: str
-    words: list[str]
     roots: list[str]
     """Of the words that carry its sense, negations included, in order."""
 
@@ -55,11 +58,29 @@ def flipped(text: str, sources: Iterable[str]) -> str | None:
     return None
 
 
+def negates(text: str, subject: str, predicate: str) -> bool:
+    """Whether `text` says that `subject` does not do `predicate`, and nowhere that it does."""
+    said = meaning(f"{subject} {predicate}") - NEGATIONS
+    alike = [clause for clause in _clauses(text) if said.issubset(clause.roots)]
+    return bool(meaning(predicate) & said and alike) and all(
+        _negated(clause, said) and not _CONDITION.search(clause.text) for clause in alike
+    )
+
+
 def _clauses(text: str) -> Iterator[_Clause]:
-    for piece in _BREAK.split(plain(text)):
+    text = _FAILED_TO.sub("did not", plain(text))
+    pieces = _BREAK.split("\n".join([_ASIDE.sub("", text), *_ASIDE.findall(text)]))
+    subject = ""
+    for joint, piece in zip(["", *pieces[1::2]], map(str.strip, pieces[::2]), strict=True):
+        if name := _NAME.match(piece):
+            subject = name[0]
+        elif joint.strip() == "and" and piece.partition(" ")[0].endswith("ed"):
+            piece = f"{subject} {piece}"  # "Ann renewed it and added an alert"
+        else:
+            subject = ""
         words = parts(piece)
         roots = [w if w in NEGATIONS else stem(w) for w in words if w not in FUNCTION_WORDS]
-        yield _Clause(piece.strip(), words, roots)
+        yield _Clause(piece, roots)
 
 
 def _denies(clause: _Clause, source: _Clause, said: set[str]) -> bool:
@@ -80,9 +101,11 @@ def _opposes(clause: _Clause, source: _Clause, said: set[str]) -> bool:
         return False
     word = new.pop()
     # With the opposite, the order of the rest may rightly turn: "A after B" is "B before A".
-    turned = [_OPPOSITES.get(root, root) if root == word else root for root in clause.roots]
     remaining = iter(source.roots)
-    return all(root in remaining for root in turned)
+    return all(
+        any((root, other) in _OPPOSITES if root == word else root == other for other in remaining)
+        for root in clause.roots
+    )
 
 
 def _denies_in_han(clause: _Clause, stated: list[_Clause]) -> bool:
@@ -99,14 +122,17 @@ def _negated(clause: _Clause, said: set[str]) -> bool:
 
 
 def _swaps(clause: _Clause, source: _Clause) -> bool:
-    """The same words in the same order, except that two names have changed places."""
-    mine, theirs = ([stem(word) for word in each.words] for each in (clause, source))
-    names = {stem(word) for name in _CAPITALISED.findall(clause.text) for word in parts(name)}
-    for start in range(len(theirs) - len(mine) + 1):
-        span = theirs[start : start + len(mine)]
-        moved = [place for place, root in enumerate(mine) if root != span[place]]
-        if len(moved) == 2 and sorted(mine) == sorted(span):
-            between = set(clause.words[moved[0] + 1 : moved[1]])
-            directed = between - FUNCTION_WORDS and _EITHER_WAY.isdisjoint(map(stem, between))
-            return bool(directed) and all(mine[place] in names for place in moved)
-    return False
+    """The same words between the same two names, which have changed places."""
+    return any(
+        (last, link, first) in set(_links(source.text))
+        for first, link, last in set(_links(clause.text)) - set(_links(source.text))
+    )
+
+
+def _links(text: str) -> Iterator[tuple[str, tuple[str, ...], str]]:
+    """Each two neighbouring names, with the words between them if those have a direction."""
+    for first, last in pairwise(_NAME.finditer(text)):
+        between = text[first.end() : last.start()]
+        link = tuple(map(stem, parts(between)))
+        if meaning(between) and _EITHER_WAY.isdisjoint(link):
+            yield first[0], link, last[0]

@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import cached_property
 
+from thence.pipeline.checks.dictionary import english, ordinary
 from thence.pipeline.checks.flips import flipped
 from thence.pipeline.checks.support import Support
-from thence.pipeline.checks.words import looks_derived, meaning, ordinary, parts, plain, stem
+from thence.pipeline.checks.words import meaning, parts, plain
 from thence.pipeline.evidence import Evidence, Statement
 from thence.pipeline.proposals import Proposal
 from thence.schemas.memories import Memory
@@ -74,35 +75,11 @@ class Grounds:
                 yield "quote", f"the quote {quote!r} is not in the cited sources"
         yield from self._text_faults(proposal.content, support)
         if self._from_model:
-            for name in self._unknown_names(proposal, support):
+            for name in _undeclared(proposal, support):
                 yield "name", f"the name {name!r} is not in the cited sources"
-            if not self._mentions(proposal.content, proposal.claim.subject):
-                yield "claim", f"its claim is about {proposal.claim.subject!r}, but its text is not"
-
-    def _unknown_names(self, proposal: Proposal, support: Support) -> Iterator[str]:
-        """Names that no capital gives away: the model or the evidence says that they are names."""
-        for name in proposal.entities:
-            if not support.has_phrase(name) and (
-                support.lacks(name) or any(support.invented(name))
-            ):
-                yield name
-        subject = proposal.claim.subject
-        lacking = support.lacks(subject)
-        if any(support.invented(subject)) or (
-            lacking and meaning(subject) == meaning(" ".join(lacking))
-        ):
-            yield subject
-        asked = meaning(self._evidence.query.goal)
-        about = {*parts(subject), *parts(proposal.claim.object)}
-        nouns = parts(subject)[-1:]
-        if meaning(proposal.claim.predicate):  # after a bare "is", the object may be an adjective
-            nouns += parts(proposal.claim.object)[-1:]
-        for word in support.lacks(proposal.content):
-            if ordinary(word):
-                continue
-            explained = stem(word) in asked or looks_derived(word, may_describe=word not in nouns)
-            if (word in about and not explained) or word in self._known_names:
-                yield word
+            subject = proposal.claim.subject
+            if not subject.islower() and not self._mentions(proposal.content, subject):
+                yield "claim", f"its claim is about {subject!r}, but its text is not"
 
     def _mentions(self, text: str, subject: str) -> bool:
         entities = [each for hit in self._evidence.hits for each in hit.entities]
@@ -123,6 +100,9 @@ class Grounds:
             yield kind, f"the {kind} {written!r} is not in the cited sources"
         if not self._from_model:  # code copies users' text, stray quotation marks and all
             return
+        for word in support.lacks(text):
+            if not english(word) or (word in self._known_names and not ordinary(word)):
+                yield "name", f"the name {word!r} is not in the cited sources"
         for match in _QUOTED.finditer(plain(text)):
             if not support.has_quote(quote := match[match.lastindex or 0]):
                 yield "quote", f"the quote {quote!r} is not in the cited sources"
@@ -170,6 +150,17 @@ def memory_support(memory: Memory, as_of: datetime | None = None) -> Support:
 
 def _statement_support(statement: Statement) -> Support:
     return Support.of([statement.text, *statement.entities], rate=statement.rate)
+
+
+def _undeclared(proposal: Proposal, support: Support) -> Iterator[str]:
+    """What the model itself gives as a name is held to be one, even if it is a common word."""
+    for name in proposal.entities:
+        if not support.has_phrase(name) and (support.lacks(name) or any(support.invented(name))):
+            yield name
+    subject = proposal.claim.subject
+    unknown = subject.istitle() and support.lacks(subject) == parts(subject) != []
+    if unknown or any(support.invented(subject)):
+        yield subject
 
 
 def _first(content: str, faults: Iterator[Fault]) -> Rejection | None:

@@ -8,14 +8,16 @@ from decimal import Decimal
 from typing import Self
 
 from thence.pipeline.checks import figures, scripts
+from thence.pipeline.checks.dictionary import english, may_open, ordinary
 from thence.pipeline.checks.figures import Day, Number
-from thence.pipeline.checks.words import FUNCTION_WORDS, ordinary, parts, plain, stem
+from thence.pipeline.checks.words import FUNCTION_WORDS, parts, plain, stem
 
 _TOKEN = re.compile(r"\w+(?:(?:[-./:@]|'(?=[A-Z]))\w+)*(?:\+\+|#)?")
 _IDENTIFIER = re.compile(r"[\d_@]|\w\w\.\w\w")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:;\n])[\s\"'(\[*•-]*$")
 _NAME_PAIR = re.compile(r"\b(?=([^\W\d_]+) ([^\W\d_]+))")
 _CONTRACTION = re.compile(r"(?i)\b[a-z]{2,6}n't\b")
+_OBJECT = re.compile(r" (?:the|an?|this|these|those|its|their|your|all|any|each|every)\b")
 _ELLIPSIS = re.compile(r"\[?\.\.\.\]?")
 
 
@@ -27,10 +29,13 @@ class Support:
     phrases: set[str] = field(default_factory=set)
     """Each text as its `parts`, with a space around every one."""
     words: set[str] = field(default_factory=set)
+    tokens: set[str] = field(default_factory=set)
     common_roots: set[str] = field(default_factory=set)
     """Roots of the words written in lower case, which are no names."""
     name_pairs: set[tuple[str, str]] = field(default_factory=set)
     numbers: set[tuple[Decimal, bool]] = field(default_factory=set)
+    measures: set[tuple[Decimal, str | None]] = field(default_factory=set)
+    """Each number with its unit of time or size."""
     ratios: set[tuple[Decimal, Decimal]] = field(default_factory=set)
     rates: set[float] = field(default_factory=set)
     days: set[Day] = field(default_factory=set)
@@ -65,12 +70,15 @@ class Support:
         self.texts.add(text)
         self.phrases.add(f" {' '.join(words)} ")
         self.words.update(words)
-        self.common_roots.update(stem(w) for w in set(_TOKEN.findall(text)) if w.islower())
+        tokens = set(_TOKEN.findall(text))
+        self.tokens.update(map(str.casefold, tokens))
+        self.common_roots.update(stem(token) for token in tokens if token.islower())
         self.name_pairs.update(_name_pairs(text))
         undated, days = figures.take_dates(text)
         found = list(figures.numbers(undated))
         self.days.update(days)
         self.numbers.update((number.value, number.percent) for number in found)
+        self.measures.update((number.value, number.unit) for number in found)
         self.ratios.update((a.value, b.value) for a, b in figures.ratios(undated, found))
 
     def has_phrase(self, text: str, *, cut_short: bool = False) -> bool:
@@ -81,10 +89,13 @@ class Support:
         )
 
     def has_quote(self, quote: str) -> bool:
-        """An ellipsis may stand for words left out."""
-        *cut, last = _ELLIPSIS.split(plain(quote))
-        return all(self.has_phrase(piece, cut_short=True) for piece in cut) and (
-            self.has_phrase(last)
+        """An ellipsis may stand for words left out, within one text."""
+        pieces = _ELLIPSIS.split(plain(quote))
+        if len(pieces) == 1:
+            return self.has_phrase(quote)
+        starts = [" ".join(["", *parts(scripts.without_caseless(piece))]) for piece in pieces]
+        return all(self.has_phrase(piece, cut_short=True) for piece in pieces) and any(
+            _in_order(starts, phrase) for phrase in self.phrases
         )
 
     def lacks(self, text: str) -> list[str]:
@@ -136,6 +147,9 @@ class Support:
 
     def _has_number(self, number: Number) -> bool:
         value = number.value
+        units = {unit for known, unit in self.measures if known == value} if number.unit else set()
+        if units and units.isdisjoint({number.unit, None}):
+            return False
         if (value, number.percent) in self.numbers:
             return True
         if number.percent:
@@ -158,25 +172,53 @@ class Support:
             if token.isalpha() and token.islower():
                 continue
             opens = _opens_sentence(text, match.start())
-            if not (self._has_name(token, opens) or self.has_phrase(token)):
+            if self._has_name(token, opens, bool(_OBJECT.match(text, match.end()))):
+                continue
+            if not self.has_phrase(token) or self._is_clipped(token.casefold()):
                 yield token
         for pair in _name_pairs(text):
             if _spliced(pair, self.name_pairs) and not self.has_phrase(" ".join(pair)):
                 yield " ".join(pair).title()
 
-    def _has_name(self, token: str, opens_sentence: bool) -> bool:
+    def _has_name(self, token: str, opens_sentence: bool, takes_object: bool) -> bool:
         """Word by word. An identifier has to be found whole."""
         if _IDENTIFIER.search(token):
             return False
-        for place, piece in enumerate(re.split("[-./:']", token)):
+        pieces = re.split("[-./:']", token)
+        for place, piece in enumerate(pieces):
             word = piece.casefold()
             if self.words & {word, word.removesuffix("s") if piece[:-1].isupper() else word}:
                 continue
-            unmarked = piece.islower() or (opens_sentence and place == 0 and piece.istitle())
-            common = len(word) == 1 or ordinary(word) or stem(word) in self.common_roots
-            if not ((unmarked and common) or piece == "I"):
+            known = len(word) == 1 or stem(word) in self.common_roots
+            if piece.islower():
+                # "customer-facing" is prose, but "payments-gateway" may be a name.
+                fits = (
+                    known
+                    or may_open(word, takes_object=False)
+                    or (english(word) and any(may_open(w, takes_object=False) for w in pieces[1:]))
+                )
+            else:
+                opens = opens_sentence and place == 0 and piece.istitle()
+                fits = piece == "I" or (
+                    opens and (known or may_open(word, takes_object=takes_object))
+                )
+            if not fits:
                 return False
         return True
+
+    def _is_clipped(self, token: str) -> bool:
+        """True for `AX-220` where the sources have only `AX-220b`."""
+        longer = (t for t in self.tokens if t.startswith(token) and t[len(token) :].isalpha())
+        return token[-1].isdigit() and token not in self.tokens and any(longer)
+
+
+def _in_order(pieces: list[str], text: str) -> bool:
+    position = 0
+    for piece in pieces:
+        if (position := text.find(piece, position)) < 0:
+            return False
+        position += len(piece)
+    return True
 
 
 def _opens_sentence(text: str, position: int) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pydantic import Field
 
 from thence.pipeline.checks.claims import Canonical, bare_name
+from thence.pipeline.checks.flips import negates
+from thence.pipeline.checks.words import parts
 from thence.pipeline.claude.messages import Form
 from thence.pipeline.evidence import Evidence, Statement
 from thence.pipeline.proposals import Claim, Proposal, Sample
@@ -13,6 +15,8 @@ from thence.schemas import limits
 from thence.schemas.base import Text
 from thence.schemas.events import UNTYPED
 from thence.schemas.memories import InferenceType
+
+_SUPERLATIVES = frozenset({"best", "worst", "most", "least", "only"})
 
 
 class ClaimForm(Form):
@@ -43,15 +47,14 @@ def to_samples(
     replies: Mapping[int, AnswerForm], evidence: Evidence, statements: Mapping[str, Statement]
 ) -> list[Sample]:
     """One sample for each seed. A seed with no usable reply abstains."""
-    claims = [each.claim for reply in replies.values() for each in reply.conclusions]
-    spellings = _spellings(evidence, [n for c in claims for n in (c.subject, c.object)])
+    spellings = _spellings(evidence, [each for r in replies.values() for each in r.conclusions])
     worded: dict[tuple[str, str, bool], Claim] = {}
     samples = []
     for seed in range(evidence.query.consistency_checks):
         reply = replies.get(seed, AnswerForm(conclusions=[]))
         proposals = []
         for form in reply.conclusions[: evidence.query.max_results]:
-            claim = _claim(form, spellings)
+            claim = _claim(form, reply, spellings)
             # The same sentence is the same claim, however each sample broke it down.
             canonical = Canonical.of(claim)
             sentence = (bare_name(form.content), canonical.subject, canonical.negated)
@@ -83,33 +86,39 @@ def _proposal(form: ConclusionForm, claim: Claim, statements: Mapping[str, State
     )
 
 
-def _claim(form: ConclusionForm, spellings: Mapping[str, str]) -> Claim:
-    subject, object_ = (
-        spellings.get(bare_name(name), name) for name in (form.claim.subject, form.claim.object)
+def _claim(form: ConclusionForm, reply: AnswerForm, spellings: Mapping[str, str]) -> Claim:
+    """The claim with full names, and with any flag that its own words imply."""
+    claim = form.claim
+    unranked = sum(each.claim.predicate == claim.predicate for each in reply.conclusions) == 1
+    return Claim(
+        subject=spellings.get(bare_name(claim.subject), claim.subject),
+        predicate=claim.predicate,
+        object=spellings.get(bare_name(claim.object), claim.object),
+        negated=claim.negated or negates(form.content, claim.subject, claim.predicate),
+        sole=claim.sole or (unranked and not _SUPERLATIVES.isdisjoint(parts(claim.predicate))),
     )
-    return Claim(**form.claim.model_dump() | {"subject": subject, "object": object_})
 
 
-def _spellings(evidence: Evidence, used: Sequence[str]) -> dict[str, str]:
-    """The full name for each alias, and for "Odile" if only one known name begins with it."""
-    entities = [entity for hit in evidence.hits for entity in (*hit.entities, *hit.mentions)]
-    stated = {bare_name(e.name): e.name for hit in evidence.hits for e in hit.entities}
-    full = {bare_name(alias): entity.name for entity in entities for alias in entity.aliases}
-    full |= stated
-    known = {bare_name(entity.name): entity.name for entity in entities}
-    text = "\n".join(hit.content for hit in evidence.hits).casefold()
-    known |= {key: name for name in used if (key := bare_name(name)) in text and key not in known}
-    for short in set(map(bare_name, used)) - full.keys():
+def _spellings(evidence: Evidence, forms: Sequence[ConclusionForm]) -> dict[str, str]:
+    """The full name for each alias, and for "Odile" if the sources have it only in "Odile Fenn"."""
+    cited = {id_ for form in forms for id_ in form.source_ids}
+    text = "\n".join(hit.content for hit in evidence.hits if hit.id in cited).casefold()
+    used = {bare_name(n): n for form in forms for n in (form.claim.subject, form.claim.object)}
+    stated = [entity for hit in evidence.hits for entity in hit.entities]
+    found = [entity for hit in evidence.hits for entity in hit.mentions]
+    known = used | {bare_name(entity.name): entity.name for entity in found + stated}
+
+    full = {bare_name(alias): entity.name for entity in stated for alias in entity.aliases}
+    full |= {bare_name(entity.name): entity.name for entity in stated}
+    for short in used.keys() - full.keys() - {""}:
         longer = [
-            key
-            for key in known
-            if key.startswith(f"{short} ")
-            and key[len(short) + 1 :].isalpha()
-            # If the short name also stands alone, it may be something else.
-            and text.count(short) == text.count(key)
+            name
+            for key, name in known.items()
+            if key.removeprefix(f"{short} ").isalpha() or key.removesuffix(f" {short}").isalpha()
+            if key != short and " " in key and 0 < text.count(key) == text.count(short)
         ]
-        if short and len(longer) == 1:
-            full[short] = known[longer[0]]
+        if len(longer) == 1:
+            full[short] = longer[0]
     return full
 
 
