@@ -33,7 +33,8 @@ _SMALL = (
 )
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SHORT_SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "bn": 10**9}
-_MULTIPLES = {"twice": 2, "doubled": 2, "thrice": 3, "tripled": 3, "half": 0.5, "halved": 0.5}
+_AMOUNTS = {"twice": 2, "doubled": 2, "thrice": 3, "tripled": 3, "quadrupled": 4}
+_AMOUNTS |= {"half": 0.5, "halved": 0.5, "a quarter": 0.25, "the second": 2}
 _SCALE = "|".join(_SCALES)
 _WORD = "|".join(sorted([*_SMALL, *_SCALES], key=len, reverse=True))
 _NUMBER = re.compile(
@@ -41,7 +42,7 @@ _NUMBER = re.compile(
     r"(?P<digits>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)(?![.:]?\d)"
     rf"(?:(?P<short>k|K|M|bn)\b| (?P<scale>{_SCALE})\b|[a-z]{{1,7}}\b|(?![A-Za-z_]))"
     rf"|\b(?P<words>(?i:(?:{_WORD})(?:(?:[ -]|(?<=hundred) and )(?:{_WORD})){{0,8}}))(?:s|fold)?\b"
-    rf"|\b(?P<multiple>(?i:{'|'.join(_MULTIPLES)})|(?<=the )second)\b)"
+    rf"|\b(?P<amount>(?i:{'|'.join(_AMOUNTS)}))\b)"
     r"(?P<percent> ?%| per ?cent\b)?"
 )
 _MEASURE = re.compile("[ -]?([A-Za-z]+)")
@@ -56,7 +57,8 @@ _UNIT_NAMES = {
     for plural in ("", "s")
 }
 _RATIO_GAP = re.compile(r" ?/ ?| (?:\w+ )?(?:out )?of (?:the |its |his |her |their )?| in ")
-_NOT_A_COUNT = re.compile(r"(?i)(?:no|the|any|this|that|which|each|only) one|one (?:of|another)\b")
+_BEFORE_PRONOUN = re.compile(r"(?i)\b(?:no|any|which|each|(?:the|this|that)(?: [\w-]+)?) $")
+_AFTER_PRONOUN = re.compile(r" (?:of|another)\b")
 
 
 class Day(NamedTuple):
@@ -100,8 +102,8 @@ def numbers(text: str) -> Iterator[Number]:
         if match["digits"]:
             value = Decimal((match["sign"] or "") + match["digits"].replace(",", ""))
             value *= _SHORT_SCALES.get(match["short"]) or _SCALES.get(match["scale"]) or 1
-        elif match["multiple"]:
-            value = Decimal(_MULTIPLES.get(match["multiple"].casefold(), 2))  # or "the second"
+        elif match["amount"]:
+            value = Decimal(_AMOUNTS.get(match["amount"].casefold(), 0))
         else:
             value = Decimal(_spelled(match["words"]))
         measure = _MEASURE.match(text, match.end("digits" if match["digits"] else 0))
@@ -110,9 +112,11 @@ def numbers(text: str) -> Iterator[Number]:
 
 
 def is_pronoun(text: str, number: Number) -> bool:
-    """True for the "one" of "no one" and "one of them", which counts nothing."""
-    nearby = _NOT_A_COUNT.finditer(text, max(0, number.start - 6), number.end + 9)
-    return any(match.start() <= number.start and number.end <= match.end() for match in nearby)
+    """True for the "one" of "no one", "the old one" and "one of them", which counts nothing."""
+    return text[number.start : number.end].casefold() == "one" and bool(
+        _BEFORE_PRONOUN.search(text, max(0, number.start - 40), number.start)
+        or _AFTER_PRONOUN.match(text, number.end)
+    )
 
 
 def ratios(text: str, found: list[Number]) -> Iterator[tuple[Number, Number]]:

@@ -48,7 +48,7 @@ def flipped(text: str, sources: Iterable[str]) -> str | None:
         if _denies_in_han(clause, stated):
             return clause.text
         said = set(clause.roots) - NEGATIONS
-        if len(said) < MIN_SHARED_WORDS:
+        if len(said) < MIN_SHARED_WORDS or not meaning(_NAME.sub("", clause.text)) - NEGATIONS:
             continue
         alike = [other for other in stated if said.issubset(other.roots)]
         if alike and all(_denies(clause, each, said) or _swaps(clause, each) for each in alike):
@@ -134,5 +134,6 @@ def _links(text: str) -> Iterator[tuple[str, tuple[str, ...], str]]:
     for first, last in pairwise(_NAME.finditer(text)):
         between = text[first.end() : last.start()]
         link = tuple(map(stem, parts(between)))
-        if meaning(between) and _EITHER_WAY.isdisjoint(link):
+        route = between == " to " and text.endswith("from ", 0, first.start())
+        if route or (meaning(between) and _EITHER_WAY.isdisjoint(link)):
             yield first[0], link, last[0]

@@ -88,6 +88,10 @@ def _count(ballots: Sequence[Sequence[Proposal]]) -> list[Tally]:
 
 
 def _one_question(tallies: Sequence[Tally]) -> bool:
-    """Whether the claims differ only in who, or only in what."""
+    """Whether the claims differ only in who, or only in what, and may all be true."""
     claims = [tally.claim for tally in tallies]
-    return len({c[1:] for c in claims}) == 1 or len({c._replace(object="") for c in claims}) == 1
+    if len({claim[1:] for claim in claims}) == 1:
+        return True
+    # What something "is", and how much, has one answer.
+    open_ended = all(claim.predicate and not claim.object[:1].isdigit() for claim in claims)
+    return open_ended and len({claim._replace(object="") for claim in claims}) == 1
