@@ -3,6 +3,8 @@ IS_RECENT := import sys; sys.exit(sys.version_info < (3, 11))
 PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python; do \
 	$$python -c '$(IS_RECENT)' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+PACKAGES := -c requirements.lock -e '.[dev]'
 INSTALLED := .venv/.installed
 
 .PHONY: install demo test lint format bench chaos lock
@@ -13,8 +15,12 @@ $(BIN)/python:
 	@test -n "$(PYTHON)" || { echo "Thence needs Python 3.11 or later on PATH." >&2; exit 1; }
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
+# uv is much faster. It does not read pip's settings, so pip does the work where they name a mirror.
 $(INSTALLED): pyproject.toml requirements.lock | $(BIN)/python
-	$(BIN)/python -m pip install --disable-pip-version-check -c requirements.lock -e '.[dev]'
+	@$(PIP) install --quiet -c requirements.lock uv
+	@! $(PIP) config list | grep -q '[.]index-url=' \
+		&& $(BIN)/uv pip install --python $(BIN)/python --compile-bytecode $(PACKAGES) \
+		|| $(PIP) install $(PACKAGES)
 	@touch $@
 
 demo: install

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from thence.cli import backup, conclusions, dead_letters, demo, questions, stack, status
+from thence.cli import (
+    backup,
+    conclusions,
+    dead_letters,
+    demo,
+    publish,
+    questions,
+    runs,
+    stack,
+    status,
+)
 
 app = typer.Typer(
     add_completion=False,
@@ -17,9 +27,12 @@ app = typer.Typer(
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Get started": [demo.demo, stack.up, stack.down, status.status],
     "Remember and ask": [
+        publish.publish,
         questions.ask,
         questions.search,
         questions.tools,
+        runs.runs,
+        runs.replay,
         conclusions.derived,
         conclusions.why,
         questions.watch,

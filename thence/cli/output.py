@@ -1,7 +1,6 @@
 """Printing. Stored text stays text here: neither markup nor terminal escapes take effect."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -12,8 +11,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-# Control characters but tab and newline, marks that reorder a line, and unpaired surrogates.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from thence.timeline.logger import visible
+
 _PIPE_WIDTH = 10_000
 """A pipe or a file has no right edge, so a row stays on one line for `grep`."""
 
@@ -23,8 +22,7 @@ err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 def safe(value: object, style: str = "") -> Text:
     """`value` as printable text, with control characters spelled out."""
-    text = str(value).replace("\r\n", "\n")
-    return Text(_UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text), style)
+    return Text(visible(str(value)), style)
 
 
 def brief(value: object, width: int = 160, style: str = "") -> Text:

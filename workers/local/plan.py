@@ -76,7 +76,13 @@ def environment(settings: Settings, mark: str) -> dict[str, str]:
         if value is not None:
             text = value.get_secret_value() if isinstance(value, SecretStr) else str(value)
             variables[f"THENCE_{name.upper()}"] = text
-    # The stack runs in another folder, where a relative path would mean something else.
+    # The stack runs in another folder, which has no .env and gives relative paths another meaning.
+    if settings.reasoner == "claude":
+        from thence.pipeline.claude.account import Account
+
+        account = Account()
+        given = {"ANTHROPIC_API_KEY": account.key, "ANTHROPIC_BASE_URL": account.base_url}
+        variables |= {name: value for name, value in given.items() if value}
     if (model := Path(settings.embedding_model)).is_dir():
         variables["THENCE_EMBEDDING_MODEL"] = str(model.absolute())
     if search_path := variables.get("PYTHONPATH"):
