@@ -48,7 +48,7 @@ class Settings(BaseSettings):
 
     # Conclusions and reflection
     conclusion_ttl_seconds: float = Field(default=30 * 86_400, gt=0)
-    verify_after_seconds: float = Field(default=3_600, gt=0)
+    verify_after_seconds: float = Field(default=900, gt=0)
     reflect_every_seconds: float = Field(default=30, gt=0)
     watch_debounce_seconds: float = Field(default=2, ge=0)
 

@@ -69,6 +69,10 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def micros_from_now(seconds: float = 0) -> int:
+    return to_micros(now()) + round(seconds * 1_000_000)
+
+
 def to_micros(time: datetime) -> int:
     """Microseconds since 1970, the form in which time is stored and compared."""
     return (time - _EPOCH) // _MICROSECOND

@@ -30,6 +30,9 @@ PAGE_ITEMS = 1_000
 WAITING_JOBS = 5_000
 """Unfinished reasoning jobs in one namespace."""
 
+WATCHES = 500
+"""Standing questions in one namespace. Each is looked at again whenever evidence changes."""
+
 
 def enforce(what: str, size: int, limit: int, unit: str) -> None:
     """Raise an error that names the limit if `size` is past it."""

@@ -104,13 +104,18 @@ class DerivedMemory(Model):
     @model_validator(mode="after")
     def _identify(self) -> Self:
         if not self.id:  # the same words are the same conclusion, so duplicates merge
-            self.__dict__["id"] = derived_id(" ".join(self.content.casefold().split()))
+            self.__dict__["id"] = wording_id(self.content)
         return self
 
 
 def derived_id(claim: str) -> str:
     """The id of the conclusion that makes `claim`."""
     return f"d-{digest(claim)}"
+
+
+def wording_id(content: str) -> str:
+    """The id of a conclusion that is known only by its words."""
+    return derived_id(" ".join(content.casefold().split()))
 
 
 class Explanation(Model):

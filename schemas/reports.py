@@ -123,11 +123,11 @@ class Spend(Model):
 class Backlog(Model):
     """What one namespace has waiting."""
 
-    events: int
-    oldest_event_seconds: float
-    index_batches: int
-    oldest_index_seconds: float
-    jobs: int
+    events: int = 0
+    oldest_event_seconds: float = 0
+    index_batches: int = 0
+    oldest_index_seconds: float = 0
+    jobs: int = 0
 
 
 class Process(Model):
@@ -153,6 +153,7 @@ class Status(Model):
     memories: int
     conclusions: int
     dead_letters: int
-    spend: Spend
+    spend: Spend | None
+    """None when Redis cannot be reached."""
     http_url: str | None = None
     processes: list[Process] = Field(default_factory=list)

@@ -1,1 +1,160 @@
-"""Thence: memory that draws conclusions."""
+"""Thence: memory that draws conclusions.
+
+What is importable from here is the public interface; every module below is private. Each name is
+loaded on first use, so that importing Thence costs a program almost nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from thence.async_client import AsyncClient, AsyncJob
+    from thence.client import Client
+    from thence.jobs import Job
+    from thence.pipeline.settings import Settings
+    from thence.schemas.agent_errors import (
+        AgentError,
+        AgentExecutionError,
+        AgentGenerationError,
+        AgentMaxStepsError,
+        AgentParsingError,
+        AgentToolCallError,
+        AgentToolExecutionError,
+    )
+    from thence.schemas.chat import ChatMessage, MessageRole
+    from thence.schemas.errors import (
+        BacklogFullError,
+        IncompatibleDataError,
+        InvalidInputError,
+        JobFailedError,
+        LimitExceededError,
+        NotFoundError,
+        ThenceError,
+        TimedOutError,
+        UnavailableError,
+    )
+    from thence.schemas.events import Entity, Event, Note, Outcome, Relation
+    from thence.schemas.memories import DerivedMemory, Explanation, Hit, Memory
+    from thence.schemas.queries import ReasoningConstraints, ReasoningQuery, ReasoningTrace
+    from thence.schemas.reports import (
+        DeadLetter,
+        ReflectionReport,
+        Removal,
+        RunSummary,
+        Status,
+        ToolStats,
+    )
+    from thence.schemas.steps import (
+        ActionStep,
+        FinalAnswerStep,
+        MemoryStep,
+        Message,
+        PlanningStep,
+        SystemPromptStep,
+        TaskStep,
+        ToolCall,
+    )
+    from thence.schemas.usage import Timing, TokenUsage
+    from thence.timeline import (
+        AgentLogger,
+        AgentMemory,
+        CallbackRegistry,
+        Run,
+        to_anthropic,
+        to_openai,
+    )
+    from thence.views import DerivedMemoryStore, MemoryReasoner
+
+__all__ = [
+    "ActionStep",
+    "AgentError",
+    "AgentExecutionError",
+    "AgentGenerationError",
+    "AgentLogger",
+    "AgentMaxStepsError",
+    "AgentMemory",
+    "AgentParsingError",
+    "AgentToolCallError",
+    "AgentToolExecutionError",
+    "AsyncClient",
+    "AsyncJob",
+    "BacklogFullError",
+    "CallbackRegistry",
+    "ChatMessage",
+    "Client",
+    "DeadLetter",
+    "DerivedMemory",
+    "DerivedMemoryStore",
+    "Entity",
+    "Event",
+    "Explanation",
+    "FinalAnswerStep",
+    "Hit",
+    "IncompatibleDataError",
+    "InvalidInputError",
+    "Job",
+    "JobFailedError",
+    "LimitExceededError",
+    "Memory",
+    "MemoryReasoner",
+    "MemoryStep",
+    "Message",
+    "MessageRole",
+    "NotFoundError",
+    "Note",
+    "Outcome",
+    "PlanningStep",
+    "ReasoningConstraints",
+    "ReasoningQuery",
+    "ReasoningTrace",
+    "ReflectionReport",
+    "Relation",
+    "Removal",
+    "Run",
+    "RunSummary",
+    "Settings",
+    "Status",
+    "SystemPromptStep",
+    "TaskStep",
+    "ThenceError",
+    "TimedOutError",
+    "Timing",
+    "TokenUsage",
+    "ToolCall",
+    "ToolStats",
+    "UnavailableError",
+    "to_anthropic",
+    "to_openai",
+]
+
+_MODULES = (
+    "schemas.agent_errors",
+    "schemas.chat",
+    "schemas.errors",
+    "schemas.events",
+    "schemas.memories",
+    "schemas.queries",
+    "schemas.reports",
+    "schemas.steps",
+    "schemas.usage",
+    "pipeline.settings",
+    "client",
+    "jobs",
+    "timeline",
+    "async_client",
+    "views",
+)
+"""Where the names are defined, the lightest first."""
+
+if not TYPE_CHECKING:  # a type checker would take any misspelt name to be valid
+
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            for module in _MODULES:
+                if value := getattr(import_module(f"thence.{module}"), name, None):
+                    globals()[name] = value
+                    return value
+        raise AttributeError(f"module 'thence' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(__all__)

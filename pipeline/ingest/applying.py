@@ -34,7 +34,7 @@ class _Poison(NamedTuple):
 
 def apply_next(store: Store) -> int:
     """Claim and apply one batch. Returns its size, which is 0 when nothing waits."""
-    born = _born(store)
+    born = store.state.mark("born")
     items = store.events.claim(BATCH)
     if items:
         _apply(store, items, born)
@@ -43,15 +43,9 @@ def apply_next(store: Store) -> int:
 
 def apply_through(store: Store, position: str) -> None:
     """Apply everything up to `position`, without waiting for whoever has claimed it."""
-    born = _born(store)
+    born = store.state.mark("born")
     while items := store.events.peek(position, BATCH):
         _apply(store, items, born)
-
-
-def _born(store: Store) -> str | None:
-    """A mark of this life of the namespace. Events read before an erasure must not outlive it."""
-    born: str | None = store.redis.hget(store.keys.state, "born")
-    return born
 
 
 def _apply(store: Store, items: Sequence[Item], born: str | None) -> None:
@@ -61,7 +55,7 @@ def _apply(store: Store, items: Sequence[Item], born: str | None) -> None:
     for _ in attempts():
         change = store.change()
         if born not in (None, change.watch("HGET", store.keys.state, "born")):
-            return
+            return  # the namespace was erased after these events were read
         fresh, conflicts = _sift(store, change, candidates)
         records.add(store, change, fresh)
         if policy.reasoner == "claude":

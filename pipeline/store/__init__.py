@@ -1,17 +1,21 @@
 """The record, in Redis. `keys` describes the layout, and `change` how it is written."""
 
+from thence.pipeline.store.answers import Answers
 from thence.pipeline.store.backlogs import Events, Unindexed
 from thence.pipeline.store.conclusions import Conclusions
 from thence.pipeline.store.connection import Redis
 from thence.pipeline.store.dead_letters import DeadLetters
 from thence.pipeline.store.graph import Graph
+from thence.pipeline.store.jobs import Jobs
 from thence.pipeline.store.keys import Keys
 from thence.pipeline.store.ledger import Ledger
 from thence.pipeline.store.memories import Memories
+from thence.pipeline.store.metrics import Metrics
 from thence.pipeline.store.part import Part
 from thence.pipeline.store.state import State
 from thence.pipeline.store.timelines import Timelines
 from thence.pipeline.store.tools import Tools
+from thence.pipeline.store.watches import Watches
 from thence.pipeline.store.work import Work
 
 
@@ -31,4 +35,13 @@ class Store(Part):
         self.work = Work(*place)
         self.tools = Tools(*place)
         self.conclusions = Conclusions(*place)
+        self.answers = Answers(*place)
+        self.jobs = Jobs(*place)
+        self.watches = Watches(*place)
+        self.metrics = Metrics(*place)
         self.dead_letters = DeadLetters(*place)
+
+    def rebuilding(self) -> bool:
+        """Whether the index is still being refilled with this namespace's memories."""
+        until = self.state.mark("rebuild")
+        return until is not None and not self.unindexed.has_passed(until)

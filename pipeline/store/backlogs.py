@@ -38,8 +38,13 @@ class Sealed(NamedTuple):
 
 def arrival(position: str) -> int:
     """A stream position as a time. Within a millisecond, the sequence keeps the order."""
+    millis, sequence = _ordinal(position)
+    return millis * 1000 + sequence
+
+
+def _ordinal(position: str) -> tuple[int, int]:
     millis, _, sequence = position.partition("-")
-    return int(millis) * 1000 + int(sequence)
+    return int(millis), int(sequence)
 
 
 class Backlog(Part):
@@ -82,6 +87,11 @@ class Backlog(Part):
         positions = [item.position for item in items]
         change.add(("XACK", self.key, GROUP), *positions)
         change.add(("XDEL", self.key), *positions)
+
+    def has_passed(self, position: str) -> bool:
+        """Whether everything up to `position` is done."""
+        first = self.extent()[1]
+        return first is None or _ordinal(first) > _ordinal(position)
 
     def extent(self) -> tuple[int, str | None, str | None]:
         """How many entries wait, and the positions of the first and the last."""
@@ -137,6 +147,10 @@ class Unindexed(Backlog):
             change.do("append", self.key, GROUP, of, orjson.dumps(part).decode())
         if ids:
             self.prompt(change, self.task)
+
+    def most_memories(self) -> int:
+        """An upper bound on the memories that wait."""
+        return int(self.redis.xlen(self.key)) * INDEX_BATCH
 
     def finish(self, change: Change, items: Iterable[Item]) -> None:
         super().finish(change, items)

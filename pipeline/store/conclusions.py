@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import Field
 
 from thence.pipeline.store import keys
-from thence.pipeline.store.part import Part, page
+from thence.pipeline.store.part import Part
 from thence.schemas.base import Model
 from thence.schemas.memories import DerivedMemory, DerivedStatus, Memory
 from thence.schemas.queries import ReasoningQuery
@@ -38,6 +38,8 @@ class StoredConclusion(Model):
 
     def links(self) -> set[str]:
         sources = [*self.derived.source_memory_ids, *map(basis_source, self.basis)]
+        if self.query is not None:
+            sources.append(question_source(self.query))
         return {keys.join(source, self.id) for source in sources}
 
     def as_memory(self) -> Memory:
@@ -57,14 +59,19 @@ def basis_source(basis: str) -> str:
     return keys.SEP + basis
 
 
+def question_source(query: ReasoningQuery) -> str:
+    """Lets the index of sources also find the conclusions that a question gave."""
+    return basis_source(f"question:{query.key()}")
+
+
 class Conclusions(Part):
     def get(self, ids: Iterable[str]) -> dict[str, StoredConclusion]:
         found = self._fields(self.keys.conclusions, list(ids))
         return {key: StoredConclusion.model_validate_json(text) for key, text in found.items()}
 
-    def ids(self, status: DerivedStatus, limit: int | None = None, offset: int = 0) -> list[str]:
-        """The latest to get the status first."""
-        return list(self.redis.zrevrange(self.keys.with_status(status), *page(limit, offset)))
+    def ids(self, statuses: Sequence[DerivedStatus]) -> list[str]:
+        """The latest to get its status first."""
+        return list(self.redis.zunion([self.keys.with_status(s) for s in statuses]))[::-1]
 
     def scan(self) -> Iterator[StoredConclusion]:
         for _, text in self.redis.hscan_iter(self.keys.conclusions, count=200):
@@ -78,6 +85,11 @@ class Conclusions(Part):
             for source, members in zip(sources, self._batch(ranges), strict=True)
             if members
         }
+
+    def given_by(self, query: ReasoningQuery) -> list[StoredConclusion]:
+        """The conclusions that this question was the last to give."""
+        source = question_source(query)
+        return list(self.get(self.resting_on([source]).get(source, [])).values())
 
     def barred(self, ids: Sequence[str]) -> dict[str, int]:
         """When each of these that was forgotten was forgotten."""

@@ -51,6 +51,20 @@ class Side(NamedTuple):
     direction: Direction
     predicate: str
 
+    def asserted_by(self, memory: Memory | None, other: str, as_of: datetime | None = None) -> bool:
+        """Whether `memory` vouches for the edge to `other` at `as_of`, by default now."""
+        if memory is None or memory.lapse(as_of):
+            return False
+        for fact in memory.relations:
+            ends = name_key(fact.subject), name_key(fact.object)
+            near, far = ends if self.direction == "out" else ends[::-1]
+            on_side = (
+                near in self.node.spellings and predicate_key(fact.predicate) == self.predicate
+            )
+            if on_side and far == other and fact.holds(as_of):
+                return True
+        return False
+
 
 class Edge(NamedTuple):
     other: str

@@ -14,7 +14,8 @@ FORMAT = 1
 SEP = "\0"
 
 META = "thence:meta"
-"""Hash: `format`; the workers' `policy`; the `index` stamp; the time of the last `beat`."""
+"""Hash: `format`; the workers' `policy`; the time of the last `beat`; the `index` stamp, and any
+`index_problem`."""
 NAMESPACES = "thence:namespaces"
 """Set: every namespace that holds anything."""
 BUSY = "thence:busy"
@@ -24,14 +25,12 @@ ERASING = "thence:erasing"
 ERASED = "thence:erased"
 """Set: erased namespaces whose points are still in the index."""
 WORKERS = "thence:workers"
-"""Sorted set: `queue|worker` by the time at which it last reported."""
+"""Sorted set: `queue|host:pid` by the time at which it last reported."""
 INDEX_READS = "thence:index:reads"
 INDEX_WRITES = "thence:index:writes"
 """Lists: requests to whoever serves the index."""
 API_KEYS = "thence:api-keys"
 """Hash: the hash of an API key -> what it may do."""
-METRICS = "thence:metrics"
-"""Hash: `name|namespace|label` -> a running total."""
 CELERY = "thence:celery:"
 """The prefix of Celery's own keys. Each queue is a list named by it and the queue."""
 
@@ -60,6 +59,8 @@ class Keys:
         """Stream: batches of memory ids whose points in the index are out of date."""
         self.unextracted = p + "unextracted"
         """Sorted set: ids of memories that the model has yet to read, by arrival."""
+        self.metrics = p + "metrics"
+        """Hash: `name|label` -> a running total."""
         self.dead_letters = p + "dead-letters"
         """Hash: id -> `DeadLetter`."""
 
@@ -104,12 +105,14 @@ class Keys:
         """Sorted index: `source id|conclusion id`, and `|basis|conclusion id`."""
         self.unverified = p + "unverified"
         """Sorted set: conclusion ids by when they are due to be verified. Stale ones are first."""
+        self.strengths = p + "strengths"
+        """Sorted set: ids of active conclusions by confidence."""
         self.lessons = p + "lessons"
         """Set: ids of the conclusions that reflection drew."""
         self.barred = p + "barred"
         """Hash: id of a forgotten conclusion -> when it was forgotten."""
         self.answers = p + "answers"
-        """Hash: query key -> `Answer`."""
+        """Hash: query key -> `Answer`; `query key|footing` -> `Footing`."""
         self.answer_ages = p + "answer-ages"
         """Sorted set: query keys by when they were last answered."""
         self.watches = p + "watches"
@@ -175,6 +178,9 @@ class Keys:
     def spend(self, day: date) -> str:
         """Hash, expiring: calls and tokens spent on one UTC day."""
         return f"{self.prefix}spend:{day.isoformat()}"
+
+    def is_spend(self, key: str) -> bool:
+        return key.startswith(f"{self.prefix}spend:")
 
 
 def join(*parts: str) -> str:

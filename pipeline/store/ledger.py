@@ -6,6 +6,7 @@ from typing import NamedTuple
 import orjson
 
 from thence.pipeline.store import keys
+from thence.pipeline.store.change import Change
 from thence.pipeline.store.part import Part
 from thence.schemas.base import digest
 from thence.schemas.steps import CallStatus
@@ -73,6 +74,11 @@ class Ledger(Part):
         """The entries of those events that are applied and not forgotten."""
         found = self._fields(self.keys.ledger, event_ids)
         return {event_id: Entry.decode(event_id, stored) for event_id, stored in found.items()}
+
+    def bury(self, change: Change, event_id: str) -> None:
+        """Leave a tombstone, so that the event is dropped if it is delivered again."""
+        change.do("HSET", self.keys.ledger, event_id, TOMBSTONE)
+        change.tally(self.keys.state, "tombstones")
 
     def scan(self, cursor: int, count: int) -> tuple[int, list[Entry], list[str]]:
         """The next cursor (0 at the end), some entries, and some ids of forgotten events."""

@@ -93,6 +93,13 @@ class Memories(Part):
         found = self._fields(self.keys.endings, ids)
         return {key: Ending.model_validate_json(text) for key, text in found.items()}
 
+    def first_to_supersede(self, event_id: str) -> Replacement | None:
+        found = self.redis.zrangebylex(self.keys.supersessions, *keys.under(event_id), 0, 1)
+        if not found:
+            return None
+        _, time, by = found[0].split(keys.SEP)
+        return keys.from_ascending(time), by
+
     def put(self, change: Change, memory: Memory) -> None:
         change.add(("HSET", self.keys.memories), memory.id, memory.compact())
         if memory.expires_at is not None:

@@ -28,6 +28,21 @@ class Part:
         change.finally_once("prompt", flag, str(FLAG_SECONDS), task.queue_key, message)
         self.mark_busy(change)
 
+    def ensure_prompted(self, task: Task) -> None:
+        """`prompt`, also when the last prompt was lost with the worker that took it."""
+        change, flag = self.change(), self.keys.prompted(task.name)
+        if sent := self.redis.get(flag):
+            if self.redis.lpos(task.queue_key, sent) is not None:
+                self.redis.expire(flag, FLAG_SECONDS)
+                return
+            change.do("DEL", flag)
+        self.prompt(change, task)
+        change.commit()
+
+    def accept_prompt(self, task: Task) -> None:
+        """Call before looking for work: whatever is stored from now on prompts afresh."""
+        self.redis.delete(self.keys.prompted(task.name))
+
     def _fields(self, key: str, fields: Sequence[str]) -> dict[str, str]:
         """Those of a hash's `fields` that have a value."""
         values = self.redis.hmget(key, fields) if fields else []

@@ -36,7 +36,6 @@ INGEST = Task("thence.ingest", "ingest")
 EMBED = Task("thence.embed", "embed")
 EXTRACT = Task("thence.extract", "model")
 REFLECT = Task("thence.reflect", "reflect")
-REFRESH_WATCHES = Task("thence.refresh_watches", "upkeep")
 
 
 @lru_cache(maxsize=256)

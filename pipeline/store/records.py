@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.store import keys
 from thence.pipeline.store.change import Change
-from thence.pipeline.store.ledger import TOMBSTONE, Entry
+from thence.pipeline.store.ledger import Entry
 from thence.pipeline.store.timelines import Step
 from thence.pipeline.text.normal import name_key, predicate_key
 from thence.schemas.base import to_micros
@@ -53,9 +53,9 @@ def add(store: "Store", change: Change, records: Sequence[Record]) -> None:
             count(store, change, entry, 1)
     for memory in memories:
         store.memories.put(change, memory)
-        store.graph.link(change, memory, 1)
+        _link(store, change, memory, 1)
     _contest(store, change, memories, 1)
-    doubt_if_contested(store, change, [record.entry.id for record in records], memories)
+    _doubt_if_contested(store, change, [record.entry.id for record in records], memories)
 
     # Calls are indexed with their run's task, so those that came before it are indexed again.
     tasked = [e.run_id for e, _, _ in records if e.type == "task" and e.run_id is not None]
@@ -72,7 +72,7 @@ def remove(store: "Store", change: Change, records: Sequence[Record], *, tombsto
     memories = [memory for record in records for memory in record.memories]
     for entry, _, _ in records:
         if tombstone:
-            change.do("HSET", store.keys.ledger, entry.id, TOMBSTONE)
+            store.ledger.bury(change, entry.id)
         else:
             change.do("HDEL", store.keys.ledger, entry.id)
         store.timelines.remove(change, entry)
@@ -80,16 +80,34 @@ def remove(store: "Store", change: Change, records: Sequence[Record], *, tombsto
             count(store, change, entry, -1)
     for memory in memories:
         store.memories.remove(change, memory.id)
-        store.graph.link(change, memory, -1)
+        _link(store, change, memory, -1)
     _contest(store, change, memories, -1)
     tasked = [e.run_id for e, _, _ in records if e.type == "task" and e.run_id is not None]
     store.unindexed.add(change, tasked, of="runs")
     store.unindexed.add(change, [memory.id for memory in memories])
 
 
+def revise(store: "Store", change: Change, pairs: Sequence[tuple[Memory, Memory]]) -> None:
+    """Replace each memory with one that names more. The caller holds the turn."""
+    for old, new in pairs:
+        store.graph.link(change, old, -1)
+        store.graph.link(change, new, 1)
+        store.memories.put(change, new)
+    if revised := [new for _, new in pairs]:
+        _doubt_if_contested(store, change, [], revised)
+        store.unindexed.add(change, [memory.id for memory in revised])
+        store.state.revise(change)
+
+
 def count(store: "Store", change: Change, entry: Entry, sign: int) -> None:
     store.tools.count(change, entry, sign)
     store.work.count(change, entry, sign)
+
+
+def _link(store: "Store", change: Change, memory: Memory, sign: int) -> None:
+    store.graph.link(change, memory, sign)
+    if memory.kind == "outcome":
+        change.tally(store.keys.state, "outcomes", sign)
 
 
 def _topics(memories: Sequence[Memory], *, exclusive_only: bool) -> list[str]:
@@ -117,7 +135,7 @@ def _contest(store: "Store", change: Change, memories: Sequence[Memory], sign: i
             store.state.doubt(change, "event", old_id)
 
 
-def doubt_if_contested(
+def _doubt_if_contested(
     store: "Store", change: Change, event_ids: Sequence[str], memories: Sequence[Memory]
 ) -> None:
     """What replaces an event may have arrived before it."""

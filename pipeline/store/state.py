@@ -1,12 +1,12 @@
 """A namespace's counters, and the doubts that must be settled before anything is read."""
 
 import os
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from thence.pipeline.store import keys
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.part import Part
-from thence.schemas.base import now, to_micros
+from thence.schemas.base import micros_from_now
 
 Doubt = Literal[
     "event",  # a note that supersedes it has come or gone
@@ -18,6 +18,15 @@ Doubt = Literal[
     "weakened",  # a conclusion's confidence fell, and what rests on it must not exceed it
     "traces",  # stored answers and jobs may quote something forgotten
 ]
+"""In the order in which they are settled."""
+
+Mark = Literal[
+    "born",  # a stream position from this life of the namespace; erasing ends a life
+    "rebuild",  # the index is being rebuilt until its backlog has passed this position
+    "reflected",  # the revision from which lessons were last drawn
+    "tidied",  # when old data was last trimmed
+    "quiet",  # `revision|when first seen|since when answers are behind`, for standing questions
+]
 
 
 class Counters(NamedTuple):
@@ -27,6 +36,9 @@ class Counters(NamedTuple):
     """Moves with every removal and every change to a conclusion, which makes those take turns."""
     withdrawn: int = 0
     """The last turn in which anything stopped holding."""
+    tombstones: int = 0
+    outcomes: int = 0
+    """The only memories that the index does not hold."""
     forgotten_events: int = 0
     forgotten_memories: int = 0
     forgotten_conclusions: int = 0
@@ -42,9 +54,20 @@ class State(Part):
         pipe = self.redis.pipeline(transaction=False)
         pipe.hmget(self.keys.state, Counters._fields)
         pipe.exists(self.keys.doubts, self.keys.purges)
-        pipe.zcount(self.keys.expiring, "-inf", to_micros(now()))
+        pipe.zcount(self.keys.expiring, "-inf", micros_from_now())
         values, pending, expired = pipe.execute()
         return Snapshot(Counters(*(int(v or 0) for v in values)), bool(pending or expired))
+
+    def mark(self, name: Mark) -> str | None:
+        value: str | None = self.redis.hget(self.keys.state, name)
+        return value
+
+    def set_mark(self, name: Mark, value: str | int) -> None:
+        change = self.change()
+        # Not in a namespace that was erased meanwhile, where it would be the only key.
+        change.expect(1, "SISMEMBER", keys.NAMESPACES, self.namespace)
+        change.do("HSET", self.keys.state, name, value)
+        change.commit()
 
     def take_turn(self, change: Change) -> int:
         """Make `change` fail if any other that takes a turn commits first. Returns its number."""
@@ -57,6 +80,7 @@ class State(Part):
 
     def revise(self, change: Change) -> None:
         change.finally_once("HINCRBY", self.keys.state, "revision", "1")
+        self.mark_busy(change)  # a standing question may now need answering
 
     def note_withdrawal(self, change: Change, turn: int) -> None:
         change.finally_once("HSET", self.keys.state, "withdrawn", str(turn))
@@ -66,15 +90,14 @@ class State(Part):
         change.add(("HSET", self.keys.doubts), keys.join(kind, subject), os.urandom(6).hex())
         self.mark_busy(change)
 
-    def take_doubts(self, change: Change, limit: int) -> dict[str, list[str]]:
-        """Some doubts, by kind. `change` clears each, unless it is raised again meanwhile."""
+    def take_doubts(self, change: Change, limit: int) -> tuple[str, list[str]]:
+        """A kind, and some doubts of it. `change` clears each, unless it is raised again first."""
         found = self.redis.hrandfield(self.keys.doubts, limit, withvalues=True) or []
-        pairs = list(zip(found[::2], found[1::2], strict=True))
-        # Traces are checked last and once, against what is left after everything else.
-        others = [pair for pair in pairs if not pair[0].startswith("traces")]
-        doubts: dict[str, list[str]] = {}
-        for field, token in others or pairs:
-            change.do("hdel_if", self.keys.doubts, field, token)
-            kind, _, subject = field.partition(keys.SEP)
-            doubts.setdefault(kind, []).append(subject)
-        return doubts
+        tokens = dict(zip(found[::2], found[1::2], strict=True))
+        doubts = [field.partition(keys.SEP)[::2] for field in tokens]
+        kinds = {kind for kind, _ in doubts}
+        first = next((kind for kind in get_args(Doubt) if kind in kinds), "")
+        subjects = [subject for kind, subject in doubts if kind == first]
+        for field in (keys.join(first, subject) for subject in subjects):
+            change.do("hdel_if", self.keys.doubts, field, tokens[field])
+        return first, subjects

@@ -1,0 +1,147 @@
+"""What `thence status` reports."""
+
+import os
+import socket
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from redis.exceptions import ResponseError
+
+from thence.pipeline.queues import QUEUES
+from thence.pipeline.settings import Settings
+from thence.pipeline.store import Store, budget, keys
+from thence.pipeline.store.backlogs import arrival
+from thence.pipeline.store.connection import Redis
+from thence.pipeline.store.policy import Policy
+from thence.schemas.base import micros_from_now
+from thence.schemas.reports import Backlog, Status
+
+WORKER_SILENCE_SECONDS = 8
+"""A worker reports every second and a half."""
+BEAT_SILENCE_SECONDS = 12
+STUCK_SECONDS = 120
+"""A full backlog drains in less, so an event this old means that ingest is not keeping up."""
+_NEARLY_FULL = 0.9
+
+
+def _members(queues: Iterable[str]) -> list[str]:
+    return [keys.join(queue, f"{socket.gethostname()}:{os.getpid()}") for queue in queues]
+
+
+def report_alive(redis: Redis, queues: Iterable[str]) -> None:
+    pipe = redis.pipeline(transaction=False)
+    pipe.zremrangebyscore(keys.WORKERS, "-inf", micros_from_now(-WORKER_SILENCE_SECONDS))
+    if members := _members(queues):
+        pipe.zadd(keys.WORKERS, dict.fromkeys(members, micros_from_now()))
+    pipe.execute()
+
+
+def report_gone(redis: Redis, queues: Iterable[str]) -> None:
+    redis.zrem(keys.WORKERS, *_members(queues))
+
+
+def backlog(store: Store) -> Backlog:
+    seconds, micros = store.redis.time()
+
+    def age(position: str | None) -> float:
+        return max(seconds + (micros - arrival(position)) / 1e6, 0) if position else 0
+
+    events, oldest_event, _ = store.events.extent()
+    batches, oldest_batch, _ = store.unindexed.extent()
+    return Backlog(
+        events=events,
+        oldest_event_seconds=age(oldest_event),
+        index_batches=batches,
+        oldest_index_seconds=age(oldest_batch),
+        jobs=sum(map(store.redis.zcard, (store.keys.waiting_jobs, store.keys.running_jobs))),
+    )
+
+
+def status(store: Store, settings: Settings) -> Status:
+    redis, own = store.redis, store.keys
+    meta, policy = redis.hgetall(keys.META), Policy.read(redis)
+    alive = redis.zrangebyscore(keys.WORKERS, micros_from_now(-WORKER_SILENCE_SECONDS), "+inf")
+    counts = Counter(member.partition(keys.SEP)[0] for member in alive)
+    workers: dict[str, int] = {queue: counts[queue] for queue in QUEUES}
+    beat = (micros_from_now() - int(meta["beat"])) / 1e6 if "beat" in meta else None
+    waiting, spend = backlog(store), budget.spend(store, settings)
+    dead_letters, conclusions = redis.hlen(own.dead_letters), redis.zcard(own.with_status("active"))
+    server = redis.info()
+
+    problems = [*_process_problems(workers, policy, beat), *_redis_problems(server)]
+    problems += filter(None, [meta.get("index_problem")])
+    if waiting.oldest_event_seconds > STUCK_SECONDS:
+        problems.append(f"The oldest event has waited {waiting.oldest_event_seconds:.0f} s.")
+    warnings = list(_redis_warnings(redis, server))
+    if spend.degraded:
+        warnings.append(f"The evidence reasoner is standing in for Claude: {spend.degraded}.")
+    if dead_letters:
+        warnings.append(f"Dead letters: {dead_letters:,}. See `thence dead-letters`.")
+    if store.rebuilding():
+        warnings.append("The index is being rebuilt. Search is incomplete, and questions wait.")
+    return Status(
+        healthy=not problems,
+        state="unhealthy" if problems else "degraded" if warnings else "healthy",
+        problems=problems,
+        warnings=warnings,
+        namespace=store.namespace,
+        reasoner=policy.reasoner,
+        workers=workers,
+        last_beat_seconds=beat,
+        backlog=waiting,
+        events=redis.hlen(own.ledger) - store.state.read().counters.tombstones,
+        memories=redis.hlen(own.memories) - conclusions,
+        conclusions=conclusions,
+        dead_letters=dead_letters,
+        spend=spend,
+    )
+
+
+def unreachable(namespace: str, problem: str) -> Status:
+    return Status(
+        healthy=False,
+        state="unhealthy",
+        problems=[problem],
+        warnings=[],
+        namespace=namespace,
+        reasoner=None,
+        workers={},
+        last_beat_seconds=None,
+        backlog=Backlog(),
+        events=0,
+        memories=0,
+        conclusions=0,
+        dead_letters=0,
+        spend=None,
+    )
+
+
+def _process_problems(workers: dict[str, int], policy: Policy, beat: float | None) -> Iterator[str]:
+    needed = [queue for queue in workers if queue != "model" or policy.reasoner == "claude"]
+    if unserved := [queue for queue in needed if not workers[queue]]:
+        yield f"No worker serves: {', '.join(unserved)}. Run `thence up` or `thence worker`."
+    if beat is None or beat > BEAT_SILENCE_SECONDS:
+        yield "Beat is not ticking, so stalled work is not resumed. Run `thence beat`."
+
+
+def _redis_problems(server: dict[str, Any]) -> Iterator[str]:
+    if server.get("aof_last_write_status", "ok") != "ok":
+        yield "Redis cannot write to its disk, so events are being refused."
+    if 0 < server.get("maxmemory", 0) <= server["used_memory"]:
+        yield "Redis is at its maxmemory limit, so events are being refused."
+
+
+def _redis_warnings(redis: Redis, server: dict[str, Any]) -> Iterator[str]:
+    try:
+        fsync = redis.config_get("appendfsync").get("appendfsync")
+    except ResponseError:  # hosted Redis often withholds CONFIG
+        fsync = "unknown"
+    if not server.get("aof_enabled"):
+        yield "Redis is not durable: appendonly is off, so a crash loses acknowledged events."
+    elif fsync != "always":
+        yield f"Redis is not fully durable: appendfsync is {fsync}. Set it to always."
+    if (policy := server.get("maxmemory_policy", "noeviction")) != "noeviction":
+        yield f"Redis may evict Thence's data: maxmemory-policy is {policy}. Set it to noeviction."
+    if 0 < server.get("maxmemory", 0) * _NEARLY_FULL <= server["used_memory"]:
+        yield f"Redis has used over {_NEARLY_FULL:.0%} of its maxmemory."

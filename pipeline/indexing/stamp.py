@@ -1,0 +1,30 @@
+"""Which index goes with this Redis, and which model's vectors it holds."""
+
+from thence.pipeline.store import keys
+from thence.pipeline.store.connection import Redis
+from thence.schemas.base import Model
+from thence.schemas.errors import IncompatibleDataError
+
+
+class Stamp(Model):
+    id: str
+    model: str
+    queued: bool
+    """False until every memory has been queued for this index."""
+
+    @classmethod
+    def read(cls, redis: Redis) -> "Stamp | None":
+        stored = redis.hget(keys.META, "index")
+        return cls.model_validate_json(stored) if stored else None
+
+    def write(self, redis: Redis) -> None:
+        redis.hset(keys.META, "index", self.model_dump_json())
+
+    def require_model(self, model: str) -> None:
+        """Vectors from two models cannot be compared, even when they are of one size."""
+        if model != self.model:
+            raise IncompatibleDataError(
+                f"The index was built with the embedding model {self.model}, but this worker "
+                f"uses {model}. Run `thence reindex` to rebuild it, or set the model back. "
+                "No memory is lost either way."
+            )

@@ -1,0 +1,1 @@
+"""A reasoning job: running its stages, reusing an earlier answer, and reading its result."""

@@ -1,0 +1,28 @@
+"""What a job carries from one stage to the next."""
+
+from pydantic import Field
+
+from thence.pipeline.evidence import Evidence
+from thence.pipeline.proposals import Inference
+from thence.schemas.base import Model
+from thence.schemas.queries import StageTrace
+
+
+class Progress(Model):
+    evidence: Evidence
+    revision: int
+    turn: int
+    """The namespace's counters just before RETRIEVE read anything."""
+    steps: list[StageTrace] = Field(default_factory=list)
+    inference: Inference | None = None
+    reused_rates: list[float | None] | None = None
+    """Set when an earlier inference stands: the rates that it was made from."""
+
+    def cites(self) -> list[str]:
+        """Every memory that it quotes or rests on."""
+        ids = [found.memory.id for found in self.evidence.found]
+        ids += [*self.evidence.sources, *(hit.id for hit in self.evidence.hits)]
+        if self.inference is not None:
+            ids += self.inference.source_ids
+            ids += [i for each in self.inference.conclusions for i in each.source_ids]
+        return list(dict.fromkeys(ids))

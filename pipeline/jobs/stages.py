@@ -1,0 +1,151 @@
+"""Runs one stage of a claimed job, and records what comes of it."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import structlog
+
+from thence.pipeline.context import Resources
+from thence.pipeline.evidence import Evidence
+from thence.pipeline.filter import apply_filters
+from thence.pipeline.infer import RetryLaterError, infer
+from thence.pipeline.jobs import recovery
+from thence.pipeline.jobs.progress import Progress
+from thence.pipeline.jobs.reuse import reuse
+from thence.pipeline.proposals import Inference
+from thence.pipeline.queues import Queue
+from thence.pipeline.reasoners import EvidenceReasoner
+from thence.pipeline.retrieve import retrieve
+from thence.pipeline.score import score
+from thence.pipeline.settings import Settings
+from thence.pipeline.store import Store
+from thence.pipeline.store.budget import model_available
+from thence.pipeline.store.jobs import JobRecord
+from thence.pipeline.store.policy import Policy
+from thence.pipeline.traverse import traverse
+from thence.pipeline.withdrawal.settling import settle, still_stand
+from thence.pipeline.write_back import EvidenceGoneError, write_back
+from thence.schemas.errors import IncompatibleDataError, UnavailableError
+from thence.schemas.queries import STAGES, ReasoningQuery, Stage, StageTrace
+
+OUTAGE_PAUSE_SECONDS = 1
+
+log = structlog.get_logger()
+
+
+def run_stage(
+    job: JobRecord, store: Store, settings: Settings, resources: Callable[[], Resources]
+) -> None:
+    """`resources` is called only by the two stages that run where the index is."""
+    try:
+        _run(job, store, settings, resources)
+    except RetryLaterError as error:
+        log.info("the model is to be tried again", reason=str(error), delay=error.delay)
+        store.jobs.defer(job, error.delay, deliveries=0, attempt=job.attempt + 1)
+    except EvidenceGoneError:
+        recovery.restart(store, job)
+    except UnavailableError as error:  # not the job's fault, so it does not count against it
+        log.warning("stage put off", reason=str(error))
+        store.jobs.defer(job, OUTAGE_PAUSE_SECONDS, deliveries=0)
+    except IncompatibleDataError as error:
+        recovery.fail(store, job, str(error))
+    except Exception as error:
+        log.exception("stage failed")
+        recovery.retry(store, job, f"{type(error).__name__}: {error}")
+
+
+def _run(
+    job: JobRecord, store: Store, settings: Settings, resources: Callable[[], Resources]
+) -> None:
+    started = time.perf_counter()
+    if job.stage == "retrieve":
+        counters = settle(store)
+        if store.rebuilding():  # half an index would give wrong answers, and retract right ones
+            raise UnavailableError("the index is being rebuilt")
+        query = ReasoningQuery.model_validate_json(job.query)
+        evidence = retrieve(query, resources())
+        count_in = 1
+        progress = Progress(evidence=evidence, revision=counters.revision, turn=counters.turn)
+    else:
+        progress = Progress.model_validate_json(job.state)
+        count_in = progress.evidence.size()
+
+    match job.stage:
+        case "traverse":
+            progress = _with(progress, traverse(progress.evidence, resources()))
+        case "filter":
+            progress = _with(progress, apply_filters(progress.evidence, store))
+        case "score":
+            progress = _reusing(_with(progress, score(progress.evidence, store)), store, settings)
+        case "infer" if progress.inference is None:
+            inference = _infer(job, progress, store, settings)
+            progress = progress.model_copy(update={"inference": inference})
+        case "write_back" if progress.inference is not None:
+            write_back(job, progress, progress.inference, store, settings)
+            store.jobs.admit()
+            log.info("job done", cached=progress.reused_rates is not None)
+            return
+
+    count_out, details = _outcome(job.stage, progress)
+    elapsed = (time.perf_counter() - started) * 1000
+    step = StageTrace(
+        stage=job.stage, count_in=count_in, count_out=count_out, time_ms=elapsed, details=details
+    )
+    progress = progress.model_copy(update={"steps": [*progress.steps, step]})
+    following = STAGES[STAGES.index(job.stage) + 1]
+    queue = _queue(following, progress, settings)
+    store.jobs.advance(job, progress.compact(), progress.cites(), following, queue)
+    log.debug("stage done", time_ms=round(elapsed, 1), count_out=count_out)
+
+
+def _with(progress: Progress, evidence: Evidence) -> Progress:
+    return progress.model_copy(update={"evidence": evidence})
+
+
+def _reusing(progress: Progress, store: Store, settings: Settings) -> Progress:
+    """Carry over the last inference for this question, if it still stands."""
+    earlier = store.answers.footing(progress.evidence.query)
+    if earlier is None or earlier.answerer != Policy.of(settings).answerer:
+        return progress
+    if earlier.inference.fallback_reason and model_available(store, settings):
+        return progress
+    inference = reuse(earlier, progress.evidence)
+    if inference is None:
+        return progress
+    as_of = progress.evidence.query.constraints.as_of
+    rested_on = [*earlier.stored, *earlier.inference.source_ids]
+    if not still_stand(store, rested_on, earlier.turn, settle(store), as_of):
+        return progress
+    return progress.model_copy(update={"inference": inference, "reused_rates": earlier.rates})
+
+
+def _infer(job: JobRecord, progress: Progress, store: Store, settings: Settings) -> Inference:
+    if settings.reasoner == "evidence":
+        return infer(progress.evidence, EvidenceReasoner())
+
+    from thence.pipeline.claude import infer_with_model  # loaded only where it is switched on
+
+    # The job may have waited long. What was forgotten meanwhile must not reach the model.
+    as_of = progress.evidence.query.constraints.as_of
+    if not still_stand(store, progress.cites(), progress.turn, settle(store), as_of):
+        raise EvidenceGoneError
+    return infer_with_model(progress.evidence, store, settings, job.attempt)
+
+
+def _outcome(stage: Stage, progress: Progress) -> tuple[int, dict[str, Any]]:
+    if stage != "infer" or progress.inference is None:
+        return progress.evidence.size(), progress.evidence.details
+    inference = progress.inference
+    return len(inference.conclusions), {
+        "reused": progress.reused_rates is not None,
+        "seeds": inference.seeds,
+        "rejected": len(inference.rejections),
+    }
+
+
+def _queue(stage: Stage, progress: Progress, settings: Settings) -> Queue:
+    if stage == "traverse":
+        return "index"
+    calls_model = stage == "infer" and settings.reasoner == "claude" and progress.inference is None
+    return "model" if calls_model else "reason"

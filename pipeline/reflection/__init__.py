@@ -1,0 +1,1 @@
+"""The background pass that keeps conclusions true, and draws new ones."""

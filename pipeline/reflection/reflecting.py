@@ -1,0 +1,98 @@
+"""One reflection pass over a namespace."""
+
+from typing import TYPE_CHECKING
+
+from thence.pipeline import keeping
+from thence.pipeline.proposals import Conclusion
+from thence.pipeline.reflection import tidying, verifying, watching
+from thence.pipeline.settings import Settings
+from thence.pipeline.store import Store
+from thence.pipeline.store.change import Change
+from thence.pipeline.store.conclusions import StoredConclusion
+from thence.pipeline.withdrawal.settling import settle, settled_changes, still_stand
+from thence.schemas.base import micros_from_now
+from thence.schemas.reports import ReflectionReport
+
+if TYPE_CHECKING:
+    from thence.pipeline.index.embedder import Embedder
+
+_NEVER = 2**62  # a lesson is verified by being drawn again
+
+
+def reflect(
+    store: Store, embedder: "Embedder", settings: Settings, *, on_demand: bool
+) -> tuple[ReflectionReport, list[str]]:
+    """Returns what was done, and the jobs that were started to finish it."""
+    started = micros_from_now()
+    settle(store)
+    expired = store.redis.zcount(store.keys.with_status("expired"), started, "+inf")
+    lessons = _refresh_lessons(store, embedder)
+    verified, verifications = verifying.verify_due(store, settings, on_demand=on_demand)
+    pruned = verifying.prune(store)
+    questions = watching.ask_outdated(store, settings)
+    tidying.tidy(store, settings, force=on_demand)
+    settle(store)
+    report = ReflectionReport(
+        expired=expired, verified=verified, pruned=pruned, lessons=lessons, questions=len(questions)
+    )
+    return report, verifications + questions
+
+
+def is_due(store: Store, settings: Settings) -> bool:
+    """Whether a pass would have anything to do. One round trip."""
+    pipe = store.redis.pipeline(transaction=False)
+    pipe.hmget(store.keys.state, "revision", "reflected", "tidied")
+    pipe.zcount(store.keys.unverified, "-inf", micros_from_now())
+    pipe.zcount(store.keys.expiring, "-inf", micros_from_now())
+    (revision, reflected, tidied), unverified, expiring = pipe.execute()
+    changed = int(revision or 0) != int(reflected or 0)
+    return bool(changed or unverified or expiring or tidying.is_due(tidied, settings))
+
+
+def _refresh_lessons(store: Store, embedder: "Embedder") -> int:
+    """Store the lessons that hold now, and retract the others. Returns how many changed."""
+    # Imported here, because the worker that only asks `is_due` has no use for numpy.
+    from thence.pipeline.reflection.lessons import draw_lessons
+
+    seen = settle(store)
+    if int(store.state.mark("reflected") or 0) == seen.revision:
+        return 0
+    lessons = draw_lessons(store, embedder)
+    changed = 0
+    for change, turn, counters in settled_changes(store):
+        sound = [
+            lesson
+            for lesson in lessons
+            if still_stand(store, lesson.source_ids, seen.turn, counters, None)
+        ]
+        changed = _store_lessons(store, change, turn, sound, seen.revision)
+        if change.commit():
+            break
+    store.state.set_mark("reflected", seen.revision)
+    return changed
+
+
+def _store_lessons(
+    store: Store, change: Change, turn: int, lessons: list[Conclusion], revision: int
+) -> int:
+    changed, drawn = 0, set()
+    for lesson, old in keeping.with_earlier(store, lessons):
+        derived = keeping.as_derived(store, lesson, old, None)
+        if derived.confidence_score < verifying.WEAK or keeping.objection(store, derived):
+            continue
+        drawn.add(derived.id)
+        new = StoredConclusion(
+            derived=derived, origin="lesson", basis=lesson.basis, revision=revision
+        )
+        if old is None or _substance(old) != _substance(new):
+            keeping.keep(store, change, new, old, _NEVER)
+            changed += 1
+    for old in store.conclusions.get(store.redis.smembers(store.keys.lessons) - drawn).values():
+        if old.derived.status in ("active", "stale"):
+            keeping.retire(store, change, turn, old, "retracted", keeping.outdated(old))
+    return changed
+
+
+def _substance(conclusion: StoredConclusion) -> tuple[object, ...]:
+    derived = conclusion.derived
+    return derived.status, derived.content, derived.source_memory_ids, conclusion.origin

@@ -1,0 +1,103 @@
+"""Waiting with a time limit, and `sync`."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from typing import TypeVar
+
+from thence.pipeline.store import Store, keys
+from thence.pipeline.store.backlogs import Backlog
+from thence.schemas.errors import (
+    IncompatibleDataError,
+    InvalidInputError,
+    TimedOutError,
+    UnavailableError,
+)
+
+_T = TypeVar("_T")
+_OUTAGE_PAUSE_SECONDS = 0.2
+_NUDGE_SECONDS = 1.0
+
+
+class Deadline:
+    def __init__(self, timeout: float | None) -> None:
+        if timeout is not None and not timeout >= 0:
+            raise InvalidInputError("timeout: must be 0 or more seconds")
+        self._timeout = math.inf if timeout is None else timeout
+        self._started = time.monotonic()
+        self._outage: UnavailableError | None = None
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def left(self) -> float:
+        return self._timeout - self.elapsed
+
+    @contextmanager
+    def riding_out(self) -> Iterator[None]:
+        """Treat a lost Redis as a pause, since it is usually being restarted."""
+        self._outage = None
+        try:
+            yield
+        except UnavailableError as error:
+            self._outage = error
+            time.sleep(max(min(_OUTAGE_PAUSE_SECONDS, self.left), 0))
+
+    def check(self, situation: str) -> None:
+        if self.left <= 0:
+            advice = self._outage or "The work goes on; check `thence status`."
+            raise TimedOutError(f"{situation} after {self._timeout:g} s. {advice}")
+
+    def pause(self) -> None:
+        """A tenth of the time so far, so a short wait ends promptly and a long one is cheap."""
+        time.sleep(min(max(self.elapsed / 10, 0.002), 0.1))
+
+
+def within(timeout: float, work: Callable[[], _T]) -> _T:
+    """`work`'s result, or an error after `timeout`, even if a socket hangs for longer."""
+    future: Future[_T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    if not wait([future], min(timeout, threading.TIMEOUT_MAX)).done:
+        raise TimedOutError(f"Thence did not answer within {timeout:g} s. Check `thence status`.")
+    return future.result()
+
+
+def sync(store: Store, deadline: Deadline) -> None:
+    """Wait until everything published so far is applied, and then indexed."""
+    _drain(store.events, deadline, "Events are still waiting to be applied")
+    _drain(store.unindexed, deadline, "Memories are still waiting to be indexed")
+
+
+def _drain(backlog: Backlog, deadline: Deadline, situation: str) -> None:
+    target, nudge_at = None, deadline.elapsed + _NUDGE_SECONDS
+    while True:
+        with deadline.riding_out():
+            target = target or backlog.extent()[2]
+            if target is None or backlog.has_passed(target):
+                return
+            if deadline.elapsed > nudge_at:
+                nudge_at += _NUDGE_SECONDS
+                _nudge(backlog)
+        deadline.check(situation)
+        deadline.pause()
+
+
+def _nudge(backlog: Backlog) -> None:
+    """Another producer may have appended without prompting anyone."""
+    if backlog.task.queue == "embed" and (
+        problem := backlog.redis.hget(keys.META, "index_problem")
+    ):
+        raise IncompatibleDataError(problem)
+    backlog.ensure_prompted(backlog.task)

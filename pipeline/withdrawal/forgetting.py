@@ -1,0 +1,113 @@
+"""`forget`: writes the tombstone, then sees the withdrawal through."""
+
+import os
+import time
+from collections.abc import Sequence
+
+from thence.pipeline import keeping
+from thence.pipeline.store import Store, keys, records
+from thence.pipeline.store.backlogs import arrival
+from thence.pipeline.store.change import Change, attempts
+from thence.pipeline.store.conclusions import StoredConclusion
+from thence.pipeline.text.normal import name_key
+from thence.pipeline.withdrawal import copies, purging, traces
+from thence.pipeline.withdrawal.selecting import Purge
+from thence.pipeline.withdrawal.settling import settle
+from thence.schemas.base import Model, Name, micros_from_now
+from thence.schemas.errors import InvalidInputError
+from thence.schemas.memories import wording_id
+from thence.schemas.reports import Removal
+from thence.schemas.values import JsonObject
+
+
+class Selector(Model):
+    id: Name | None = None
+    run_id: Name | None = None
+    entity: Name | None = None
+    metadata: JsonObject | None = None
+
+
+def forget(store: Store, selector: Selector, timeout: float) -> Removal:
+    if sum(bool(value) for _, value in selector) != 1:
+        raise InvalidInputError(
+            "forget needs exactly one of id, run_id, entity and metadata. "
+            "To drop the whole namespace, use erase."
+        )
+    deadline, before = time.monotonic() + timeout, store.state.read().counters
+    if selector.id is not None:
+        forget_ids(store, [selector.id])
+    else:
+        _begin_purge(store, selector)
+    after = settle(store, timeout)
+    while time.monotonic() < deadline and copies.scrub_next(store):
+        pass
+    return Removal(
+        events=after.forgotten_events - before.forgotten_events,
+        memories=after.forgotten_memories - before.forgotten_memories,
+        conclusions=after.forgotten_conclusions - before.forgotten_conclusions,
+    )
+
+
+def forget_ids(store: Store, ids: Sequence[str]) -> None:
+    """Forget conclusions, events, or the events that these memories came from.
+
+    An id that is not known gets a tombstone all the same: its event may be on its way.
+    """
+    for _ in attempts():
+        change = store.change()
+        turn = store.state.take_turn(change)
+        conclusions, memories = store.conclusions.get(ids), store.memories.as_stored(ids)
+        for conclusion in conclusions.values():
+            _bar(store, change, turn, conclusion)
+        event_ids = {memories[i].event_id or i if i in memories else i for i in ids}
+        _forget_events(store, change, turn, list(event_ids - conclusions.keys()))
+        change.do("SADD", keys.NAMESPACES, store.namespace)
+        if change.commit(frees_memory=True):
+            return
+
+
+def _forget_events(store: Store, change: Change, turn: int, event_ids: list[str]) -> None:
+    stored = change.watch_each("HMGET", store.keys.ledger, event_ids)
+    for event_id, entry in zip(event_ids, stored, strict=True):
+        if entry is None:
+            store.ledger.bury(change, event_id)
+    doomed = records.load(store, list(store.ledger.get(event_ids).values()))
+    copies.scrub_own_runs(store, doomed)
+    purging.forget_records(store, change, turn, doomed)
+    traces.drop_dead_letters(
+        store, change, lambda event: isinstance(event, dict) and str(event.get("id")) in event_ids
+    )
+
+
+def _bar(store: Store, change: Change, turn: int, conclusion: StoredConclusion) -> None:
+    keeping.delete(store, change, turn, conclusion, "forgotten")
+    for barred in (conclusion.id, wording_id(conclusion.derived.content)):
+        change.do("HSET", store.keys.barred, barred, micros_from_now())
+    change.tally(store.keys.state, "forgotten_conclusions")
+    store.state.doubt(change, "traces")
+
+
+def _begin_purge(store: Store, selector: Selector) -> None:
+    change = store.change()
+    if selector.run_id is not None:
+        change.do("SADD", store.keys.forgotten_runs, selector.run_id)
+        purge = Purge(run_id=selector.run_id)
+    else:
+        seconds, micros = store.redis.time()  # the clock that stamps arrivals
+        _, _, last = store.events.extent()
+        purge = Purge(
+            names=_spellings(store, selector.entity) if selector.entity else [],
+            metadata=selector.metadata or {},
+            through=last,
+            before=max(seconds * 1_000_000 + micros, arrival(last or "0-0")),
+        )
+    purge_id = f"{micros_from_now()}-{os.urandom(3).hex()}"
+    change.do("HSET", store.keys.purges, purge_id, purge.compact())
+    change.do("SADD", keys.NAMESPACES, store.namespace)
+    store.mark_busy(change)
+    change.commit(frees_memory=True)
+
+
+def _spellings(store: Store, name: str) -> list[str]:
+    node = store.graph.nodes([name_key(name)]).get(name_key(name))
+    return [name] if node is None else [node.name, *node.aliases]

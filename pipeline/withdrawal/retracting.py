@@ -1,0 +1,77 @@
+"""Withdraws the conclusions that rest on a source that has gone. No model is involved."""
+
+from collections.abc import Sequence
+
+from thence.pipeline import keeping
+from thence.pipeline.store import Store, keys
+from thence.pipeline.store.change import Change
+from thence.pipeline.store.conclusions import StoredConclusion
+from thence.schemas.base import micros_from_now
+from thence.schemas.memories import DerivedStatus
+
+_EXPIRED_AT_ONCE = 200
+_FATES = {
+    "forgotten": "was forgotten",
+    "replaced": "was replaced",
+    "expired": "expired",
+    "withdrawn": "was withdrawn",
+}
+
+
+def withdraw(store: Store, change: Change, turn: int, cause: str, sources: Sequence[str]) -> None:
+    """One step of the walk: each conclusion withdrawn raises a doubt about its own dependents."""
+    gone: dict[str, list[str]] = {}
+    for source, dependents in store.conclusions.resting_on(sources).items():
+        for conclusion_id in dependents:
+            gone.setdefault(conclusion_id, []).append(source)
+    for conclusion in store.conclusions.get(gone).values():
+        cited = [source for source in gone[conclusion.id] if not source.startswith(keys.SEP)]
+        # Its words may quote a source that it cites, but not one that it only counted.
+        forgotten = cause == "forgotten" and bool(cited)
+        derived = conclusion.derived
+        what = f"its source {min(cited)}" if cited else "an event that it counted"
+        status, reason = derived.status, derived.status_reason or ""
+        if status in ("active", "stale"):
+            status = _next_status(store, conclusion, cited, cause)
+            reason = f"{what} {_FATES[cause]}"
+        if status != derived.status or (forgotten and derived.content != keeping.REMOVED):
+            keeping.retire(store, change, turn, conclusion, status, reason, forgotten=forgotten)
+        if cause == "forgotten":
+            change.tally(store.keys.state, "forgotten_conclusions", derived.status == "active")
+            store.state.doubt(change, "traces")
+
+
+def _next_status(
+    store: Store, conclusion: StoredConclusion, gone: Sequence[str], cause: str
+) -> DerivedStatus:
+    others = store.memories.get(set(conclusion.derived.source_memory_ids) - set(gone)).values()
+    if any((m.independent or m.kind == "conclusion") and not m.lapse() for m in others):
+        return "stale"
+    return "expired" if cause == "expired" else "retracted"
+
+
+def weaken(store: Store, change: Change, premise_ids: Sequence[str]) -> None:
+    """Pass a fall in confidence on to the conclusions that rest on these."""
+    dependents = {i for ids in store.conclusions.resting_on(premise_ids).values() for i in ids}
+    for old in store.conclusions.get(dependents).values():
+        limit = keeping.weakest_premise(store, old.derived.source_memory_ids)
+        if old.derived.status == "active" and old.derived.confidence_score > limit:
+            new = old.with_derived(confidence_score=limit)
+            keeping.keep(store, change, new, old, micros_from_now())
+            store.state.revise(change)
+
+
+def expire(store: Store, change: Change, turn: int) -> bool:
+    """Act on the notes and conclusions whose time has come. False if there are none."""
+    due = store.redis.zrangebyscore(
+        store.keys.expiring, "-inf", micros_from_now(), 0, _EXPIRED_AT_ONCE
+    )
+    conclusions = store.conclusions.get(due)
+    for memory_id in due:
+        change.do("ZREM", store.keys.expiring, memory_id)
+        if old := conclusions.get(memory_id):
+            keeping.retire(store, change, turn, old, "expired", keeping.OUTLIVED)
+        else:
+            store.state.doubt(change, "expired", memory_id)
+        store.state.note_withdrawal(change, turn)
+    return bool(due)

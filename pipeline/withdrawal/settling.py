@@ -1,0 +1,69 @@
+"""Works out the consequences of what was forgotten, replaced or has expired."""
+
+import time
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from thence.pipeline.store import Store
+from thence.pipeline.store.change import Change, attempts
+from thence.pipeline.store.state import Counters
+from thence.pipeline.withdrawal import purging, replacing, retracting, traces
+from thence.schemas.errors import TimedOutError
+
+BATCH = 200
+
+
+def settle(store: Store, timeout: float = 300) -> Counters:
+    """Finish every pending withdrawal. With none pending, this is one round trip.
+
+    Anyone may call it at any time. If two do the same step, one commits and the other moves on.
+    """
+    deadline = time.monotonic() + timeout
+    while (snapshot := store.state.read()).unsettled:
+        if time.monotonic() > deadline:
+            raise TimedOutError(
+                f"A withdrawal is still under way after {timeout:g} s. It goes on in the "
+                "background, and nothing that it removes is served meanwhile."
+            )
+        change = store.change()
+        turn = store.state.take_turn(change)
+        if any(step(store, change, turn) for step in (purging.step, _resolve, retracting.expire)):
+            change.commit(frees_memory=True)
+    return snapshot.counters
+
+
+def settled_changes(store: Store) -> Iterator[tuple[Change, int, Counters]]:
+    """Changes to try in turn, each of which commits only if nothing is withdrawn before it does."""
+    for _ in attempts():
+        counters, change = settle(store), store.change()
+        turn = store.state.take_turn(change)
+        store.state.require_settled(change)
+        if turn == counters.turn + 1:
+            yield change, turn, counters
+
+
+def _resolve(store: Store, change: Change, turn: int) -> bool:
+    kind, subjects = store.state.take_doubts(change, BATCH)
+    if kind == "event":
+        replacing.review_events(store, change, turn, subjects)
+    elif kind == "relation":
+        replacing.review_relations(store, change, turn, subjects)
+    elif kind == "weakened":
+        retracting.weaken(store, change, subjects)
+    elif kind == "traces":
+        traces.drop_citing_the_gone(store, change)
+    elif subjects:
+        retracting.withdraw(store, change, turn, kind, subjects)
+    return bool(subjects)
+
+
+def still_stand(
+    store: Store, ids: Sequence[str], seen_turn: int, counters: Counters, as_of: datetime | None
+) -> bool:
+    """Whether memories that were read in `seen_turn` hold as they did then. Settle first."""
+    if counters.withdrawn <= seen_turn:
+        return True
+    memories = store.memories.get(ids)
+    if len(memories) < len(set(ids)) or any(m.lapse(as_of) for m in memories.values()):
+        return False
+    return all(ending.turn <= seen_turn for ending in store.memories.endings(ids).values())

@@ -1,0 +1,48 @@
+"""Checks what callers pass to the client, so that a mistake is reported by name."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from pydantic import Field
+
+from thence.schemas.base import Model, Name, Time
+from thence.schemas.memories import DerivedStatus
+from thence.schemas.queries import ReasoningConstraints, ReasoningQuery
+from thence.schemas.redaction import redact
+
+Query = ReasoningQuery | Mapping[str, Any] | str
+Constraints = ReasoningConstraints | Mapping[str, Any] | None
+Moment = datetime | str | float | None
+
+_MOST = 2**40
+
+
+class Arguments(Model):
+    namespace: Name | None = None
+    id: Name = "-"
+    run_id: Name = "-"
+    name: Name = "-"
+    tool: Name | None = None
+    actor: Name | None = None
+    source: Name | None = None
+    entity: Name | None = None
+    since: Time | None = None
+    status: DerivedStatus | None = None
+    limit: int | None = Field(default=None, ge=1, le=_MOST)
+    offset: int = Field(default=0, ge=0, le=_MOST)
+    points: int = Field(default=1, ge=1, le=1_000)
+    max_tokens: int = Field(default=1, ge=0)
+    timeout: float = Field(default=0, ge=0, allow_inf_nan=True)
+
+
+def checked(**arguments: Any) -> Arguments:
+    return Arguments.parse(arguments)
+
+
+def as_query(query: Query, *, redacting: bool) -> ReasoningQuery:
+    """A question is stored and may be sent to a model, so it is redacted like an event."""
+    parsed = ReasoningQuery.parse({"goal": query} if isinstance(query, str) else query)
+    if redacting and (goal := redact(parsed.goal)) != parsed.goal:
+        return parsed.model_copy(update={"goal": goal})
+    return parsed

@@ -1,0 +1,124 @@
+"""`AsyncClient`: `Client`'s calls, awaited. Each runs the same code on a thread."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial, wraps
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
+
+from thence.arguments import Query
+from thence.client import Client
+from thence.jobs import Job
+from thence.pipeline.settings import Settings
+from thence.schemas.queries import JobStatus, ReasoningTrace
+
+if TYPE_CHECKING:
+    from thence.timeline import Run
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+# Threads of our own, made as needed: calls that wait for answers must not use up the event loop's
+# few, nor keep a publish waiting behind them.
+_THREADS = ThreadPoolExecutor(max_workers=1_000, thread_name_prefix="thence")
+
+
+async def in_thread(call: Callable[_P, _T], /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(_THREADS, partial(call, *args, **kwargs))
+
+
+def _awaited(
+    method: Callable[Concatenate[Client, _P], _T],
+) -> Callable[Concatenate["AsyncClient", _P], Coroutine[Any, Any, _T]]:
+    @wraps(method)
+    async def call(self: "AsyncClient", /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        return await in_thread(method, self.blocking, *args, **kwargs)
+
+    return call
+
+
+class AsyncJob:
+    """`Job`, with `result` and `cancel` awaited."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self.id = job.id
+
+    @property
+    def status(self) -> JobStatus:
+        return self._job.status
+
+    async def result(self, timeout: float = 120) -> ReasoningTrace:
+        return await in_thread(self._job.result, timeout)
+
+    async def cancel(self) -> bool:
+        return await in_thread(self._job.cancel)
+
+
+class AsyncClient:
+    def __init__(
+        self,
+        namespace: str | None = None,
+        *,
+        url: str | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        self.blocking = Client(namespace, url=url, settings=settings)
+        """The `Client` that does the work."""
+        self.namespace, self.settings = self.blocking.namespace, self.blocking.settings
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def run(self, task: str, **options: Any) -> "Run":
+        """Record a run as it happens: `async with client.run(task) as run:`."""
+        return self.blocking.run(task, **options)
+
+    async def submit(self, query: Query) -> AsyncJob:
+        return AsyncJob(await in_thread(self.blocking.submit, query))
+
+    async def job(self, id: str) -> AsyncJob:
+        return AsyncJob(await in_thread(self.blocking.job, id))
+
+    async def export(self) -> AsyncIterator[str]:
+        lines = await in_thread(self.blocking.export)
+        while batch := await in_thread(lambda: list(islice(lines, 200))):
+            for line in batch:
+                yield line
+
+    close = _awaited(Client.close)
+    publish = _awaited(Client.publish)
+    sync = _awaited(Client.sync)
+    get = _awaited(Client.get)
+    search = _awaited(Client.search)
+    context = _awaited(Client.context)
+    reason = _awaited(Client.reason)
+    watch = _awaited(Client.watch)
+    unwatch = _awaited(Client.unwatch)
+    watches = _awaited(Client.watches)
+    reflect = _awaited(Client.reflect)
+    tool_stats = _awaited(Client.tool_stats)
+    tool_trend = _awaited(Client.tool_trend)
+    derived = _awaited(Client.derived)
+    explain = _awaited(Client.explain)
+    runs = _awaited(Client.runs)
+    events = _awaited(Client.events)
+    timeline = _awaited(Client.timeline)
+    entities = _awaited(Client.entities)
+    entity = _awaited(Client.entity)
+    forget = _awaited(Client.forget)
+    erase = _awaited(Client.erase)
+    status = _awaited(Client.status)
+    backlog = _awaited(Client.backlog)
+    metrics = _awaited(Client.metrics)
+    namespaces = _awaited(Client.namespaces)
+    dead_letters = _awaited(Client.dead_letters)
+    retry_dead_letter = _awaited(Client.retry_dead_letter)
+    drop_dead_letter = _awaited(Client.drop_dead_letter)
+    restore = _awaited(Client.restore)
+    reindex = _awaited(Client.reindex)

@@ -1,0 +1,170 @@
+"""What one worker process holds: its connections, its model, and its background threads."""
+
+import base64
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+import structlog
+
+from thence.pipeline import health
+from thence.pipeline.context import Resources
+from thence.pipeline.indexing.asking import ask_index
+from thence.pipeline.queues import Queue
+from thence.pipeline.settings import Settings
+from thence.pipeline.store import Store, keys
+from thence.pipeline.store.connection import check_format, connect, redis_url
+from thence.pipeline.store.policy import Policy
+from thence.schemas.errors import IncompatibleDataError, ThenceError, UnavailableError
+
+if TYPE_CHECKING:  # only the workers that need the model or the index load them
+    from thence.pipeline.index.embedder import Embedder
+    from thence.pipeline.index.points import IndexWrite
+    from thence.pipeline.indexing.custody import Custodian
+
+HEARTBEAT_SECONDS = 1.5
+"""A quarter of a job's lease, so that a few may be missed."""
+INSPECT_SECONDS = 2.0
+HAND_OFF_SECONDS = 8.0
+"""How long a batch waits for the index's owner before it is left for a later try."""
+_SEARCH_THREADS = 2
+
+log = structlog.get_logger()
+
+
+class Process:
+    def __init__(self, settings: Settings, queues: Sequence[Queue]) -> None:
+        self.settings, self.queues = settings, queues
+        self.url = redis_url(settings)
+        self.redis = connect(self.url)
+        self.stopping = threading.Event()
+        self._consuming = False
+        self._renewals: set[Callable[[], None]] = set()
+        self._threads: list[threading.Thread] = []
+        self._embedder: Embedder | None = None
+        self._custodian: Custodian | None = None
+
+    def store(self, namespace: str) -> Store:
+        return Store(self.redis, namespace)
+
+    def open(self) -> None:
+        """Load what these queues need, and wait for Redis."""
+        if {"embed", "reflect", "index"} & set(self.queues):
+            from thence.pipeline.index.embedder import Embedder
+
+            self._embedder = Embedder(self.settings)
+        self._await_redis()
+        self._announce()
+        if "index" in self.queues:
+            self._open_index()
+        self._repeat(self._heartbeat, HEARTBEAT_SECONDS, until_exit=True)
+
+    def _await_redis(self) -> None:
+        complained = False
+        while True:
+            try:
+                return check_format(self.redis)
+            except UnavailableError as error:
+                if not complained:
+                    log.warning("waiting for Redis", reason=str(error))
+                complained = True
+                self.stopping.wait(0.2)
+
+    def _announce(self) -> None:
+        Policy.of(self.settings).announce(self.redis)
+        if "model" in self.queues:
+            from thence.pipeline.claude import announce
+
+            announce(self.redis, self.settings)
+
+    def _open_index(self) -> None:
+        from thence.pipeline.index import open_index
+        from thence.pipeline.indexing.custody import Custodian
+        from thence.pipeline.indexing.serving import serve_next
+
+        self._custodian = Custodian(self.redis, open_index(self.settings), self.embedder)
+        _tolerantly(self._custodian.inspect)
+        self._repeat(self._custodian.inspect, INSPECT_SECONDS)
+        for queue in [keys.INDEX_WRITES] + [keys.INDEX_READS] * _SEARCH_THREADS:
+            self._repeat(partial(serve_next, self.redis, queue, self._custodian), 0)
+
+    def ready(self) -> None:
+        self._consuming = True
+        _tolerantly(self._heartbeat)
+        log.info("worker ready", queues=",".join(self.queues))
+
+    def close(self) -> None:
+        self._consuming = False
+        self.stopping.set()
+        for thread in self._threads:
+            thread.join()
+        if self._custodian is not None:
+            self._custodian.close()
+        _tolerantly(partial(health.report_gone, self.redis, self.queues))
+
+    @property
+    def embedder(self) -> "Embedder":
+        if self._embedder is None:
+            raise ThenceError("this task was sent to a queue whose workers have no embedding model")
+        return self._embedder
+
+    def resources(self, store: Store) -> Resources:
+        if self._custodian is None:
+            raise ThenceError("this task was sent to a queue whose workers have no index")
+        return self._custodian.resources(store)
+
+    def write_index(self, write: "IndexWrite") -> None:
+        if self._custodian is not None:
+            self._custodian.write(write, self.embedder.name)
+        else:
+            payload, model = base64.b64encode(write.to_bytes()).decode(), self.embedder.name
+            ask_index(self.redis, "write", "", HAND_OFF_SECONDS, write=payload, model=model)
+
+    @contextmanager
+    def renewing(self, renew: Callable[[], None]) -> Iterator[None]:
+        """Call `renew` with each heartbeat while the block runs. It stops if the process dies."""
+        self._renewals.add(renew)
+        try:
+            yield
+        finally:
+            self._renewals.discard(renew)
+
+    def _heartbeat(self) -> None:
+        for renew in list(self._renewals):
+            _tolerantly(renew)
+        if self._consuming:
+            # An index worker that cannot reach its index is not serving that queue.
+            lame = self._custodian is not None and not self._custodian.reachable
+            health.report_alive(self.redis, [q for q in self.queues if not (lame and q == "index")])
+            if not self.redis.hexists(keys.META, "policy"):  # Redis came back empty
+                self._announce()
+
+    def _repeat(self, work: Callable[[], None], pause: float, *, until_exit: bool = False) -> None:
+        stop = threading.Event() if until_exit else self.stopping
+
+        def loop() -> None:
+            failing = False
+            while not stop.wait(max(pause, 0.5 * failing)):
+                failing = not _tolerantly(work, quietly=failing)
+
+        thread = threading.Thread(target=loop, daemon=True)
+        thread.start()
+        if not until_exit:
+            self._threads.append(thread)
+
+
+def _tolerantly(work: Callable[[], None], *, quietly: bool = False) -> bool:
+    """Background work outlives any one failure. False if this try failed."""
+    try:
+        work()
+    except (UnavailableError, IncompatibleDataError) as error:
+        if not quietly:
+            log.warning("background work is held up", reason=str(error))
+    except Exception:
+        if not quietly:
+            log.exception("background work failed")
+    else:
+        return True
+    return False

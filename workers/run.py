@@ -1,0 +1,76 @@
+"""Runs one worker, or beat, in this process."""
+
+import os
+import socket
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from celery import signals
+from celery.beat import Scheduler
+
+from thence.pipeline.logs import configure_logging
+from thence.pipeline.queues import QUEUES, Queue
+from thence.pipeline.settings import Settings
+from thence.pipeline.store.connection import redis_url
+from thence.schemas.errors import InvalidInputError
+from thence.workers import tasks
+from thence.workers.app import make_app
+from thence.workers.process import Process
+
+
+def run_worker(queues: Sequence[str], concurrency: int) -> None:
+    """Serve `queues` until SIGTERM, after which the work in hand is finished."""
+    if unknown := set(queues) - set(QUEUES):
+        raise InvalidInputError(f"{min(unknown)!r} is not a queue. They are: {', '.join(QUEUES)}.")
+    served: list[Queue] = [queue for queue in QUEUES if queue in queues]
+    process = Process(_settings(), served)
+    process.open()
+    app = make_app(process.url, process.settings)
+    tasks.register(app, process)
+    signals.worker_ready.connect(lambda **_: process.ready(), weak=False)
+    signals.worker_shutting_down.connect(lambda **_: process.stopping.set(), weak=False)
+    worker = app.Worker(
+        hostname=f"{os.getpid()}@{socket.gethostname()}",
+        queues=served,
+        pool="threads",
+        concurrency=concurrency,
+        quiet=True,
+        redirect_stdouts=False,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    try:
+        worker.start()
+    finally:
+        process.close()
+    if worker.exitcode:
+        raise SystemExit(worker.exitcode)
+
+
+class _Schedule(Scheduler):  # type: ignore[misc]
+    """Keeps no file, and ticks at once: nothing depends on when a task last ran."""
+
+    def setup_schedule(self) -> None:
+        self.merge_inplace(self.app.conf.beat_schedule)
+        for entry in self.schedule.values():
+            entry.last_run_at -= timedelta(seconds=entry.schedule.seconds)
+
+
+def run_beat() -> None:
+    settings = _settings()
+    app = make_app(redis_url(settings), settings)
+    app.Beat(scheduler=_Schedule, quiet=True, redirect_stdouts=False).run()
+
+
+def _settings() -> Settings:
+    settings = Settings.load()
+    configure_logging(settings)
+    signals.setup_logging.connect(_keep_our_logging)
+    os.environ["C_FORCE_ROOT"] = "1"  # only JSON is accepted, so the warning about root is moot
+    return settings
+
+
+def _keep_our_logging(**_: Any) -> None:
+    """Celery leaves logging alone once anything listens to this signal."""
