@@ -12,7 +12,7 @@ import typer
 from thence.cli.options import AsJson
 from thence.cli.output import note, print_json, progress, safe, say
 from thence.pipeline.queues import QUEUES
-from thence.schemas.errors import InvalidInputError, UnavailableError
+from thence.schemas.errors import UnavailableError
 
 if TYPE_CHECKING:
     from thence.workers.local import LocalStack
@@ -69,15 +69,9 @@ def worker(
     concurrency: Annotated[int, typer.Option("--concurrency", "-c", min=1, help="Threads.")] = 8,
 ) -> None:
     """Run one worker."""
-    names = [name.strip() for name in queues.split(",")]
-    if unknown := [name for name in names if name not in QUEUES]:
-        raise InvalidInputError(
-            f"there is no queue {unknown[0]!r}; choose from {', '.join(QUEUES)}"
-        )
-
     from thence.workers.run import run_worker
 
-    run_worker([queue for queue in QUEUES if queue in names], concurrency)
+    run_worker([name.strip() for name in queues.split(",")], concurrency)
 
 
 def beat() -> None:

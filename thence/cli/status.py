@@ -4,7 +4,7 @@ import typer
 
 from thence.cli.options import AsJson, Namespace, open_client
 from thence.cli.output import count, print_json, safe, say
-from thence.schemas.reports import Backlog, Status
+from thence.schemas.reports import Backlog, Spend, Status
 
 _STATE_STYLES = {"healthy": "bold green", "degraded": "bold yellow", "unhealthy": "bold red"}
 
@@ -26,26 +26,36 @@ def _show(report: Status) -> None:
         say(safe("problem: ", "red"), problem)
     for warning in report.warnings:
         say(safe("warning: ", "yellow"), warning)
-    spend, beat = report.spend, report.last_beat_seconds
-    rows = {
+    rows = _stored_state(report) if report.workers else {}  # none are listed if Redis is down
+    rows["dashboard"] = report.http_url
+    rows["processes"] = ", ".join(f"{each.role} {each.pid}" for each in report.processes)
+    for label, value in rows.items():
+        if value:
+            say(safe(f"  {label:<14}", "dim"), value)
+
+
+def _stored_state(report: Status) -> dict[str, str | None]:
+    beat = report.last_beat_seconds
+    stored = [
+        count(report.events, "event"),
+        count(report.memories, "memory", "memories"),
+        count(report.conclusions, "conclusion"),
+    ]
+    return {
         "namespace": report.namespace,
-        "stored": f"{count(report.events, 'event')}, "
-        f"{count(report.memories, 'memory', 'memories')}, "
-        f"{count(report.conclusions, 'conclusion')}",
+        "stored": ", ".join(stored),
         "waiting": _waiting(report.backlog),
         "dead letters": f"{report.dead_letters:,}",
         "workers": ", ".join(f"{queue} {live}" for queue, live in report.workers.items()),
         "last beat": "never" if beat is None else f"{beat:,.0f} s ago",
         "reasoner": report.reasoner,
-        "spend today": f"{spend.calls:,} of {spend.max_calls:,} calls, "
-        f"{spend.tokens:,} of {spend.max_tokens:,} tokens",
-        "dashboard": report.http_url,
-        "processes": ", ".join(f"{process.role} {process.pid}" for process in report.processes),
+        "spend today": _spent(report.spend) if report.spend else None,
     }
-    say()
-    for label, value in rows.items():
-        if value:
-            say(safe(f"{label:<14}", "dim"), value)
+
+
+def _spent(spend: Spend) -> str:
+    calls = f"{spend.calls:,} of {spend.max_calls:,} calls"
+    return f"{calls}, {spend.tokens:,} of {spend.max_tokens:,} tokens"
 
 
 def _waiting(backlog: Backlog) -> str:

@@ -18,7 +18,7 @@ from thence.schemas.reports import Process
 from thence.workers.local import addresses
 from thence.workers.local.home import Home, open_private
 from thence.workers.local.plan import PYTHON, Plan, environment, prepare
-from thence.workers.local.readiness import check_redis, wait_until_ready
+from thence.workers.local.readiness import check_servers, wait_until_ready
 from thence.workers.local.redis_server import find_redis
 from thence.workers.local.roster import GRACE_SECONDS, POLL_SECONDS, Roster, end
 
@@ -55,8 +55,7 @@ def start(settings: Settings, *, tethered: bool = False) -> LocalStack:
     home = Home(settings.home)
     home.create()
     _refuse_if_running(home)
-    if settings.redis_url:
-        check_redis(settings)
+    check_servers(settings)
     redis_server = None if settings.redis_url else find_redis(settings)
     fetch_model(settings)
 

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
+from thence.pipeline.index import open_index
 from thence.pipeline.queues import QUEUES
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import keys
@@ -30,10 +31,14 @@ _LOG_TAIL_BYTES = 4_096
 _LOG_TAIL_LINES = 4
 
 
-def check_redis(settings: Settings) -> None:
-    """Raise unless the Redis that the user supplied answers, with data that can be read."""
-    with closing(connect(redis_url(settings))) as redis:
-        check_format(redis)
+def check_servers(settings: Settings) -> None:
+    """Raise unless the servers that the user supplied answer. Workers would wait for ever."""
+    if settings.redis_url:
+        with closing(connect(redis_url(settings))) as redis:
+            check_format(redis)
+    if settings.qdrant_url:
+        with closing(open_index(settings)) as index:
+            index.stamp()
 
 
 def wait_until_ready(settings: Settings, plan: Plan, supervisor: subprocess.Popen[bytes]) -> None:
@@ -79,7 +84,7 @@ def _missing_work(redis: Redis, roster: Roster, began: int) -> str | None:
     except UnavailableError:
         return "Redis does not answer"
     ours = {str(pid) for pid in roster.pids.values()}
-    served = {each.partition("\0")[0] for each in reports if each.rpartition(":")[2] in ours}
+    served = {each.partition(keys.SEP)[0] for each in reports if each.rpartition(":")[2] in ours}
     if unserved := [queue for queue in QUEUES if queue not in served]:
         return f"no worker serves {', '.join(unserved)}"
     return None if beat >= began else "beat has not ticked"
