@@ -24,15 +24,21 @@ def parse_arguments(value: Any) -> Any:
     return value
 
 
+def _unknown(_: dict[str, Any]) -> CallStatus:
+    """A default that takes an argument is no constant, so `exclude_defaults` keeps it.
+
+    Were "unknown" left out beside an `error`, the call would be read back as a failure.
+    """
+    return "unknown"
+
+
 class ToolCall(Part):
     """One call of a tool, with its result."""
 
     id: Name | None = None
     name: Name
     arguments: Annotated[Any, BeforeValidator(parse_arguments)] = None
-    # A factory with an argument has no constant for `exclude_defaults` to leave out. Were
-    # "unknown" left out beside an `error`, the call would be read back as a failure.
-    status: CallStatus = Field(default_factory=lambda _: "unknown")
+    status: CallStatus = Field(default_factory=_unknown)
     """If it is not given: `error` for a call that has an `error`, else `unknown`."""
     output: Json = None
     error: Text | None = None

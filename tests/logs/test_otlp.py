@@ -96,6 +96,16 @@ def test_only_an_error_status_or_type_is_a_failure():
     ]
 
 
+@pytest.mark.parametrize("code", [2, 2.0, "2", "error", "STATUS_CODE_ERROR"])
+def test_an_error_status_is_known_in_any_spelling(code):
+    assert calls_of(events_of(tool_span(2, status={"code": code})))[0].status == "error"
+
+
+def test_a_status_that_is_not_known_is_not_taken_for_a_success():
+    (resource,) = read_request(request(tool_span(2, status={"code": "FAILED"})))
+    assert (resource.events, len(resource.rejected)) == ([], 1)
+
+
 def test_a_root_that_failed_fails_its_run():
     assert events_of(span(1, GEN_AI[0], status={"code": 2}))[-1].success is False
 

@@ -41,9 +41,10 @@ def capture(
     """
     if not isinstance(agent, smolagents.MultiStepAgent):
         raise TypeError(f"capture takes a smolagents agent, not {type(agent).__name__}")
-    envelope = {"agent_id": agent_id or agent.name, "actor": actor, "metadata": metadata}
     recorder: Capture = getattr(agent, "_thence", None) or Capture(agent)
-    recorder._new_memory = functools.partial(AgentMemory, client=client, **envelope)
+    recorder._new_memory = functools.partial(
+        AgentMemory, client=client, agent_id=agent_id or agent.name, actor=actor, metadata=metadata
+    )
     recorder.memory = recorder._new_memory()
     agent._thence = recorder
     for member in agent.managed_agents.values():

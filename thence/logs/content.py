@@ -40,7 +40,7 @@ def error_flag(fields: Fields) -> bool | None:
     flag = first(fields, "is_error", "isError")
     if flag is None:  # LangChain marks its tool messages this way
         return {"error": True, "success": False}.get(str(fields.get("status")))
-    word = str(flag).strip().lower()
+    word = str(flag).strip().lower().removesuffix(".0")
     if word not in ("true", "false", "1", "0"):
         raise InvalidInputError("is_error: must be true or false")
     return word in ("true", "1")

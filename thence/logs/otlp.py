@@ -143,7 +143,8 @@ def _retrieval(span: Span) -> list[Fields]:
 
 
 def _agent(span: Span) -> list[Fields]:
-    given, drafts = span.attributes, []
+    given = span.attributes
+    drafts: list[Fields] = []
     asked = [m.text for m in read_messages(given, "input") if m.role == MessageRole.USER]
     task = next(filter(None, reversed(asked)), None) or _task(given.get("input.value"))
     if task.strip():

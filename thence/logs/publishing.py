@@ -73,9 +73,10 @@ def _batches(found: Iterable[Found]) -> Iterator[list[Found]]:
 def _publish(client: "Client", batch: list[Found], report: Report, timeout: float) -> None:
     """A refused batch is halved: to find the event at fault, or to fit a small backlog."""
     deadline = time.monotonic() + timeout
+    events = [item.event for item in batch]
     while True:
         try:
-            client.publish([item.event for item in batch])
+            client.publish(events if len(events) > 1 else events[0])  # alone, it is not numbered
         except (InvalidInputError, BacklogFullError) as error:
             is_full = isinstance(error, BacklogFullError)
             if is_full and time.monotonic() >= deadline:

@@ -14,7 +14,7 @@ from thence.schemas.events import Event
 
 _TRACE_BYTES, _SPAN_BYTES = 16, 8
 _HEX = re.compile(r"[0-9a-fA-F]+")
-_ERROR_CODES = ("2", "STATUS_CODE_ERROR", "ERROR")
+_FAILED = {"0": False, "UNSET": False, "1": False, "OK": False, "2": True, "ERROR": True}
 _NANOSECONDS_ABOVE, _MICROSECONDS_ABOVE = 1e17, 1e14
 """Each is 1973 in its own unit, and thousands of years away in the next larger one."""
 
@@ -107,7 +107,11 @@ def _time(value: Any) -> datetime | None:
 
 def _error(span: Fields, attributes: Fields) -> str | None:
     status = an_object(span.get("status", {}), "status")
-    if str(status.get("code")).upper() not in _ERROR_CODES and "error.type" not in attributes:
+    code = str(status.get("code") or 0).strip().upper()
+    failed = _FAILED.get(code.removeprefix("STATUS_CODE_").removesuffix(".0"))
+    if failed is None:
+        raise InvalidInputError("status.code: must be 0, 1 or 2, or the name of one")
+    if not failed and not attributes.get("error.type"):
         return None
     if status.get("message"):
         return str(status["message"])

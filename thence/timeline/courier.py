@@ -179,7 +179,9 @@ def send(client: "Client", event: Event) -> None:
     try:
         fields: dict[str, Any] = event.model_dump(mode="json", exclude_defaults=True)
         fields["type"] = event.type
-        line = orjson.dumps(redact(fields) if client.settings.redact else fields)
+        if client.settings.redact:  # as in `publish`, what identifies the event stays
+            fields = redact(fields) | {"id": event.id, "run_id": event.run_id}
+        line = orjson.dumps(fields)
         if len(line) > limits.EVENT_BYTES:
             log.warning("Thence shortened a step of %d bytes to fit its limit", len(line))
             line = orjson.dumps(abridge(orjson.loads(line)))

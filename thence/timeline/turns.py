@@ -68,15 +68,15 @@ def to_turns(messages: Iterable[ChatMessage]) -> list[Turn]:
     ids: set[str] = set()
     for message in messages:
         role, pieces = message.role, _pieces(message.content)
-        if role == MessageRole.TOOL_RESPONSE:
+        if role == MessageRole.TOOL_CALL or message.tool_calls:
+            role = MessageRole.ASSISTANT
+        elif role == MessageRole.TOOL_RESPONSE:
             answered = next((e for e in unanswered if e.call.id == message.tool_call_id), None)
             if answered is not None:
                 answered.result, answered.is_error = pieces, message.is_error
                 unanswered = [other for other in unanswered if other is not answered]
                 continue
             role = MessageRole.USER
-        elif role == MessageRole.TOOL_CALL or message.tool_calls:
-            role = MessageRole.ASSISTANT
         if role != MessageRole.USER:  # only a user or a tool may show an image
             pieces = [piece if isinstance(piece, str) else "[image]" for piece in pieces]
         exchanges = [Exchange(_unique(call.id, ids), call) for call in message.tool_calls]

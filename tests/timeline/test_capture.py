@@ -1,0 +1,177 @@
+import asyncio
+import inspect
+import subprocess
+import sys
+import uuid
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tests.timeline import strategies
+from thence import ActionStep, AgentMemory, AsyncClient, TaskStep, ToolCall
+from thence.schemas import limits
+
+
+def stored(client, run_id):
+    client.sync()
+    return client.timeline(run_id)
+
+
+def calls_of(memory):
+    return [c for step in memory.steps if isinstance(step, ActionStep) for c in step.tool_calls]
+
+
+@settings(
+    derandomize=True,
+    deadline=None,
+    max_examples=25,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+@given(steps=st.lists(strategies.steps, min_size=4, max_size=8))
+def test_every_step_type_survives_publish_and_timeline(client, steps):
+    memory = AgentMemory("Be brief.", client, agent_id="bot")
+    for step in steps:
+        memory.append(step)
+    rebuilt = stored(client, memory.run_id)
+    assert rebuilt == memory
+    assert rebuilt.steps == steps
+
+
+def test_an_agent_that_was_killed_resumes_in_another_process(stack, client):
+    agent = f"""
+import os
+from thence import *
+memory = AgentMemory("Be brief.", Client({client.namespace!r}), run_id="r", agent_id="bot")
+memory.append(TaskStep(task="Count"))
+memory.append(ActionStep(step_number=1))
+os.kill(os.getpid(), 9)
+"""
+    assert subprocess.run([sys.executable, "-c", agent], env=stack.env).returncode == -9
+    stored(client, "r").append(ActionStep(step_number=2))
+    resumed = stored(client, "r")
+    assert resumed.system_prompt.system_prompt == "Be brief."
+    assert resumed.steps == [TaskStep(task="Count"), *(ActionStep(step_number=n) for n in (1, 2))]
+    assert resumed.steps[-1].agent_id == "bot"
+
+
+def test_reset_starts_a_new_run_and_deletes_nothing(client):
+    memory = AgentMemory("Be brief.", client)
+    before = memory.append(TaskStep(task="First"))
+    memory.reset()
+    memory.append(TaskStep(task="Second"))
+    assert stored(client, before.run_id).steps == [before]
+    assert stored(client, memory.run_id) == memory
+    assert memory.steps == [TaskStep(task="Second")]
+
+
+def test_a_run_of_200_steps_takes_at_most_12_times_the_space_of_one_of_20(stack):
+    def space(count):
+        with stack.client(uuid.uuid4().hex) as client:
+            memory = AgentMemory("Follow the policy. " * 20, client)
+            memory.append(TaskStep(task="Read every page"))
+            said = memory.to_messages()
+            for n in range(count):
+                call = ToolCall(name="read", status="success", output=uuid.uuid4().hex * 4)
+                step = ActionStep(step_number=n, model_input_messages=said, tool_calls=[call])
+                said = said + memory.append(step).to_messages()
+            assert stored(client, memory.run_id) == memory
+        keys = stack.redis.scan_iter(f"*{client.namespace}*", count=1000)
+        kept = [key for key in keys if stack.redis.type(key) != "stream"]
+        return sum(stack.redis.memory_usage(key, samples=0) or 0 for key in kept)
+
+    assert 0 < space(200) <= 12 * space(20)
+
+
+def test_a_run_records_calls_durations_exceptions_and_the_outcome(client):
+    with client.run("Sort the list", agent_id="bot") as run:
+
+        @run.tool
+        def take(items, index=0):
+            return items.pop(index)
+
+        assert take([5, 6]) == 5
+        with pytest.raises(IndexError):
+            take([], index=3)
+        run.answer("sorted")
+
+    memory = stored(client, run.run_id)
+    good, bad = calls_of(memory)
+    assert (good.arguments, good.output, good.status) == ({"items": [5, 6]}, 5, "success")
+    assert (bad.status, bad.error) == ("error", "IndexError: pop from empty list")
+    assert good.duration > 0
+    assert memory.outcome.success
+    (stats,) = client.tool_stats(actor="bot")
+    assert (stats.tool, stats.successes, stats.failures) == ("take", 1, 1)
+
+
+def test_an_exception_fails_the_run_and_passes_through(client):
+    with pytest.raises(KeyError), client.run("Look it up") as run:
+        raise KeyError("x")
+    outcome = stored(client, run.run_id).outcome
+    assert (outcome.success, outcome.metadata) == (False, {"error": "KeyError: 'x'"})
+
+
+def test_a_stated_outcome_stands_and_an_interrupted_run_has_none(client):
+    with client.run("Try") as stated:
+        stated.outcome(False, score=0.2)
+    with pytest.raises(KeyboardInterrupt), client.run("Try") as interrupted:
+        raise KeyboardInterrupt
+    assert (stated.memory.outcome.success, stated.memory.outcome.score) == (False, 0.2)
+    assert interrupted.memory.outcome is None
+
+
+def test_async_tools_are_recorded_when_they_end(stack, client):
+    async def double(n):
+        await asyncio.sleep(0)
+        return 2 // n
+
+    async def count():
+        yield 1
+        yield 2
+
+    async def work():
+        awaited = AsyncClient(client.namespace, url=stack.url, settings=client.settings)
+        async with awaited, awaited.run("Divide") as run:
+            tool = run.tool(double)
+            assert inspect.iscoroutinefunction(tool)
+            await asyncio.gather(tool(1), tool(0), return_exceptions=True)
+            assert await run.tool(name="later")(lambda: double(2))() == 1
+            assert [item async for item in run.tool(count)()] == [1, 2]
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(run.tool(asyncio.sleep)(60), 0.01)
+        return run.run_id
+
+    assert [
+        (c.name, c.status, c.output) for c in calls_of(stored(client, asyncio.run(work())))
+    ] == [
+        ("double", "success", 2),
+        ("double", "error", None),
+        ("later", "success", 1),
+        ("count", "success", [1, 2]),
+        ("sleep", "unknown", None),
+    ]
+
+
+def test_a_generator_that_fails_midway_is_a_failure(client):
+    def pages():
+        yield 1
+        raise OSError("gone")
+
+    with client.run("Read") as run, pytest.raises(OSError, match="gone"):
+        list(run.tool(pages)())
+    assert [(c.output, c.error) for c in calls_of(run.memory)] == [([1], "OSError: gone")]
+
+
+def test_values_that_cannot_be_stored_whole_neither_raise_nor_lose_the_call(client):
+    loop = []
+    loop.append(loop)
+    huge = "x" * (limits.EVENT_BYTES + 1)
+    with client.run("") as run:
+        echo = run.tool(name="echo")(lambda value: value)
+        assert echo(loop) is loop
+        assert echo(huge) is huge
+    cyclic, long = calls_of(stored(client, run.run_id))
+    assert cyclic.output["$type"] == "object"
+    assert long.output.endswith("more characters]")
