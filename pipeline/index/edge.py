@@ -16,16 +16,15 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import psutil
 import qdrant_edge as edge
 import structlog
 from filelock import FileLock, Timeout
 
-from thence.pipeline.index import payload
+from thence.pipeline.index import edge_requests, payload
 from thence.pipeline.index.points import IndexWrite
-from thence.pipeline.index.probes import Condition, Match, OneOf, Probe, Scope
+from thence.pipeline.index.probes import Match, Probe, Scope
 from thence.schemas.errors import UnavailableError
 
 log = structlog.get_logger()
@@ -77,7 +76,7 @@ class EdgeIndex:
             (self._folder / "stamp").unlink(missing_ok=True)
             if self._folder.exists():
                 shutil.rmtree(self._folder)
-            shard = edge.EdgeShard.create(str(self._folder / "shard"), _config(size))
+            shard = edge.EdgeShard.create(str(self._folder / "shard"), edge_requests.config(size))
             for fields, kind in (
                 (payload.KEYWORD_FIELDS, edge.PayloadSchemaType.Keyword),
                 (payload.NUMBER_FIELDS, edge.PayloadSchemaType.Float),
@@ -90,47 +89,31 @@ class EdgeIndex:
             self._adopt(shard, stamp)
 
     def write(self, write: IndexWrite) -> None:
-        points = [
-            edge.Point(
-                point.id,
-                {payload.DENSE: point.dense.tolist(), payload.KEYWORDS: _sparse(point.keywords)},
-                point.payload,
-            )
-            for point in write.points
-        ]
-        later_passages = Scope(must=(OneOf(payload.TAGS, write.stale_tags()),))
-        operations = [
-            edge.UpdateOperation.delete_points_by_filter(_filter(write.namespace, later_passages))
-        ]
-        if write.removed_ids:
-            operations.append(edge.UpdateOperation.delete_points([*write.stale_point_ids()]))
-        if points:
-            operations.append(edge.UpdateOperation.upsert_points(points))
-        if points or write.removed_ids:
+        if operations := edge_requests.updates(write):
             self._update(operations)
 
     def drop(self, namespace: str) -> None:
-        self._update([edge.UpdateOperation.delete_points_by_filter(_filter(namespace, Scope()))])
+        everything = edge_requests.within(namespace, Scope())
+        self._update([edge.UpdateOperation.delete_points_by_filter(everything)])
 
     def search(self, namespace: str, probes: Sequence[Probe]) -> list[list[Match]]:
-        requests = [_request(namespace, probe) for probe in probes]
         with self._using() as shard:
-            results = shard.query_batch(edge.QueryBatchRequest(requests)) if requests else []
-        return [
-            [_match(point, probe.with_terms) for point in points]
-            for probe, points in zip(probes, results, strict=True)
-        ]
+            return edge_requests.search(shard, namespace, probes)
 
     def count(self, namespace: str) -> int:
         with self._using() as shard:
-            return shard.count(edge.CountRequest(filter=_first_passages(namespace)))
+            return shard.count(edge.CountRequest(filter=edge_requests.first_passages(namespace)))
 
     def memory_ids(self, namespace: str) -> set[str]:
         ids: set[str] = set()
         offset = None
         while True:
             request = edge.ScrollRequest(
-                offset, _PAGE, _first_passages(namespace), [payload.MEMORY], with_vector=False
+                offset,
+                _PAGE,
+                edge_requests.first_passages(namespace),
+                [payload.MEMORY],
+                with_vector=False,
             )
             with self._using() as shard:
                 records, offset = shard.scroll(request)
@@ -240,58 +223,3 @@ def _write_durably(path: Path, text: str) -> None:
         os.fsync(folder)
     finally:
         os.close(folder)
-
-
-def _config(size: int) -> edge.EdgeConfig:
-    half = edge.VectorStorageDatatype.Float16
-    return edge.EdgeConfig(
-        # Vectors have unit length, so their dot product is their cosine.
-        vectors={payload.DENSE: edge.EdgeVectorParams(size, edge.Distance.Dot, datatype=half)},
-        sparse_vectors={payload.KEYWORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
-    )
-
-
-def _sparse(keywords: dict[int, float]) -> edge.SparseVector:
-    indices = sorted(keywords)
-    return edge.SparseVector(indices, [keywords[index] for index in indices])
-
-
-def _request(namespace: str, probe: Probe) -> edge.QueryRequest:
-    if isinstance(probe.vector, dict):
-        query = edge.Query.Nearest(_sparse(probe.vector), payload.KEYWORDS)
-        params = edge.SearchParams(idf=edge.IdfParams(_filter(namespace, Scope())))
-    else:
-        query, params = edge.Query.Nearest(probe.vector, payload.DENSE), None
-    return edge.QueryRequest(
-        probe.limit,
-        query=query,
-        filter=_filter(namespace, probe.scope, probe.among),
-        params=params,
-        with_payload=payload.RETURNED_FIELDS,
-        with_vector=[payload.KEYWORDS] if probe.with_terms else False,
-    )
-
-
-def _match(point: Any, with_terms: bool) -> Match:
-    keywords = point.vector.get(payload.KEYWORDS) if with_terms and point.vector else None
-    return Match.of(point.payload, point.score, keywords.indices if keywords else ())
-
-
-def _first_passages(namespace: str) -> edge.Filter:
-    return _filter(namespace, Scope(must_not=(OneOf(payload.TAGS, [payload.CONTINUATION]),)))
-
-
-def _filter(namespace: str, scope: Scope, among: Sequence[str] | None = None) -> edge.Filter:
-    tenant = edge.MatchValue(payload.namespace_tag(namespace))
-    must: list[Any] = [edge.FieldCondition(payload.NAMESPACE, match=tenant)]
-    must += map(_condition, scope.must)
-    if among is not None:
-        must.append(edge.HasIdCondition({*among}))
-    return edge.Filter(must=must, must_not=[*map(_condition, scope.must_not)] or None)
-
-
-def _condition(condition: Condition) -> edge.FieldCondition:
-    if isinstance(condition, OneOf):
-        return edge.FieldCondition(condition.field, match=edge.MatchAny(list(condition.values)))
-    bounds = edge.RangeFloat(gte=condition.low, lte=condition.high)
-    return edge.FieldCondition(condition.field, range=bounds)

@@ -137,7 +137,7 @@ class Clause:
         verb = self._peek()
         if verb in AUXILIARIES or not verb.isalpha() or is_unreal(verb):
             return "", []
-        # "Crazy things happened": a word that ends in s is a verb only if an object plainly follows.
+        # "Crazy things happened": a word ending in s is a verb only if an object plainly follows.
         evident = not verb.endswith("s") or is_habit(verb) or self._object_follows(1)
         if not (is_lasting(verb) or (self._named and is_verb_form(verb) and evident)):
             return "", []

@@ -166,6 +166,12 @@ def test_only_what_held_at_the_time_matches(index):
     assert allowed(index, as_of=JUNE, time_range_days=1) == {"replaced", "expired"}
 
 
+def test_lapsed_memories_cannot_crowd_out_one_that_holds(index):
+    lapsed = (note(f"old{n}", "ledger", replaced_at=JUNE) for n in range(80))
+    put(index, *lapsed, note("live", "the ledger service and much else besides"))
+    assert allowed(index) == {"live"}
+
+
 def test_ids_are_listed_past_one_page(index):
     ids = {f"m{n}" for n in range(2_100)}
     put(index, *(note(name, "x") for name in ids))

@@ -1,0 +1,1 @@
+"""Measures the real stack through the public client. See docs/benchmarks.md."""

@@ -1,0 +1,47 @@
+"""Prints each figure beside its baseline from the same run. See docs/benchmarks.md."""
+
+import argparse
+import os
+import platform
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks import footprint, publishing, reasoning, retrieval, scale
+from benchmarks.report import Row, show
+from benchmarks.rig import Options
+from thence.schemas.errors import ThenceError
+
+GROUPS: dict[str, Callable[[Options], list[Row]]] = {
+    "retrieval": retrieval.measure,
+    "checks": reasoning.checks,
+    "publishing": publishing.measure,
+    "scale": scale.measure,
+    "footprint": footprint.measure,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds locomo/ and hotpotqa/")
+    parser.add_argument("--only", nargs="+", choices=list(GROUPS), default=list(GROUPS))
+    parser.add_argument("--quick", action="store_true", help="small sizes: a trial, not a result")
+    parser.add_argument("--no-mem0", action="store_true", help="leave out the mem0 baselines")
+    arguments = parser.parse_args()
+    options = Options(arguments.data, arguments.quick, not arguments.no_mem0)
+
+    print(f"Python {platform.python_version()}, {platform.platform()}, {os.cpu_count()} cores")
+    failed = False
+    for name in arguments.only:
+        print(f"Measuring {name}", file=sys.stderr, flush=True)
+        try:
+            show(f"{name} (quick: not a result)" if options.quick else name, GROUPS[name](options))
+        except (ThenceError, OSError, subprocess.CalledProcessError) as error:
+            print(f"{name} could not be measured: {error}", file=sys.stderr)
+            failed = True
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

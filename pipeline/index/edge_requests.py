@@ -1,0 +1,128 @@
+"""Probes, filters and points in Qdrant Edge's own types."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import qdrant_edge as edge
+
+from thence.pipeline.index import payload
+from thence.pipeline.index.points import IndexWrite
+from thence.pipeline.index.probes import Between, Condition, Match, OneOf, Probe, Scope
+
+_SLACK = 8
+"""Extra matches asked for when lapsed ones are sifted out afterwards."""
+
+
+def config(size: int) -> edge.EdgeConfig:
+    half = edge.VectorStorageDatatype.Float16
+    return edge.EdgeConfig(
+        # Vectors have unit length, so their dot product is their cosine.
+        vectors={payload.DENSE: edge.EdgeVectorParams(size, edge.Distance.Dot, datatype=half)},
+        sparse_vectors={payload.KEYWORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
+    )
+
+
+def updates(write: IndexWrite) -> list[edge.UpdateOperation]:
+    points = [
+        edge.Point(
+            point.id,
+            {payload.DENSE: point.dense.tolist(), payload.KEYWORDS: _sparse(point.keywords)},
+            point.payload,
+        )
+        for point in write.points
+    ]
+    operations = []
+    if tags := write.stale_tags():
+        later_passages = within(write.namespace, Scope(must=(OneOf(payload.TAGS, tags),)))
+        operations.append(edge.UpdateOperation.delete_points_by_filter(later_passages))
+    if write.removed_ids:
+        operations.append(edge.UpdateOperation.delete_points([*write.stale_point_ids()]))
+    if points:
+        operations.append(edge.UpdateOperation.upsert_points(points))
+    return operations
+
+
+def search(shard: edge.EdgeShard, namespace: str, probes: Sequence[Probe]) -> list[list[Match]]:
+    """Edge scans a namespace three times as fast when it has nothing else to check.
+
+    Nearly every probe leaves out lapsed points and few points lapse, so those are sifted from the
+    result instead. A probe is asked again in full only if that leaves it short.
+    """
+    quick = [_unsifted(probe) for probe in probes]
+    requests = [_request(namespace, probe) for probe in quick]
+    results = shard.query_batch(edge.QueryBatchRequest(requests)) if requests else []
+    found = []
+    for probe, asked, points in zip(probes, quick, results, strict=True):
+        matches = _matches(points, probe)
+        if asked is not probe and len(matches) < probe.limit and len(points) == asked.limit:
+            matches = _matches(shard.query(_request(namespace, probe)), probe)
+        found.append(matches)
+    return found
+
+
+def first_passages(namespace: str) -> edge.Filter:
+    return within(namespace, Scope(must_not=(OneOf(payload.TAGS, [payload.CONTINUATION]),)))
+
+
+def within(namespace: str, scope: Scope, among: Sequence[str] | None = None) -> edge.Filter:
+    tenant = edge.MatchValue(payload.namespace_tag(namespace))
+    must: list[Any] = [edge.FieldCondition(payload.NAMESPACE, match=tenant)]
+    must += map(_condition, scope.must)
+    if among is not None:
+        must.append(edge.HasIdCondition({*among}))
+    return edge.Filter(must=must, must_not=[*map(_condition, scope.must_not)] or None)
+
+
+def _lapse(scope: Scope) -> Between | None:
+    ranges = (c for c in scope.must_not if isinstance(c, Between))
+    return next((c for c in ranges if c.field == payload.UNTIL and c.low is None), None)
+
+
+def _unsifted(probe: Probe) -> Probe:
+    scope = probe.scope
+    if probe.among is None and not scope.must and scope.must_not == (_lapse(scope),):
+        return replace(probe, scope=Scope(), limit=probe.limit + _SLACK)
+    return probe
+
+
+def _matches(points: list[Any], probe: Probe) -> list[Match]:
+    lapse = _lapse(probe.scope)
+    matches = []
+    for point in points:
+        fields = point.payload
+        if lapse and payload.UNTIL in fields and fields[payload.UNTIL] <= lapse.high:
+            continue
+        keywords = (point.vector or {}).get(payload.KEYWORDS) if probe.with_terms else None
+        matches.append(Match.of(fields, point.score, keywords.indices if keywords else ()))
+        if len(matches) == probe.limit:
+            break
+    return matches
+
+
+def _request(namespace: str, probe: Probe) -> edge.QueryRequest:
+    if isinstance(probe.vector, dict):
+        query = edge.Query.Nearest(_sparse(probe.vector), payload.KEYWORDS)
+        params = edge.SearchParams(idf=edge.IdfParams(within(namespace, Scope())))
+    else:
+        query, params = edge.Query.Nearest(probe.vector, payload.DENSE), None
+    return edge.QueryRequest(
+        probe.limit,
+        query=query,
+        filter=within(namespace, probe.scope, probe.among),
+        params=params,
+        with_payload=[*payload.RETURNED_FIELDS, payload.UNTIL],
+        with_vector=[payload.KEYWORDS] if probe.with_terms else False,
+    )
+
+
+def _sparse(keywords: dict[int, float]) -> edge.SparseVector:
+    indices = sorted(keywords)
+    return edge.SparseVector(indices, [keywords[index] for index in indices])
+
+
+def _condition(condition: Condition) -> edge.FieldCondition:
+    if isinstance(condition, OneOf):
+        return edge.FieldCondition(condition.field, match=edge.MatchAny(list(condition.values)))
+    bounds = edge.RangeFloat(gte=condition.low, lte=condition.high)
+    return edge.FieldCondition(condition.field, range=bounds)
