@@ -89,7 +89,7 @@ def _reply(cited: str, content: str, claim: str, more: dict[str, Any] | None = N
         | dict.fromkeys(flags, True),
         "inference_type": "deduction",
     }
-    body = {"conclusions": [conclusion | (more or {})], "answer": content}
+    body = {"conclusions": [conclusion | (more or {})]}
     return Reply(json.dumps(body), "end_turn", None)
 
 

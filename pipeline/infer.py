@@ -54,7 +54,9 @@ def conclude(
     if result.contenders:
         answer, names = _contested(result, len(samples))
     elif standing:
-        answer, names = _answer(samples, standing, grounds, rejections, from_model)
+        # A model's free text could assert anything, so only code gets to word the answer.
+        worded = None if from_model else _worded(samples, ballots, standing, grounds, rejections)
+        answer, names = worded or _composed(samples, standing)
     else:
         answer, names = INSUFFICIENT, []
 
@@ -87,32 +89,42 @@ def _ground(sample: Sample, grounds: Grounds, rejections: list[Rejection]) -> li
     return [proposal for proposal, rejection in verdicts if not rejection]
 
 
-def _answer(
+def _worded(
     samples: Sequence[Sample],
+    ballots: Sequence[list[Proposal]],
     standing: list[Tally],
     grounds: Grounds,
     rejections: list[Rejection],
-    from_model: bool,
-) -> tuple[str, list[str]]:
-    """A sample's own answer if it asserts just what stands; otherwise the conclusions' text."""
+) -> tuple[str, list[str]] | None:
+    """The answer of the first sample that asserts just what stands, if it is grounded."""
+    claims = {tally.claim for tally in standing}
+    for sample, ballot in zip(samples, ballots, strict=True):
+        if sample.answer and len(ballot) == len(sample.proposals) and _claims(sample) == claims:
+            rejection = grounds.check_answer(sample.answer, ballot)
+            if rejection is None:
+                return sample.answer, sample.answer_entities
+            rejections.append(rejection)
+    return None
+
+
+def _composed(samples: Sequence[Sample], standing: list[Tally]) -> tuple[str, list[str]]:
+    """The text of what stands, with the names given by the samples that lost least."""
     claims = {tally.claim for tally in standing}
     proposals = [tally.proposal for tally in standing]
-    joined = " ".join(dict.fromkeys(_sentence(each.content) for each in proposals))
-    said = meaning(joined)
-    names = [name for sample in samples for name in sample.answer_entities]
-    names = [name for name in dict.fromkeys(names) if _is_named(name, proposals)]
-    for sample in samples:
-        if {Canonical.of(each.claim) for each in sample.proposals} != claims:
-            continue
-        if not sample.answer.strip() or any(map(grounds.check, sample.proposals)):
-            continue
-        if rejection := grounds.check_answer(sample.answer, proposals):
-            rejections.append(rejection)
-        elif not from_model:
-            return sample.answer, sample.answer_entities
-        elif set() < meaning(sample.answer) <= said:  # nothing rides along that had no vote
-            return sample.answer, [name for name in sample.answer_entities if name in names]
-    return joined, names
+    backers = [sample for sample in samples if _claims(sample) & claims]
+    fewest = min(len(_claims(sample) - claims) for sample in backers)
+    names = dict.fromkeys(
+        name
+        for sample in backers
+        if len(_claims(sample) - claims) == fewest
+        for name in sample.answer_entities
+    )
+    text = " ".join(dict.fromkeys(_sentence(each.content) for each in proposals))
+    return text, [name for name in names if _is_named(name, proposals)]
+
+
+def _claims(sample: Sample) -> set[Canonical]:
+    return {Canonical.of(each.claim) for each in sample.proposals}
 
 
 def _is_named(name: str, proposals: Sequence[Proposal]) -> bool:

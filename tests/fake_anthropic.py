@@ -91,10 +91,9 @@ def conclusion(content, sources, claim, *, kind="deduction", quotes=(), entities
     }
 
 
-def answer(*conclusions, text=None, names=None):
+def answer(*conclusions, names=None):
     return {
         "conclusions": list(conclusions),
-        "answer": " ".join(each["content"] for each in conclusions) if text is None else text,
         "answer_entities": [c["claim"]["subject"] for c in conclusions] if names is None else names,
     }
 

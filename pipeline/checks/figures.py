@@ -33,7 +33,7 @@ _SMALL = (
 )
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SHORT_SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "bn": 10**9}
-_AMOUNTS = {"twice": 2, "doubled": 2, "thrice": 3, "tripled": 3, "quadrupled": 4}
+_AMOUNTS: dict[str, float] = {"twice": 2, "doubled": 2, "thrice": 3, "tripled": 3, "quadrupled": 4}
 _AMOUNTS |= {"half": 0.5, "halved": 0.5, "a quarter": 0.25, "the second": 2}
 _SCALE = "|".join(_SCALES)
 _WORD = "|".join(sorted([*_SMALL, *_SCALES], key=len, reverse=True))

@@ -119,7 +119,7 @@ class Grounds:
             and (not self._from_model or ids.issuperset(statement.source_ids))
         }
         hits = sorted(kept & self._hits.keys())
-        keys = (*hits, *statements)
+        keys: tuple[str | int, ...] = (*hits, *statements)
         if keys not in self._joined:
             as_of = self._evidence.query.constraints.as_of
             for id_ in set(hits) - self._read.keys():

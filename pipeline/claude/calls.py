@@ -26,7 +26,8 @@ def announce(redis: Redis, settings: Settings) -> None:
 class Caller:
     """The calls of one piece of work, and what they have cost. Threads may share it."""
 
-    def __init__(self, store: Store, settings: Settings) -> None:
+    def __init__(self, store: Store, settings: Settings, question: str = "") -> None:
+        self._question = question
         self._store = store
         self._settings = settings
         self._lock = Lock()
@@ -43,7 +44,7 @@ class Caller:
             raise CallError("held", account.problem)
         from thence.pipeline.claude.adapter import send  # the SDK takes a second to load
 
-        ticket = budget.reserve(self._store, self._settings, request.most_tokens)
+        ticket = budget.reserve(self._store, self._settings, request.most_tokens, self._question)
         if isinstance(ticket, budget.Denial):
             raise CallError("held", ticket.reason, wait=ticket.wait)
         self._streak = ticket.streak
@@ -63,10 +64,14 @@ class Caller:
             budget.settle(self._store, ticket, cost, worked=worked)
 
     def back_off(self, failure: CallError) -> float:
-        """Keep everyone in the namespace from calling for a while. Returns for how long."""
-        passing = failure.kind in ("busy", "failed")
+        """Rest the model after a failure. Returns for how long."""
         return budget.back_off(
-            self._store, self._streak, str(failure), retry_after=failure.wait, passing=passing
+            self._store,
+            self._streak,
+            str(failure),
+            retry_after=failure.wait,
+            passing=failure.may_pass,
+            suspect=self._question if failure.may_be_the_request else "",
         )
 
     def _count(self, reply: Reply, reserved: int) -> int:

@@ -90,14 +90,14 @@ def _extract(
     batch: Sequence[Memory], caller: Caller, settings: Settings, retried: bool = False
 ) -> dict[str, Extracted]:
     texts = [_text(memory, settings) for memory in batch]
-    items = [
+    items: list[dict[str, object]] = [
         {"number": number, "speaker": memory.speaker, "text": texts[number]}
         for number, memory in enumerate(batch)
     ]
     try:
         forms = {form.number: form for form in _ask(items, caller, settings).memories}
     except CallError as failure:
-        if failure.kind not in ("rejected", "garbled", "failed"):
+        if not failure.may_be_the_request:
             raise
         # Is it the model or the text? If a harmless request fails too, the batch just waits.
         _ask([_CANARY], caller, settings)

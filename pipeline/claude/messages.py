@@ -78,6 +78,14 @@ class CallError(ThenceError):
         self.billed = billed
         """The provider may have done the work, although no count of tokens came back."""
 
+    @property
+    def may_pass(self) -> bool:
+        return self.kind in ("busy", "failed")
+
+    @property
+    def may_be_the_request(self) -> bool:
+        return self.kind in ("failed", "rejected", "garbled")
+
 
 def as_data(value: dict[str, Any], *, redacted: bool) -> str:
     """One line of JSON that can neither close the tag around it nor start a line of its own."""

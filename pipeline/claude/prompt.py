@@ -50,8 +50,8 @@ statistics. For a ranking or a recommendation, use the predicate "best for" and 
 own words as object. Set negated for a denial. Set sole if the question allows only one answer \
 and this claim gives it.
 
-The answer restates the conclusions briefly, in their words, and adds nothing. answer_entities \
-are the names that answer the question, best first.
+The user reads the conclusions' content, in order, as the answer. answer_entities are the names \
+that answer the question, best first.
 """
 
 

@@ -41,7 +41,7 @@ def infer_with_model(
     if not prompt.lines:
         return Inference(status="insufficient_evidence", answer=INSUFFICIENT, reasoner=NAME)
 
-    caller = Caller(store, settings)
+    caller = Caller(store, settings, evidence.query.key())
     count = evidence.query.consistency_checks
     replies, failures = _draw(caller, prompt, settings.claude_model, count)
     called = [failure for failure in failures if failure.kind != "held"]
@@ -114,4 +114,4 @@ def _wait(caller: Caller, failure: CallError) -> float | None:
     if failure.kind == "held":
         return failure.wait
     pause = caller.back_off(failure)
-    return pause if failure.kind in ("busy", "failed") else None
+    return pause if failure.may_pass else None

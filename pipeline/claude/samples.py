@@ -39,7 +39,6 @@ class ConclusionForm(Form):
 
 class AnswerForm(Form):
     conclusions: list[ConclusionForm]
-    answer: Text = ""
     answer_entities: list[Text] = Field(default_factory=list)
 
 
@@ -52,7 +51,7 @@ def to_samples(
     samples = []
     for seed in range(evidence.query.consistency_checks):
         reply = replies.get(seed, AnswerForm(conclusions=[]))
-        proposals = []
+        proposals: list[Proposal] = []
         for form in reply.conclusions[: evidence.query.max_results]:
             claim = _claim(form, reply, spellings)
             # The same sentence is the same claim, however each sample broke it down.
@@ -62,9 +61,7 @@ def to_samples(
                 claim = worded.setdefault(sentence, claim)
             proposals.append(_proposal(form, claim, statements))
         names = [name for name in reply.answer_entities if _may_answer(name, evidence)]
-        samples.append(
-            Sample(seed=seed, answer=reply.answer, answer_entities=names, proposals=proposals)
-        )
+        samples.append(Sample(seed=seed, answer_entities=names, proposals=proposals))
     return samples
 
 

@@ -2,7 +2,8 @@
 
 A call reserves the most that it could cost and is settled afterwards, so a worker that dies in
 between leaves the budget charged rather than overrun. After a failure the model rests, for twice
-as long each time; then one call goes out as a probe, and its success ends the back-off.
+as long each time; then one call goes out as a probe, and its success ends the back-off. While
+only one question has failed, only that question waits, so that it cannot shut out the others.
 """
 
 import uuid
@@ -77,12 +78,14 @@ class Denial:
     """Seconds after which asking again is worthwhile, if it is."""
 
 
-def reserve(store: Part, settings: Settings, tokens: int) -> Ticket | Denial:
+def reserve(store: Part, settings: Settings, tokens: int, question: str = "") -> Ticket | Denial:
     """Atomically take one call and `tokens` from today's budget."""
     id_, day = uuid.uuid4().hex, now().date()
     lease = round((settings.claude_timeout_seconds + SETTLE_MARGIN_SECONDS) * 1000)
     arguments = [id_, tokens, settings.daily_calls, settings.daily_tokens, lease, KEEP_SECONDS]
-    verdict, *details = scripts.run(store.redis, "reserve", _keys(store, day), arguments)
+    verdict, *details = scripts.run(
+        store.redis, "reserve", _keys(store, day), [*arguments, question]
+    )
     if verdict == "granted":
         return Ticket(id_, day, tokens, streak=details[0])
     if verdict == "calls":
@@ -102,16 +105,26 @@ def settle(store: Part, ticket: Ticket, tokens: int, *, worked: bool) -> None:
 
 
 def back_off(
-    store: Part, streak: int, reason: str, *, retry_after: float | None = None, passing: bool
+    store: Part,
+    streak: int,
+    reason: str,
+    *,
+    retry_after: float | None = None,
+    passing: bool,
+    suspect: str = "",
 ) -> float:
     """Rest the model after a failure that followed `streak` others. Returns the seconds left.
 
     `passing` says that the failure may end by itself, so that a short rest is worth waiting out.
+    `suspect` is the question that was asked, if the fault may lie with it.
     """
     rest = min(LONGEST_REST_SECONDS, FIRST_REST_SECONDS * 2 ** min(streak, 32))
     rest = max(rest, min(retry_after or 0, LONGEST_RETRY_AFTER_SECONDS))
     arguments = [streak + 1, round(rest * 1000), reason, int(passing), REMEMBER_SECONDS * 1000]
-    return int(scripts.run(store.redis, "back_off", [store.keys.model_health], arguments)) / 1000
+    left = int(
+        scripts.run(store.redis, "back_off", [store.keys.model_health], [*arguments, suspect])
+    )
+    return left / 1000
 
 
 def spend(store: Part, settings: Settings) -> Spend:

@@ -95,6 +95,20 @@ def test_an_answer_cannot_say_more_than_the_conclusions(answer):
     assert decide(*[best("John")] * 3, answer=answer).answer == "John is best."
 
 
+def test_code_words_its_own_answer_but_only_if_that_is_grounded():
+    def answered(text):
+        return conclude(TEAM, samples(best("John"), answer=text), "code", from_model=False)
+
+    assert answered("John: knows SQL").answer == "John: knows SQL"
+    assert answered("John: 12 wins").answer == "John is best."
+    assert answered("John: 12 wins").rejections[0].rule == "number"
+
+
+def test_an_outvoted_sample_does_not_name_the_answer():
+    inference = decide([best("Priya"), knows("Priya")], *[[best("John"), knows("Priya")]] * 2)
+    assert inference.answer_entities[0] == "John"
+
+
 def test_an_answer_does_not_carry_a_rejected_conclusion():
     inference = decide(*[[knows("John"), knows("Yorick")]] * 3)
     assert (inference.answer, inference.answer_entities) == ("John knows SQL.", ["John"])

@@ -240,6 +240,23 @@ def test_a_server_that_is_not_there_costs_calls_but_no_tokens(ask, store, settin
     assert (spent.calls, spent.tokens) == (3, 0)
 
 
+def test_one_refused_question_does_not_shut_out_the_others(ask, fake, store):
+    fake.reasoning = lambda call: Say("", "refusal") if "Why" in call.data else SOUND
+    for _ in range(2):
+        assert ask(evidence(FACT, goal="Why?")).reasoner == "evidence"
+        store.redis.hincrby(store.keys.model_health, "until", 60_000)
+    assert len(fake.calls) == 3
+    assert ask().reasoner == "claude"
+
+
+def test_once_a_second_question_fails_every_question_waits(ask, fake, store):
+    fake.reasoning = Fail(400)
+    for number in range(10):
+        ask(evidence(FACT, goal=f"Question {number}?"))
+        store.redis.hincrby(store.keys.model_health, "until", 60_000)
+    assert len(fake.calls) == 3 + 1
+
+
 def test_a_spent_budget_falls_back_and_says_so(ask, fake):
     assert ask(daily_calls=4).reasoner == "claude"
     inference = ask(daily_calls=4)

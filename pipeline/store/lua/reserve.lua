@@ -2,8 +2,10 @@
 --
 -- KEYS  1 the day's spend: `calls`, `tokens` (reservations included), `refused` (the smallest
 --         reservation that did not fit), and `ticket:ID` -> `tokens deadline` for each open call
---       2 the model's health: `streak`, `reason`, `passing`, `until`, `probe`, `probe_until`
+--       2 the model's health: `streak`, `reason`, `passing`, `until`, `probe`, `probe_until`, and
+--         `suspect` (the one question that the whole streak came from, if there is one)
 -- ARGV  1 ticket id  2 tokens  3 most calls  4 most tokens  5 ms a call may last  6 seconds to keep
+--       7 the question that the call is for, if any
 -- Returns {'granted', streak}, {'resting', ms left, reason, passing}, {'probing', 0, reason,
 -- passing}, {'crowded'}, {'calls'} or {'tokens'}.
 
@@ -13,7 +15,8 @@ local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 local deadline = string.format('%d', now + tonumber(ARGV[5]))
 
-local state = redis.call('HMGET', health, 'streak', 'reason', 'passing', 'until', 'probe_until')
+local state = redis.call('HMGET', health, 'streak', 'reason', 'passing', 'until', 'probe_until',
+  'suspect')
 local streak = tonumber(state[1]) or 0
 if redis.call('HEXISTS', spend, ticket) == 1 then return {'granted', streak} end -- sent twice
 
@@ -37,7 +40,8 @@ end
 
 if streak > 0 then
   local left = tonumber(state[4]) - now
-  if left > 0 then return {'resting', left, state[2], state[3]} end
+  local innocent = state[6] ~= '' and state[6] ~= ARGV[7]
+  if left > 0 and not innocent then return {'resting', left, state[2], state[3]} end
   if (tonumber(state[5]) or 0) > now then return {'probing', 0, state[2], state[3]} end
   redis.call('HSET', health, 'probe', ARGV[1], 'probe_until', deadline)
 end
