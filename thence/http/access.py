@@ -1,0 +1,115 @@
+"""Who is calling, and what they may reach."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Path, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from thence.client import Client
+from thence.http.lanes import Lanes
+from thence.pipeline.settings import Settings
+from thence.pipeline.store.api_keys import ApiKey, ApiKeys
+
+_BEARER = HTTPBearer(
+    scheme_name="ApiKey", description="From `thence keys create`.", auto_error=False
+)
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+
+
+class Service:
+    """What the requests of one server share. It connects on first use."""
+
+    def __init__(self, settings: Settings, *, local: bool) -> None:
+        self.client = Client(settings=settings)
+        self.lanes = Lanes()
+        self._local = local
+
+    @cached_property
+    def keys(self) -> ApiKeys:
+        return ApiKeys.of(self.client.settings)
+
+    def trusts(self, request: Request) -> bool:
+        """Whether the request needs no key. One that a proxy passed on is not from this machine."""
+        return self._local and not any(name in request.headers for name in _PROXY_HEADERS)
+
+
+@dataclass(frozen=True)
+class Caller:
+    service: Service
+    key: ApiKey | None
+    """None for a program on this machine, which may do anything."""
+
+    @property
+    def read_only(self) -> bool:
+        return self.key is not None and self.key.read_only
+
+    @property
+    def scope(self) -> list[str] | None:
+        """The namespaces that it is confined to, if it is."""
+        return self.key.namespaces if self.key else None
+
+    @property
+    def default_namespace(self) -> str:
+        configured = self.service.client.namespace
+        return configured if self.scope is None or configured in self.scope else self.scope[0]
+
+    def require_write(self) -> None:
+        if self.read_only:
+            raise HTTPException(403, "This API key is read-only.")
+
+    def client(self, namespace: str) -> Client:
+        """The scope is checked against the name as the client has cleaned it."""
+        client = self.service.client.in_namespace(namespace)
+        if self.scope is not None and client.namespace not in self.scope:
+            raise HTTPException(403, f"This API key is not for the namespace {namespace!r}.")
+        return client
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Serving = Annotated[Service, Depends(_service)]
+
+
+async def _caller(
+    request: Request,
+    service: Serving,
+    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)],
+) -> Caller:
+    """A key that is sent is held to, even where none is needed."""
+    if bearer is None:
+        if service.trusts(request) and "authorization" not in request.headers:
+            return Caller(service, None)
+        raise _unauthorized("Send an API key, as `Authorization: Bearer KEY`.")
+    key = await service.lanes.admitting.run(lambda: service.keys.find(bearer.credentials))
+    if key is None:
+        raise _unauthorized("The API key is not known, or was revoked.")
+    return Caller(service, key)
+
+
+def _unauthorized(why: str) -> HTTPException:
+    detail = f"{why} `thence keys create` makes one."
+    return HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+
+
+Calling = Annotated[Caller, Depends(_caller)]
+Segment = Annotated[str, Path(description="Percent-encoded, slashes included.")]
+
+
+async def _reader(caller: Calling, namespace: Segment) -> Client:
+    return await caller.service.lanes.admitting.run(caller.client, namespace)
+
+
+Reader = Annotated[Client, Depends(_reader)]
+
+
+async def _writer(caller: Calling, client: Reader) -> Client:
+    caller.require_write()
+    return client
+
+
+Writer = Annotated[Client, Depends(_writer)]

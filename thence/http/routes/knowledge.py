@@ -1,0 +1,71 @@
+"""What a namespace holds."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from thence.http.access import Reader, Segment
+from thence.http.shapes import ConclusionFilter, Paged, Points, ToolFilter
+from thence.schemas import reports
+from thence.schemas.events import Event
+from thence.schemas.memories import DerivedMemory, Explanation, Memory
+from thence.schemas.parsing import AnyEvent
+
+router = APIRouter(tags=["Knowledge"])
+
+
+@router.get("/memories/{id:encoded}")
+def memory(id: Segment, client: Reader) -> Memory:
+    """One memory. If it was replaced or has expired, its fields say so."""
+    return client.get(id)
+
+
+@router.get("/derived")
+def derived(client: Reader, given: Annotated[ConclusionFilter, Query()]) -> list[DerivedMemory]:
+    """Conclusions, the latest first."""
+    return client.derived(**dict(given) | ({"status": None} if given.status == "all" else {}))
+
+
+@router.get("/explain/{id:encoded}")
+def explain(id: Segment, client: Reader) -> Explanation:
+    """A conclusion or a memory, and the tree of evidence under it."""
+    return client.explain(id)
+
+
+@router.get("/tools")
+def tool_stats(client: Reader, given: Annotated[ToolFilter, Query()]) -> list[reports.ToolStats]:
+    """One row for each tool, the most called first."""
+    return client.tool_stats(**dict(given))
+
+
+@router.get("/tools/{tool:encoded}/trend")
+def tool_trend(
+    tool: Segment, client: Reader, given: Annotated[Points, Query()]
+) -> list[reports.TrendPoint]:
+    """A tool's latest calls in groups of equal size, earliest first."""
+    return client.tool_trend(tool, given.points)
+
+
+@router.get("/runs")
+def runs(client: Reader, page: Paged) -> list[reports.RunSummary]:
+    """The most recently started first."""
+    return client.runs(**dict(page))
+
+
+@router.get("/runs/{run_id:encoded}/events", response_model=list[AnyEvent])
+def events(run_id: Segment, client: Reader, page: Paged) -> Sequence[Event]:
+    """A run's steps and outcomes, in order."""
+    return client.events(run_id, **dict(page))
+
+
+@router.get("/entities")
+def entities(client: Reader, page: Paged) -> list[reports.EntitySummary]:
+    """The most often named first."""
+    return client.entities(**dict(page))
+
+
+@router.get("/entities/{name:encoded}")
+def entity(name: Segment, client: Reader) -> reports.EntityDetail:
+    """An entity, by its name or an alias, with the relations of it that hold now."""
+    return client.entity(name)

@@ -1,0 +1,46 @@
+"""Putting events in, and taking them out again."""
+
+from fastapi import APIRouter, Request
+
+from thence.http import bodies
+from thence.http.access import Reader, Serving, Writer
+from thence.http.openapi import takes
+from thence.http.shapes import Published, Timed
+from thence.pipeline.withdrawal.forgetting import Selector
+from thence.schemas import limits
+from thence.schemas.errors import InvalidInputError
+from thence.schemas.parsing import AnyEvent
+from thence.schemas.reports import Removal
+
+router = APIRouter(tags=["Publishing"])
+
+
+@router.post("/events", status_code=202, openapi_extra=takes(AnyEvent | list[AnyEvent]))
+async def publish(request: Request, client: Writer, service: Serving) -> Published:
+    """Store one event or a list, all or none. The reply means that they are on disk."""
+    body = await bodies.read(request, limits.BATCH_BYTES)
+    ids = await service.lanes.publishing.run(lambda: client.publish(bodies.decode(body)))
+    return Published(ids=ids)
+
+
+@router.post("/sync", status_code=204)
+async def sync(client: Reader, service: Serving, given: Timed) -> None:
+    """Wait until everything published so far is applied and searchable."""
+    await service.lanes.waiting.run(client.sync, given.timeout)
+
+
+@router.post("/forget", openapi_extra=takes(Selector))
+async def forget(request: Request, client: Writer, service: Serving, given: Timed) -> Removal:
+    """Remove what exactly one selector picks, and withdraw everything that rests on it."""
+    selector = dict(Selector.parse(await bodies.read_json(request)))
+    return await service.lanes.waiting.run(client.forget, **selector, timeout=given.timeout)
+
+
+@router.post("/erase")
+async def erase(request: Request, client: Writer, service: Serving) -> Removal:
+    """Drop the whole namespace."""
+    if request.query_params or (await bodies.read(request, bodies.QUERY_BYTES)).strip(b"{} \r\n"):
+        raise InvalidInputError(
+            "erase drops the whole namespace and takes no selector. To remove less, use forget."
+        )
+    return await service.lanes.waiting.run(client.erase)
