@@ -1,0 +1,173 @@
+"""FILTER: drops what the constraints rule out or no longer holds, and counts what is left."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from thence.pipeline.admission import Admission
+from thence.pipeline.evidence import Candidate, Delivery, Evidence, Found, Source, ToolRecord
+from thence.pipeline.graph.sorts import class_of
+from thence.pipeline.outcomes.contrast import as_precedent
+from thence.pipeline.outcomes.deliveries import deliveries
+from thence.pipeline.outcomes.runs import Run, read_runs
+from thence.pipeline.outcomes.tools import overall_record, related_records
+from thence.pipeline.questions.intent import read_intent
+from thence.pipeline.store import Store
+from thence.pipeline.store.conclusions import StoredConclusion
+
+MOST_PRECEDENTS = 100
+"""The runs most like a task are compared. More would blur it with its neighbours."""
+
+LEAST_NAME_FIT = 0.5
+"""A tool that no related run has called is considered only if its name fits this well."""
+
+
+def apply_filters(evidence: Evidence, store: Store) -> Evidence:
+    admission = Admission(evidence.query.constraints)
+    removed: Counter[str] = Counter()
+    found = _memories(evidence, store, admission, removed)
+    standing = {item.memory.id for item in found}
+    paths = [path for path in evidence.paths if standing.issuperset(path.memory_ids)]
+    evidence = evidence.but(found=found, paths=paths)
+
+    runs = read_runs(evidence.related_runs, store, admission, removed)
+    if evidence.aim in ("fit", "lookup"):
+        evidence = _candidates(evidence, runs, store, admission, removed)
+    elif evidence.aim == "analogy":
+        evidence = _precedents(evidence, runs[:MOST_PRECEDENTS], store)
+    elif evidence.aim != "summary":
+        evidence = _tools(evidence, runs, store, admission, removed)
+    return evidence.but(related_runs={}, tools={}, details={"removed": dict(removed)})
+
+
+def _memories(
+    evidence: Evidence, store: Store, admission: Admission, removed: Counter[str]
+) -> list[Found]:
+    ids = {item.memory.id for item in evidence.found}
+    # A job may have waited since RETRIEVE read these. A search has not.
+    gone = set() if evidence.searching else store.memories.missing(list(ids))
+    derived = [item.memory.id for item in evidence.found if item.memory.kind == "conclusion"]
+    conclusions = store.conclusions.get(derived)
+    kept = []
+    for item in evidence.found:
+        memory = item.memory
+        rule = "forgotten" if memory.id in gone else admission.refuses_memory(memory)
+        if not rule and memory.kind == "conclusion":
+            rule = _refuses_conclusion(conclusions.get(memory.id), evidence, ids)
+        if not rule and evidence.searching and admission.constraints.require_tool_success:
+            rule = "require_tool_success" if memory.call_status == "error" else None
+        if rule:
+            removed[rule] += 1
+        else:
+            kept.append(item)
+    return kept
+
+
+def _refuses_conclusion(
+    stored: StoredConclusion | None, evidence: Evidence, in_hand: set[str]
+) -> str | None:
+    constraints = evidence.query.constraints
+    if stored is None or stored.derived.status != "active":
+        return "retracted"
+    if constraints.as_of or constraints.time_range_days:  # it may rest on events of any time
+        return "as_of" if constraints.as_of else "time_range_days"
+    if stored.query is None:
+        return None
+    if evidence.searching:
+        return "as_of" if stored.query.constraints.as_of else None
+    if stored.query.key() == evidence.query.key():
+        return "own_conclusion"
+    if stored.query.constraints != constraints:
+        return "other_constraints"
+    restates = not in_hand.isdisjoint(stored.derived.source_memory_ids)
+    return "restated" if stored.reasoner == "evidence" and restates else None
+
+
+def _candidates(
+    evidence: Evidence, runs: list[Run], store: Store, admission: Admission, removed: Counter[str]
+) -> Evidence:
+    records = deliveries(runs, evidence.related_runs, evidence.paths, store, admission)
+    by_candidate = {record.who: record for record in records}
+    reached = {path.end for path in evidence.paths}
+    intent = read_intent(evidence.query.goal)
+    # Whoever did related work is a candidate, unless the goal asks for a thing.
+    people = intent.who or not intent.kind or class_of(intent.kind[0]) is not None
+    open_to_all = evidence.aim == "fit" and (people or bool(admission.constraints.entity_types))
+    kept = set()
+    for candidate in reached | (by_candidate.keys() if open_to_all else set()):
+        if rule := _refuses(candidate, by_candidate.get(candidate), evidence, admission):
+            removed[rule] += 1
+        else:
+            kept.add(candidate)
+    records = [record for record in records if record.who in kept]
+    paths = [path for path in evidence.paths if path.end in kept]
+    dropped = {id_ for path in evidence.paths for id_ in path.memory_ids}
+    dropped -= {id_ for path in paths for id_ in path.memory_ids}
+    return evidence.but(
+        found=[_off_path(f) if f.memory.id in dropped else f for f in evidence.found],
+        paths=paths,
+        deliveries=records,
+        sources=_sources(records, _runs_by_event(runs)),
+    )
+
+
+def _refuses(
+    candidate: Candidate, record: Delivery | None, evidence: Evidence, admission: Admission
+) -> str | None:
+    if not admission.allows_entity_type(candidate.type):
+        return "entity_types"
+    if evidence.shortlist is not None and candidate.key not in evidence.shortlist:
+        return "not_asked_about"
+    if evidence.searching:
+        return None
+    return admission.refuses_record(*((record.successes, record.runs) if record else (0, 0)))
+
+
+def _off_path(item: Found) -> Found:
+    signals = {name: value for name, value in item.signals.items() if name != "path"}
+    return Found(memory=item.memory, signals=signals)
+
+
+def _precedents(evidence: Evidence, runs: list[Run], store: Store) -> Evidence:
+    tasks = store.memories.tasks_of(run.id for run in runs)
+    precedents = [as_precedent(run, tasks[run.id].content) for run in runs if run.id in tasks]
+    witnesses = _runs_by_event(runs)
+    cited = {id_: Source(witness=witnesses[id_]) for p in precedents for id_ in p.source_ids}
+    return evidence.but(precedents=precedents, sources=cited)
+
+
+def _tools(
+    evidence: Evidence, runs: list[Run], store: Store, admission: Admission, removed: Counter[str]
+) -> Evidence:
+    if not admission.allows_memory_type("tool"):
+        removed["memory_types"] += len(evidence.tools)
+        return evidence
+    records, witnesses = related_records(runs, evidence.tools, store)
+    counted = {record.tool for record in records}
+    for tool, fit in evidence.tools.items():
+        if tool not in counted and fit >= LEAST_NAME_FIT:
+            explained = evidence.aim == "failures" or read_intent(evidence.query.goal).avoid
+            record, cited = overall_record(tool, fit, store, admission, explained=explained)
+            records += [record] if record else []
+            witnesses |= cited
+    kept = []
+    for record in records:
+        rule = admission.refuses_record(record.successes, record.successes + record.failures)
+        if rule:
+            removed[rule] += 1
+        else:
+            kept.append(record)
+    return evidence.but(tool_records=kept, sources=_sources(kept, witnesses))
+
+
+def _runs_by_event(runs: Sequence[Run]) -> dict[str, str]:
+    return {id_: run.id for run in runs for id_ in (*run.deciding_ids, run.task_id) if id_}
+
+
+def _sources(
+    records: Sequence[Delivery | ToolRecord], witnesses: Mapping[str, str]
+) -> dict[str, Source]:
+    ids = [id_ for record in records for id_ in record.source_ids]
+    for record in records:
+        if isinstance(record, ToolRecord):
+            ids += [id_ for kind in record.kinds for id_ in kind.source_ids]
+    return {id_: Source(witness=witnesses[id_]) for id_ in ids}

@@ -1,0 +1,1 @@
+"""Puts what the stages gathered into sentences. Every figure in an answer is written here."""

@@ -1,0 +1,179 @@
+"""Answers a question from the edges that its words name."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import TYPE_CHECKING, NamedTuple
+
+from thence.pipeline.evidence import Candidate, Path
+from thence.pipeline.graph.chains import BEAM, Chain, Grower, Trail
+from thence.pipeline.graph.judging import judge
+from thence.pipeline.graph.walker import FAN_OUT, Walker
+from thence.pipeline.questions.cues import NAME, Anchor, Cue, Reading, read_question
+from thence.pipeline.questions.relations import SENSES, root
+from thence.pipeline.questions.wording import word_it
+from thence.pipeline.store.graph import Node, Side
+from thence.pipeline.text.english import AUXILIARIES, QUESTION_WORDS
+
+if TYPE_CHECKING:
+    from thence.pipeline.index.embedder import Embedder
+
+MOST_ANCHORS = 4
+MOST_WORDS = 60
+"""A longer goal is a description of a task, and no lookup."""
+
+AS_GOOD = 0.11
+"""Chains within this of the best are other wordings of the same answer."""
+
+
+class Answers(NamedTuple):
+    paths: list[Path]
+    partial: bool = False
+
+
+def look_up(
+    goal: str, named: Sequence[Node], depth: int, walker: Walker, embedder: "Embedder | None"
+) -> Answers:
+    """Every answer to the best reading of `goal`; none unless all its relations are there."""
+    linked = [node for node in named if node.predicates]
+    if not linked or len(linked) > MOST_ANCHORS or len(goal.split()) > MOST_WORDS:
+        return Answers([])
+    grower = Grower(walker, embedder)
+    # An entity called "team" or "manager" may be there only as an ordinary word.
+    plain = [node for node in linked if node.name.islower() or node.name not in goal]
+    for left_out in (some for size in range(3) for some in combinations(plain, size)):
+        reading = read_question(goal, [node for node in linked if node not in left_out])
+        if not reading.anchors or (reading.unknown_name and len(named) == len(linked)):
+            continue
+        spared = {root(word) for node in left_out for word in node.key.split()}
+        if chains := _chains(reading, depth, grower, walker, spared):
+            return _answers(chains, walker)
+    return Answers([])
+
+
+def _chains(
+    reading: Reading, depth: int, grower: Grower, walker: Walker, spared: set[str]
+) -> list[Chain]:
+    anchors = [_with_place(anchor, reading) for anchor in reading.anchors]
+    cues = list({cue.at: cue for anchor in anchors[::-1] for cue in anchor.cues}.values())
+    # A word that was a name must still be accounted for.
+    cues = [
+        _needed(cue) if spared & set(map(root, cue.wording.text.split())) else cue for cue in cues
+    ]
+    cues.sort(key=lambda cue: cue.at)
+    if len(anchors) == 2 and _is_yes_or_no(reading):
+        chains = list(_between(anchors[0], anchors[1].node, depth, grower))
+    elif len(anchors) == 1:
+        start = Chain.at(anchors[0].node)
+        chains = [] if anchors[0].negated else grower.grow(start, anchors[0].cues, depth)
+    else:
+        chains = _joined(anchors, "or" in reading.words, depth, grower, walker)
+        for chain in chains[:BEAM]:
+            rest = [cue._replace(rank=len(cues)) for cue in cues]
+            chains += grower.grow(chain, rest, depth - 1)
+    return [judged for chain in chains if (judged := judge(chain, cues, reading.words))]
+
+
+def _needed(cue: Cue) -> Cue:
+    return cue._replace(part="relation") if cue.part == "sort" and not cue.wording.roles else cue
+
+
+def _with_place(anchor: Anchor, reading: Reading) -> Anchor:
+    """With no verb to go by, "Where is it?" asks for its place."""
+    if reading.words[:1] != ["where"] or any(not cue.noun for cue in anchor.cues):
+        return anchor
+    senses = [sense for sense in SENSES[(root("location"),)] if sense.noun]
+    wording = word_it(["location"], senses, "", noun=True, does=True, sure=True)
+    return anchor._replace(cues=[*anchor.cues, Cue(0, 0, wording, True, "relation", "right", 4)])
+
+
+def _is_yes_or_no(reading: Reading) -> bool:
+    open_words = {*QUESTION_WORDS, "anyone", "anybody", "someone", "any"}
+    first_name = reading.words.index(NAME)
+    return reading.words[0] in AUXILIARIES and open_words.isdisjoint(reading.words[:first_name])
+
+
+def _between(anchor: Anchor, other: Node, depth: int, grower: Grower) -> Iterator[Chain]:
+    for chain in [] if anchor.negated else grower.grow(Chain.at(anchor.node), anchor.cues, depth):
+        yield grower.narrowed(chain, other.spellings)
+
+
+def _joined(
+    anchors: list[Anchor], either: bool, depth: int, grower: Grower, walker: Walker
+) -> list[Chain]:
+    """What all of the anchors lead to; or any of them; and none of those that are negated."""
+    joined: list[Chain] | None = None
+    for anchor in sorted(anchors, key=lambda each: each.negated):
+        start = Chain.at(anchor.node)
+        own = grower.grow(start, anchor.cues, depth)
+        if not own and all(cue.part in ("wanted", "sort") for cue in anchor.cues):
+            own = grower.unsaid(start)
+        if joined is None:
+            joined = [] if anchor.negated else own
+        elif anchor.negated:
+            joined = [_without(chain, own, grower) for chain in joined]
+        elif either:
+            joined = [*(_either(a, b) for a in joined for b in own), *joined, *own]
+        else:
+            joined = [_both(a, b, grower, walker) for a in joined[:BEAM] for b in own[:BEAM]]
+        joined = sorted((c for c in joined if c.trails), key=lambda chain: -chain.score)
+    return joined or []
+
+
+def _both(first: Chain, second: Chain, grower: Grower, walker: Walker) -> Chain:
+    """Where the two meet. A hub is not listed: it is asked about the other side's ends."""
+    if first.partial and second.partial and len(first.hops) == len(second.hops) == 1:
+        one, other = (Side(h.start[0], h.direction, h.predicate) for h in first.hops + second.hops)
+        if not (keys := walker.store.graph.shared(one, other, FAN_OUT + 1)):
+            return first._replace(trails={})
+        first = grower.narrowed(first, keys)._replace(partial=len(keys) > FAN_OUT)
+    if first.partial and first.before and not second.partial:
+        first = grower.narrowed(first, _spellings(second))
+    elif second.partial and first.trails:
+        second = grower.narrowed(second, _spellings(first))
+    trails = {
+        key: Trail((*other.nodes[:-1], *trail.nodes), (*trail.steps, *other.steps))
+        for key, trail in first.trails.items()
+        if (other := second.trails.get(key))
+    }
+    partial = first.partial or second.partial
+    return Chain(trails, (*first.hops, *second.hops), first.score + second.score, partial)
+
+
+def _either(first: Chain, second: Chain) -> Chain:
+    hops, score = (*first.hops, *second.hops), first.score + second.score
+    return Chain(second.trails | first.trails, hops, score, first.partial or second.partial)
+
+
+def _without(chain: Chain, others: list[Chain], grower: Grower) -> Chain:
+    if not others:  # with no such edges, nothing shows who is to be left out
+        return chain._replace(trails={})
+    best = max(others, key=lambda other: other.score)
+    barred = grower.narrowed(best, _spellings(chain)).trails
+    trails = {key: trail for key, trail in chain.trails.items() if key not in barred}
+    return Chain(trails, (*best.hops, *chain.hops), chain.score + best.score, chain.partial)
+
+
+def _spellings(chain: Chain) -> list[str]:
+    return [key for node in chain.ends for key in node.spellings]
+
+
+def _answers(chains: list[Chain], walker: Walker) -> Answers:
+    def allowed(chain: Chain) -> bool:
+        return any(walker.admission.allows_entity_type(node.type) for node in chain.ends)
+
+    chains = sorted([c for c in chains if allowed(c)] or chains, key=lambda chain: -chain.score)
+    best = chains[0]
+    kept = [c for c in chains if c.score >= best.score - AS_GOOD and c.used == best.used]
+    paths: dict[str, Path] = {}
+    for chain in kept:
+        strength = round(min(1.0, 0.4 + chain.score / len(chain.hops)), 1)
+        # "The parents of Ana's son" include Ana, but she is the least news.
+        for key, trail in sorted(chain.trails.items(), key=lambda t: (_loops(t[1]), t[0])):
+            end = Candidate.of(trail.nodes[-1])
+            paths.setdefault(key, Path(end, strength, list(trail.steps)))
+    partial = any(chain.partial for chain in kept) or len(paths) > FAN_OUT
+    return Answers(list(paths.values())[:FAN_OUT], partial)
+
+
+def _loops(trail: Trail) -> bool:
+    return trail.nodes[-1] in trail.nodes[:-1]

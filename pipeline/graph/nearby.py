@@ -1,0 +1,141 @@
+"""Walks out from a topic to whoever, or whatever, the graph ties to it."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from thence.pipeline.evidence import Candidate, Found, Path, Step
+from thence.pipeline.graph.sorts import is_person
+from thence.pipeline.graph.walker import Walker
+from thence.pipeline.questions.relations import CAPABLE
+from thence.pipeline.questions.topic import NEARBY, Topic
+from thence.pipeline.questions.wording import read_predicate
+from thence.pipeline.store.graph import Direction, Node
+from thence.pipeline.text.normal import name_key
+
+if TYPE_CHECKING:
+    from thence.pipeline.index.embedder import Embedder
+
+FURTHER = 0.7
+"""What is left of a tie after each hop beyond the first."""
+
+BY_THE_WAY = 0.55
+"""What an edge passes on that shows no ability, such as `uses` or `member_of`."""
+
+LEAST_TIE = 0.25
+
+_NO_TIE = frozenset({"dislike", "leave", "visit", "study", "birth", "death", "origin"})
+_MOST_SEEDS = 12
+_NAMES_EMBEDDED = 12
+_FRONTIER = 24
+_KINDS = 8
+
+
+class Reached(NamedTuple):
+    node: Node
+    strength: float
+    steps: tuple[Step, ...] = ()
+    via: tuple[str, ...] = ()
+
+
+class Neighbourhood(NamedTuple):
+    paths: list[Path]
+    projects: dict[str, float]
+    """The keys of the entities whose runs are related work, each with its closeness."""
+
+
+def on_topic(
+    topic: Topic, named: Sequence[Node], found: Sequence[Found], walker: Walker, model: "Embedder"
+) -> list[Reached]:
+    """The things that the goal names, and those on its topic among what was retrieved."""
+    names: dict[str, str] = {}
+    for item in sorted(found, key=lambda each: (-each.signals.get("meaning", 0), each.memory.id)):
+        memory = item.memory
+        ends = [name for fact in memory.relations for name in (fact.object, fact.subject)]
+        for name in (*ends, *(entity.name for entity in memory.entities)):
+            names.setdefault(name_key(name), name)
+    things = [node for node in walker.nodes(list(names)[: 4 * _FRONTIER]).values()]
+    things = [node for node in things if not is_person(node)]
+    vectors = model.embed([topic.text, *(node.name for node in things[:_NAMES_EMBEDDED])])
+    cosines = [*map(float, vectors[1:] @ vectors[0]), *[0.0] * len(things)]
+    judged = topic.closeness([(n.name, cosine) for n, cosine in zip(things, cosines, strict=False)])
+    seeds = {node.key: Reached(node, 1.0) for node in named}
+    for node, closeness in sorted(zip(things, judged, strict=True), key=lambda pair: -pair[1]):
+        if closeness:
+            seeds.setdefault(node.key, Reached(node, closeness))
+    return list(seeds.values())[:_MOST_SEEDS]
+
+
+def spread(
+    seeds: list[Reached], depth: int, wanted: Callable[[Node, bool], bool], walker: Walker
+) -> Neighbourhood:
+    """`wanted` is told each entity reached, and whether its edge shows it to be able."""
+    paths: list[Path] = []
+    projects = {key: seed.strength for seed in seeds for key in seed.node.spellings}
+    worked_on = walker.store.work.tied_to(projects, 1)
+    seen = {seed.node.key for seed in seeds}
+    frontier = {seed.node.key: seed for seed in seeds}
+    around: dict[str, list[str]] = {}
+    for hop in range(depth):
+        nodes, further = [reached.node for reached in frontier.values()], []
+        for direction, predicate in walker.kinds(nodes)[:_KINDS]:
+            weight = _weight(direction, predicate)
+            for near, far, step in (
+                walker.follow(nodes, direction, predicate).links if weight else ()
+            ):
+                start = frontier[near.key]
+                strength = start.strength * weight * (FURTHER if hop else 1.0)
+                steps, via = (step, *start.steps), (*start.via, *near.spellings)
+                if strength >= LEAST_TIE and wanted(far, weight == 1):
+                    paths.append(
+                        Path(Candidate.of(far), round(strength, 2), list(steps), None, via)
+                    )
+                if strength < LEAST_TIE or is_person(far) or far.key in seen:
+                    continue
+                further.append(Reached(far, strength, steps, via))
+                # A skill has no runs of its own: those of the projects that use it speak for it.
+                if (
+                    not hop
+                    and worked_on.keys().isdisjoint(near.spellings)
+                    and (far.type != near.type or not far.typed)
+                ):
+                    around.setdefault(near.key, []).extend(far.spellings)
+                    projects |= {k: NEARBY for k in far.spellings if k not in projects}
+        further.sort(key=lambda reached: (-reached.strength, reached.node.key))
+        frontier = {reached.node.key: reached for reached in further[:_FRONTIER][::-1]}
+        seen |= frontier.keys()
+    paths = [p._replace(via=(*p.via, *around.get(p.via[0], ()))) for p in paths]
+    return Neighbourhood(paths, projects)
+
+
+def _weight(direction: Direction, predicate: str) -> float:
+    roles = read_predicate(predicate).roles
+    denied = not {"not", "no", "never", "wants"}.isdisjoint(predicate.split("_"))
+    if denied or (roles and all(role.family in _NO_TIE for role in roles)):
+        return 0.0
+    able = any(role.family in CAPABLE and role.first == (direction == "in") for role in roles)
+    return 1.0 if able else BY_THE_WAY
+
+
+def connections(first: Node, second: Node, depth: int, walker: Walker) -> list[Path]:
+    """The shortest ways from one entity to another, by any edges."""
+    frontier = {first.key: Reached(first, 1.0)}
+    seen = {first.key}
+    for _ in range(depth):
+        nodes = [reached.node for reached in frontier.values()]
+        kinds = walker.kinds(nodes)[: 2 * _KINDS]
+        arriving = [
+            Path(Candidate.of(second), 1.0, [*frontier[link.near.key].steps, link.step])
+            for kind in kinds
+            for link in walker.follow(nodes, *kind, to=second.spellings).links
+        ]
+        if arriving:
+            return arriving[:_KINDS]
+        further = {
+            far.key: Reached(far, 1.0, (*frontier[near.key].steps, step))
+            for kind in kinds
+            for near, far, step in walker.follow(nodes, *kind).links
+            if far.key not in seen
+        }
+        frontier = dict(list(further.items())[: 4 * _FRONTIER])
+        seen |= frontier.keys()
+    return []

@@ -1,0 +1,158 @@
+"""Finds who a plain note or message points to, where no edge says so."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from thence.pipeline.evidence import Candidate, Found, Path
+from thence.pipeline.graph.sorts import is_person, node_class
+from thence.pipeline.graph.walker import Walker
+from thence.pipeline.questions.fields import fields_of, subject_terms
+from thence.pipeline.questions.sentences import Asked, is_plain_statement
+from thence.pipeline.questions.topic import Topic
+from thence.pipeline.store.graph import Node
+from thence.pipeline.text import sentences
+from thence.pipeline.text.matching import occurrences, tidy
+from thence.pipeline.text.normal import name_key
+from thence.schemas.memories import Memory
+
+MENTION = 0.6
+"""What being named beside a topic is worth, against an edge that shows ability."""
+
+LEAST_COVERAGE = 0.66
+"""The share of a question's words that a sentence needs, to be taken as its answer."""
+
+SENTENCE_CHARS = 400
+_MEMORIES = 24
+_SENTENCES = 12
+
+_FIRST_PERSON = re.compile(r"\bI\b|(?i:^(?:i|my|just|finally)\b|\b(?:ask|ping|was|it['’]s) me\b)")
+_POINTED_TO = re.compile(
+    r"(?i)(?:\b(?:by|ask|contact|ping|call|see|is|was|are|were|(?:talk|speak|go|out|kudos|thanks) to)"
+    r"|[:–—]) ?$"
+)
+_OPENS_CLAUSE = re.compile(r"(?i)(?:^|[,;:]|\b(?:and|but|so|that|when|after|today|yesterday)) ?$")
+_ADDRESSED = re.compile(r"^[,!:] (?!(?:our|the|an?|who) )|^[,!.]?$")
+_OBJECT_WANTED = re.compile(r"(?i)\bwhom\b|\bwho (?:do|does|did|will|has|have) (?!the \w+ \w+\?)")
+
+
+class _Said(NamedTuple):
+    memory: Memory
+    sentence: str
+    cosine: float
+
+
+class _Named(NamedTuple):
+    node: Node
+    at: int
+    leads: bool
+    """It is the subject of its clause."""
+    pointed_to: bool
+
+
+def _statements(found: Sequence[Found], walker: Walker) -> Iterator[_Said]:
+    usable = [
+        item
+        for item in found
+        if item.memory.kind in ("note", "message")
+        and item.memory.independent
+        and not walker.admission.refuses_memory(item.memory)
+    ]
+    usable.sort(key=lambda item: (-item.signals.get("meaning", 0.0), item.memory.id))
+    for memory, signals in ((item.memory, item.signals) for item in usable[:_MEMORIES]):
+        parts = [tidy(part) for part in sentences(memory.content)[:_SENTENCES]]
+        for part in parts:
+            plain = len(part) <= SENTENCE_CHARS and is_plain_statement(part)
+            if plain and walker.admission.allows_quoting(memory, part):
+                yield _Said(memory, part, signals.get("meaning", 0.0) / len(parts) ** 0.25)
+
+
+def _names(said: _Said, walker: Walker) -> list[_Named]:
+    memory, text = said.memory, said.sentence
+    keys = [name_key(entity.name) for entity in (*memory.entities, *memory.mentions)]
+    names = []
+    for key, node in walker.nodes(keys).items():
+        if span := next(occurrences(text, key), None):
+            before, after = text[: span[0]], text[span[1] :]
+            opens = bool(_OPENS_CLAUSE.search(before))
+            if not (memory.speaker and opens and _ADDRESSED.match(after)):
+                pointed_to = bool(_POINTED_TO.search(before)) and not after.startswith(("'s", "’s"))
+                names.append(_Named(node, span[0], opens, pointed_to))
+        elif key == name_key(memory.speaker or "") and (own := _FIRST_PERSON.search(text)):
+            names.append(_Named(node, own.start(), True, False))
+    return names
+
+
+def _may_be_someone(named: _Named) -> bool:
+    """A name of no known type is taken for someone's where it acts, or is pointed to."""
+    node = named.node
+    if is_person(node) or node_class(node) in ("group", "organization"):
+        return True
+    if node.typed or node_class(node) or fields_of(subject_terms(node.name)):
+        return False
+    return node.name.istitle() and (named.leads or named.pointed_to)
+
+
+def _walk_names(said: Sequence[_Said], walker: Walker) -> None:
+    """Read them all in one round trip."""
+    walker.nodes(name_key(e.name) for s in said for e in (*s.memory.entities, *s.memory.mentions))
+
+
+def named_beside(
+    topic: Topic, found: Sequence[Found], wanted: Callable[[Node, bool], bool], walker: Walker
+) -> list[Path]:
+    """Whoever a sentence on the topic is about."""
+    said = list(_statements(found, walker))
+    judged = topic.closeness([(each.sentence, each.cosine) for each in said])
+    related = [(each, close) for each, close in zip(said, judged, strict=True) if close]
+    _walk_names([each for each, _ in related], walker)
+    paths = []
+    for each, closeness in related:
+        for named in _names(each, walker):
+            if wanted(named.node, _may_be_someone(named)):
+                central = named.leads or named.pointed_to
+                sure = is_person(named.node) or named.node.typed
+                strength = MENTION * closeness * (1 if central else 0.5) * (1 if sure else 0.8)
+                quote = (each.memory.id, each.sentence)
+                paths.append(Path(Candidate.of(named.node), round(strength, 2), [], quote))
+    return paths
+
+
+def said_to_be(asked: Asked, found: Sequence[Found], walker: Walker) -> list[Path]:
+    """The answers to a "who" question, from sentences that say the same in nearly its words."""
+    if not asked.words:
+        return []
+    matching = []
+    for said in _statements(found, walker):
+        held = asked.held(said.sentence)
+        beside = " ".join([said.sentence, said.memory.speaker or ""])
+        if (
+            asked.words[0] in held
+            and len(held) >= LEAST_COVERAGE * len(asked.words)
+            and len(asked.names_in(beside)) == len(asked.named)
+            and not asked.is_reversed_in(said.sentence)
+        ):
+            matching.append((len(held) / len(asked.words), held[asked.words[0]], said))
+    best = max((coverage for coverage, _, _ in matching), default=0.0)
+    matching = [match for match in matching if match[0] == best]
+    _walk_names([said for _, _, said in matching], walker)
+    asked_about = {each.key for each in asked.named}
+    paths: dict[str, Path] = {}
+    for coverage, verb_at, said in matching:
+        others = [n for n in _names(said, walker) if n.node.key not in asked_about]
+        for named in _in_the_asked_role(others, verb_at, asked):
+            quote = (said.memory.id, said.sentence)
+            strength = round(0.9 * coverage, 1)
+            paths.setdefault(named.node.key, Path(Candidate.of(named.node), strength, [], quote))
+    return list(paths.values())
+
+
+def _in_the_asked_role(names: list[_Named], verb_at: int, asked: Asked) -> list[_Named]:
+    if asked.named and _OBJECT_WANTED.search(asked.text):
+        return [n for n in names if n.at > verb_at and _may_be_someone(n._replace(leads=True))]
+    names = [named for named in names if _may_be_someone(named)]
+    pointed_to = [named for named in names if named.pointed_to]
+    doers = [named for named in names if named.leads and named.at <= verb_at]
+    nearest = max((named.at for named in doers), default=0)
+    together = [named for named in doers if nearest - named.at <= len(named.node.name) + 5]
+    return together or pointed_to

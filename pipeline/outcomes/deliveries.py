@@ -1,0 +1,79 @@
+"""Who delivered: each candidate's record on the related runs."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from thence.pipeline.admission import Admission
+from thence.pipeline.evidence import Candidate, Delivery, Path, Standing
+from thence.pipeline.outcomes.runs import Run
+from thence.pipeline.proposals import actor_basis
+from thence.pipeline.rates import wilson
+from thence.pipeline.store import Store
+from thence.pipeline.text.normal import name_key
+
+MOST_CITED = 400
+"""Events cited for one figure. The rest are covered by its basis."""
+
+AFFINITY = 0.35
+"""What being tied to the goal in the graph is worth: about as much as delivering 2 of 2."""
+
+
+def merit(standing: Standing) -> float:
+    """The success rate that a record proves, plus what the graph promises and it leaves open."""
+    low, high = wilson(standing.successes, standing.trials)
+    return standing.closeness * low + AFFINITY * standing.affinity * high
+
+
+def deliveries(
+    runs: Sequence[Run],
+    closeness: Mapping[str, float],
+    paths: Sequence[Path],
+    store: Store,
+    admission: Admission,
+) -> list[Delivery]:
+    """The record of everyone who did one of `runs`, and of whatever a path ties to them."""
+    keys = {actor: name_key(actor) for run in runs for actor in run.actors}
+    nodes = store.graph.nodes(keys.values())
+    actors = {name: Candidate.of(nodes[key]) for name, key in keys.items() if key in nodes}
+    own: dict[Candidate, list[Run]] = defaultdict(list)
+    for run in runs:
+        for actor in {actors[name] for name in run.actors if name in actors}:
+            own[actor].append(run)
+    records = [_record(who, some, closeness, admission) for who, some in own.items()]
+
+    reach: dict[Candidate, set[str]] = defaultdict(set)
+    for path in paths:
+        if path.end not in own:
+            reach[path.end].update([path.end.key, *path.via])
+    tied = [run for run in runs if run.ties]
+    for who, projects in reach.items():
+        # Nobody is credited with a run that one of their peers did.
+        some = [
+            run
+            for run in tied
+            if not projects.isdisjoint(run.ties)
+            and all(actors[name].type != who.type for name in run.actors if name in actors)
+        ]
+        if some:
+            record = _record(who, some, closeness, admission)
+            records.append(record._replace(inherited=any(who.key not in r.ties for r in some)))
+    return sorted(records)
+
+
+def _record(
+    who: Candidate, runs: list[Run], closeness: Mapping[str, float], admission: Admission
+) -> Delivery:
+    runs = sorted(runs, key=lambda run: run.id)
+    deciding = [id_ for run in runs for id_ in run.deciding_ids]
+    tasks = [run.task_id for run in runs if run.task_id]
+    cited = [*deciding, *(tasks if admission.allows_memory_type("event") else ())][:MOST_CITED]
+    whole = len(cited) == len(deciding) + len(tasks)
+    doers = {name_key(actor) for run in runs for actor in run.actors}
+    return Delivery(
+        who=who,
+        successes=round(sum(run.success for run in runs), 6),
+        runs=len(runs),
+        closeness=round(sum(closeness[run.id] for run in runs) / len(runs), 3),
+        source_ids=cited,
+        basis=[] if whole else [actor_basis(key) for key in sorted(doers)],
+    )

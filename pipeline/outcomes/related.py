@@ -1,0 +1,76 @@
+"""Finds the runs whose work is related to a topic."""
+
+from collections.abc import Mapping
+
+from thence.pipeline.context import Resources
+from thence.pipeline.index import payload
+from thence.pipeline.index.keywords import query_keywords
+from thence.pipeline.index.probes import OneOf, Probe, Scope
+from thence.pipeline.questions.topic import LEAST_COSINE, WORDS_BONUS, Topic
+from thence.pipeline.store import Store
+from thence.schemas.queries import ReasoningConstraints
+
+MOST_RUNS = 1_000
+"""Counts are exact up to this many related runs. Beyond it, the closest are counted."""
+
+_FIRST_LOOK = 128
+"""Most topics have fewer runs than this, and need no second look."""
+
+
+def runs_like(
+    topic: Topic, constraints: ReasoningConstraints, resources: Resources
+) -> dict[str, float]:
+    """The runs whose task is on the topic, the closest first, each with its closeness."""
+    if not topic.words:
+        return {}
+    cosines, twins = _matches(topic, constraints, resources)
+    work = resources.store.memories.as_stored(list(cosines))
+    # The keyword probe gives no cosine, but a repeat of a measured text has the same one.
+    measured = {twins[id_]: cosine for id_, cosine in cosines.items() if cosine}
+    rows = [(memory, measured.get(twins[memory.id], 0.0)) for memory in work.values()]
+    judged = topic.closeness([(memory.content, cosine) for memory, cosine in rows])
+    ranked = sorted(
+        (-closeness, -round(cosine, 3), memory.run_id)
+        for (memory, cosine), closeness in zip(rows, judged, strict=True)
+        if closeness and memory.run_id
+    )
+    runs: dict[str, float] = {}
+    for closeness, _, run_id in ranked[:MOST_RUNS]:
+        runs.setdefault(run_id, -closeness)
+    return runs
+
+
+def _matches(
+    topic: Topic, constraints: ReasoningConstraints, resources: Resources
+) -> tuple[dict[str, float], dict[str, str]]:
+    # Who ran a task and with what metadata may show only on its later events: FILTER decides.
+    scope = Scope.of(constraints.model_copy(update={"memory_types": None, "actors": None}))
+    scope = scope.only(OneOf(payload.TAGS, [payload.WORK]))
+    meaning = resources.embedder.embed([topic.text])[0].tolist()
+    floor = LEAST_COSINE - WORDS_BONUS
+    namespace, index = resources.store.namespace, resources.index
+    keywords = Probe(query_keywords(topic.keywords()), MOST_RUNS, scope)
+    by_meaning, by_words = index.search(namespace, [Probe(meaning, _FIRST_LOOK, scope), keywords])
+    if len(by_meaning) == _FIRST_LOOK and by_meaning[-1].score >= floor:
+        (by_meaning,) = index.search(namespace, [Probe(meaning, MOST_RUNS, scope)])
+    cosines = dict.fromkeys((match.memory_id for match in by_words), 0.0)
+    for match in reversed(by_meaning):
+        if match.score >= LEAST_COSINE or match.memory_id in cosines:
+            cosines[match.memory_id] = match.score
+    return cosines, {match.memory_id: match.twin for match in (*by_words, *by_meaning)}
+
+
+def runs_tied(entities: Mapping[str, float], topic: Topic, store: Store) -> dict[str, float]:
+    """The runs whose task lists one of `entities`, each as close as that entity is.
+
+    A project that is merely near the topic does other work too, which is left out.
+    """
+    runs: dict[str, float] = {}
+    for key, run_ids in store.work.tied_to(entities, MOST_RUNS).items():
+        for run_id in run_ids:
+            runs[run_id] = max(runs.get(run_id, 0.0), entities[key])
+    doubtful = [run_id for run_id, closeness in runs.items() if closeness < 1 and topic.fields]
+    for run_id, task in store.memories.tasks_of(doubtful).items():
+        if topic.excludes(task.content):
+            del runs[run_id]
+    return runs

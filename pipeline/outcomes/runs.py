@@ -1,0 +1,94 @@
+"""How runs ended. A run counts once: by its outcome, else by the share of its calls that worked."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from thence.pipeline.admission import Admission
+from thence.pipeline.store import Store
+from thence.pipeline.store.ledger import Call, Entry, memory_id
+
+
+class Run(NamedTuple):
+    id: str
+    actors: list[str]
+    """Whoever took its task or made its calls; failing that, whoever reported its outcome."""
+    success: float
+    deciding_ids: list[str]
+    task_id: str | None
+    ties: Sequence[str]
+    """The keys of the entities that its task lists."""
+    calls: list[tuple[str, Call]]
+    """In order, each with the id of its memory."""
+
+
+def read_runs(
+    run_ids: Iterable[str], store: Store, admission: Admission, removed: Counter[str]
+) -> list[Run]:
+    """Those of the runs that have a result which the constraints allow, in the order given."""
+    work = store.work.of(run_ids)
+    refused = _refused_by_metadata(work, store, admission)
+    runs = []
+    for run_id, entries in work.items():
+        run, rule = _read(run_id, entries, admission, refused)
+        if run:
+            runs.append(run)
+        elif rule:
+            removed[rule] += 1
+    return runs
+
+
+def _read(
+    run_id: str, entries: list[Entry], admission: Admission, refused: set[str]
+) -> tuple[Run | None, str | None]:
+    tasks = [entry for entry in entries if entry.type == "task"]
+    doers = [e.actor for e in entries if e.actor and e.type != "outcome"]
+    doers = doers or [entry.actor for entry in entries if entry.actor]
+    actors = [actor for actor in dict.fromkeys(doers) if admission.allows_actor(actor)]
+    calls: list[tuple[str, Call]] = []
+    outcome = rule = None
+    for entry in entries:
+        if entry.type == "task":
+            continue
+        refusal = _refusal(entry, actors, admission, refused)
+        rule = refusal or rule
+        if refusal is None and entry.type == "outcome":
+            outcome = entry
+        elif refusal is None:
+            calls += [(memory_id(entry.id, at), call) for at, call in enumerate(entry.calls)]
+    if outcome:
+        success, deciding = float(bool(outcome.success)), [outcome.id]
+    elif known := {id_: call.status for id_, call in calls if call.status != "unknown"}:
+        success, deciding = Counter(known.values())["success"] / len(known), list(known)
+    else:
+        return None, rule
+    ties = [key for task in tasks for key in task.entities]
+    return Run(run_id, actors, success, deciding, tasks[0].id if tasks else None, ties, calls), None
+
+
+def _refusal(
+    entry: Entry, actors: list[str], admission: Admission, refused: set[str]
+) -> str | None:
+    # An outcome is the verdict on a run's calls, so it is allowed wherever they are.
+    types = ("tool", "event") if entry.type == "outcome" else ("tool",)
+    if not admission.needs_record and not any(map(admission.allows_memory_type, types)):
+        return "memory_types"
+    if entry.id in refused:
+        return "metadata"
+    actor = entry.actor if entry.calls and entry.actor else next(iter(actors), None)
+    return admission.refuses_event(entry.time, actor, entry.run_id)
+
+
+def _refused_by_metadata(
+    work: dict[str, list[Entry]], store: Store, admission: Admission
+) -> set[str]:
+    """An event has its task's metadata, except where it has its own."""
+    if not admission.constraints.metadata:
+        return set()
+    memories = store.memories.as_stored([e.id for entries in work.values() for e in entries])
+    refused = set()
+    for entries in work.values():
+        held = [memories[entry.id] for entry in entries if entry.id in memories]
+        inherited = next((memory.metadata for memory in held if memory.kind == "task"), {})
+        refused |= {m.id for m in held if admission.refuses_metadata(inherited | m.metadata)}
+    return refused

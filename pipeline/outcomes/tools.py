@@ -1,0 +1,138 @@
+"""Which tools a goal is about, and how their calls ended."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+
+from thence.pipeline.admission import Admission
+from thence.pipeline.evidence import Failure, ToolRecord
+from thence.pipeline.outcomes.deliveries import MOST_CITED
+from thence.pipeline.outcomes.runs import Run
+from thence.pipeline.store import Store
+from thence.pipeline.store.ledger import Call
+from thence.pipeline.text.matching import tidy
+from thence.pipeline.text.normal import predicate_key
+
+MOST_TOOLS = 64
+"""How many tools are compared for one goal, the most called first."""
+
+MOST_CALLS = 20_000
+"""How far back a tool's log is read when constraints rule out its running totals."""
+
+MOST_KINDS = 3
+"""Kinds of failure that an answer gives for one tool."""
+
+_CALLS_TO_CITE = 2_000
+"""How far back the log is read for failures to cite."""
+
+_SAMPLE = 20
+"""Calls cited for a rate that comes from the running totals."""
+
+_PAGE = 500
+
+CitedCall = tuple[str, str, Call]
+"""The id of its memory, its run, and the call."""
+
+
+def spoken(tool: str) -> str:
+    """A tool's name as words: `bookReservation` is "book reservation"."""
+    return re.sub(r"[_.:/]+", " ", predicate_key(tool)).strip()
+
+
+def tools_named(goal: str, tools: Iterable[str]) -> list[str]:
+    """The tools that `goal` names, as they are spelled or as words. The longest name wins."""
+    text = " " + spoken(re.sub(r"[^\w\s.:/-]", " ", tidy(goal))) + " "
+    named = []
+    for tool in sorted(tools, key=len, reverse=True):
+        if (words := f" {spoken(tool)} ").strip() and words in text:
+            named.append(tool)
+            text = text.replace(words, " ~ ")
+    return named
+
+
+def overall_record(
+    tool: str, fit: float, store: Store, admission: Admission, *, explained: bool
+) -> tuple[ToolRecord | None, dict[str, str]]:
+    """A tool's record over every allowed call, and the run of each call that it cites."""
+    if admission.narrows_events:
+        calls = list(_allowed_calls(tool, store, admission))
+        return _record(tool, fit, calls, related=False), _runs(calls)
+    stats = store.tools.stats(tool)
+    if stats is None or not stats.successes + stats.failures:
+        return None, {}
+    calls, unseen = [], stats.failures if explained else 0
+    for logged in islice(store.tools.calls(tool), _CALLS_TO_CITE):
+        failed = logged.call.status == "error"
+        if failed or (len(calls) < _SAMPLE and logged.call.status == "success"):
+            calls.append((logged.memory_id, logged.run_id, logged.call))
+        unseen -= failed
+        if unseen <= 0 and len(calls) >= _SAMPLE:
+            break
+    cited = _by_kind(calls)
+    sample = [id_ for id_, _, _ in calls[:_SAMPLE]]
+    kinds = [
+        Failure(error.kind, error.count, cited[error.kind][:MOST_CITED] or sample)
+        for error in stats.common_errors[: MOST_KINDS if explained else 0]
+    ]
+    record = ToolRecord(tool, fit, stats.successes, stats.failures, False, sample, kinds)
+    return record if sample else None, _runs(calls)
+
+
+def related_records(
+    runs: Sequence[Run], name_fits: Mapping[str, float], store: Store
+) -> tuple[list[ToolRecord], dict[str, str]]:
+    """The record of each tool on these runs. One that every task calls fits none of them well."""
+    calls: dict[str, list[CitedCall]] = defaultdict(list)
+    for run in sorted(runs, key=lambda run: run.id):
+        for id_, call in run.calls:
+            calls[call.tool].append((id_, run.id, call))
+    tools = sorted(calls, key=lambda tool: (-len(calls[tool]), tool))[:MOST_TOOLS]
+    totals = store.redis.zmscore(store.keys.tools, tools) if tools else []
+    records = []
+    for tool, total in zip(tools, totals, strict=True):
+        particular = len(calls[tool]) / max(total or 0, len(calls[tool]))
+        fit = round((name_fits.get(tool, 0.0) + particular) / 2, 1)
+        records.append(_record(tool, fit, calls[tool], related=True))
+    every = [call for tool in tools for call in calls[tool]]
+    return [record for record in records if record], _runs(every)
+
+
+def _allowed_calls(tool: str, store: Store, admission: Admission) -> Iterator[CitedCall]:
+    log = store.tools.calls(tool, since=admission.since, until=admission.constraints.as_of)
+    allowed = (
+        (logged.memory_id, logged.run_id, logged.call)
+        for logged in islice(log, MOST_CALLS)
+        if not admission.refuses_event(logged.time, logged.actor_key, logged.run_id)
+    )
+    if not admission.constraints.metadata:
+        yield from allowed
+    while page := list(islice(allowed, _PAGE)):
+        memories = store.memories.as_stored([id_ for id_, _, _ in page])
+        for call in page:
+            if call[0] in memories and not admission.refuses_metadata(memories[call[0]].metadata):
+                yield call
+
+
+def _record(tool: str, fit: float, calls: list[CitedCall], *, related: bool) -> ToolRecord | None:
+    known = [id_ for id_, _, call in calls if call.status != "unknown"]
+    if not known:
+        return None
+    counts = Counter(call.status for _, _, call in calls)
+    by_kind = sorted(_by_kind(calls).items(), key=lambda item: (-len(item[1]), item[0]))
+    kinds = [Failure(kind, len(ids), ids[:MOST_CITED]) for kind, ids in by_kind[:MOST_KINDS]]
+    return ToolRecord(
+        tool, fit, counts["success"], counts["error"], related, known[:MOST_CITED], kinds
+    )
+
+
+def _by_kind(calls: list[CitedCall]) -> dict[str, list[str]]:
+    kinds: dict[str, list[str]] = defaultdict(list)
+    for id_, _, call in calls:
+        if call.error_kind is not None:
+            kinds[call.error_kind].append(id_)
+    return kinds
+
+
+def _runs(calls: list[CitedCall]) -> dict[str, str]:
+    return {id_: run_id for id_, run_id, _ in calls}

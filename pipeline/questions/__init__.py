@@ -1,0 +1,1 @@
+"""Reads a goal: what it asks for, what it is about, and which relations it speaks of."""

@@ -1,0 +1,144 @@
+"""What kind of answer a goal asks for, and its topic: the goal without the asking."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from thence.pipeline.store.graph import Node
+from thence.pipeline.text.english import QUESTION_WORDS, STOP_WORDS
+from thence.pipeline.text.matching import occurrences, tidy
+from thence.pipeline.text.words import terms
+
+
+def _pattern(alternatives: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w-])(?:{alternatives})(?![\w-])", re.IGNORECASE)
+
+
+_PEOPLE = (
+    "persons?|people|someone|somebody|anyone|anybody|engineers?|developers?|colleagues?|experts?"
+    "|specialists?|agents?|teammates?|team members?|employees?"
+)
+_WHO = _pattern(
+    rf"who|whom|whose|(?:which|what|find|name|list|need|recommend|suggest|best) (?:[\w-]+ ){{0,3}}?"
+    rf"(?:{_PEOPLE})|someone|somebody|anyone|anybody|^(?:[\w-]+ ){{1,3}}(?:expert|specialist)s?"
+)
+_WHICH = re.compile(r"(?i)\b(?:which|what)(?: of (?:the|our|my))?(?:(?: is|'s) the)? (.*)")
+_ADVICE = _pattern(
+    r"should|best|better|strongest|ideal|recommend\w*|suggest\w*|help|assist|contact|ask|consult"
+    r"|(?:talk|speak|turn|go) (?:to|with)|reach out|go-to|assign\w*|suit\w*|fit|fits|qualified"
+    r"|(?:good|great|right) (?:at|with|for|person|choice)|can|could|would|trust\w*|reliabl[ey]"
+    r"|most|track record|delivers?|need|looking for|find|pick|choose"
+)
+_SKILL = _pattern(
+    r"knows?|knowledge\w*|expert\w*|experience\w*|specialis\w+|specializ\w+|skill\w*|familiar"
+    r"|understands?|proficient|handles?|(?:works?|worked|working|dealt|deals) (?:on|with)|has done"
+)
+_TOOLS = _pattern(r"tools?")
+_USE = _pattern(r"use|using|call|calls|calling|try|prefer|avoid|reliab\w+|success rate|work|works")
+_AVOID = _pattern(
+    r"avoid\w*|worst|unreliable|least|flak\w+|lowest|(?:not|never|stop) (?:be )?us\w+"
+    r"|shouldn['’]t|stay away|steer clear"
+)
+_FAILING = _pattern(
+    r"fail\w*|errors?|erroring|break\w*|broken?|crash\w*|wrong|problems?|trouble|reject\w*"
+    r"|(?:not|\w+n['’]t) (?:\S+ )?work\w*|tim(?:e|es|ing) out"
+)
+_WHY = _pattern(r"why|caus\w+|reasons?|how come|wrong|(?:what|which) (?:\w+ ){0,2}errors?")
+_PRECEDENT = _pattern(
+    r"similar|analog\w+|precedents?|comparable|resembl\w+|(?:last|previous) time"
+    r"|(?:anything|something|tasks?|runs?|cases?|work) (?:most )?like|what (?:has )?worked"
+    r"|(?:past|previous|earlier|prior|successful) (?:runs?|tasks?|attempts?|cases?)"
+    r"|(?:have|has|did) (?:we|i|you) .* before"
+)
+_ASKING = frozenset(
+    terms(
+        """able advice analogous analogy agent apart ask assign assist attempt avoid before best
+        better candidate capable case choice choose colleague comparable consult contact currently
+        deal deliver developer done employee engineer expert expertise experience experienced
+        familiar find fit get give go go-to good great handle happen help ideal issue job know
+        knowledge knowledgeable last learn least like likely look lowest matter member need people
+        person pick please precedent prefer previous prior past problem proficient qualified
+        question reach recommend record regarding related reliable reliably resemble right run set
+        similar skill skilled speak specialist specialize stuff strongest succeed success successful
+        suggest suit suitable take talk task teammate tell thing time tool topic track trust try
+        turn understand unreliable use want work worst earlier flaky rate call error fail failure cause
+        reason wrong often common commonest"""
+    )
+)
+"""Words that frame a request, and say nothing of its subject."""
+
+_TOPIC_CHARS = 200
+_WORD = re.compile(r"\S+")
+_EDGE_MARKS = "?!.,;:\"'“”‘’()"
+
+
+@dataclass(frozen=True)
+class Intent:
+    topic: str
+    question: bool
+    """False for a bare phrase, such as "database expert"."""
+    who: bool
+    kind: tuple[str, ...]
+    """The words that say what sort of thing is wanted, as in "which team"."""
+    advice: bool
+    skill: bool
+    tools: bool
+    use: bool
+    avoid: bool
+    failing: bool
+    why: bool
+    precedent: bool
+
+
+@lru_cache(maxsize=128)
+def read_intent(goal: str) -> Intent:
+    text = tidy(goal)
+    kind = _kind(text)
+    return Intent(
+        topic=_topic(text, kind),
+        question="?" in text or not QUESTION_WORDS.isdisjoint(text.lower().split()),
+        who=bool(_WHO.search(text)),
+        kind=tuple(word.lower() for word in kind),
+        advice=bool(_ADVICE.search(text)),
+        skill=bool(_SKILL.search(text)),
+        tools=bool(_TOOLS.search(text)),
+        use=bool(_USE.search(text)),
+        avoid=bool(_AVOID.search(text)),
+        failing=bool(_FAILING.search(text)),
+        why=bool(_WHY.search(text)),
+        precedent=bool(_PRECEDENT.search(text)),
+    )
+
+
+def topic_without(topic: str, entities: Sequence[Node]) -> str:
+    for key in (key for node in entities for key in node.spellings):
+        for start, end in reversed(list(occurrences(topic, key))):
+            topic = topic[:start] + topic[end:].removeprefix("'s")
+    return _topic(topic, [])
+
+
+def _kind(text: str) -> list[str]:
+    match = _WHICH.search(text)
+    words = [word.strip(_EDGE_MARKS) for word in match[1].split()[:2]] if match else []
+    words = [word for word in words if not _ADVICE.fullmatch(word)] if words else []
+    return words[:1] if words and words[0].lower() not in STOP_WORDS else []
+
+
+def _topic(text: str, kind: list[str]) -> str:
+    """The words from the first that has a subject of its own to the last, without the asking."""
+    words = [word.strip(_EDGE_MARKS) for word in _WORD.findall(text)]
+    kept: list[str] = []
+    pending: list[str] = []
+    for word in words:
+        own = set(terms(word))
+        if word == "Go" and word is not words[0]:  # the language, which no verb is mid-sentence
+            own = {word}
+        if not own:
+            pending += [word] if word else []
+        elif own <= _ASKING or (word in kind and not kept):
+            pending = []
+        else:
+            kept += [*(pending if kept else ()), word]
+            pending = []
+    return " ".join(kept)[:_TOPIC_CHARS]

@@ -1,0 +1,110 @@
+"""How far a sentence of a memory answers a question, going by their words."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from thence.pipeline.evidence import Named
+from thence.pipeline.questions.relations import SENSES, root
+from thence.pipeline.questions.wording import bare_root
+from thence.pipeline.text.english import AUXILIARIES, STOP_WORDS
+from thence.pipeline.text.matching import occurrences, tidy
+from thence.pipeline.text.words import terms
+
+_WORD = re.compile(r"\w+(?:['’.-]\w+)*")
+_FRAMING = frozenset(
+    terms("person people someone tell know please name currently summarize summarise summary")
+)
+_DOUBTFUL = re.compile(
+    r"(?i)[?？]|n['’]t\b|\b(?:not|no|never|nothing|nobody|cannot|if|unless|might|maybe|perhaps"
+    r"|would|could|wish\w*|wants? to|hop(?:es?|ing) to|used to|formerly|struggl\w+|need\w* help)\b"
+)
+
+
+def is_plain_statement(sentence: str) -> bool:
+    """False for a question, a denial or a supposition."""
+    return not _DOUBTFUL.search(sentence)
+
+
+def _families(word: str) -> set[tuple[str, bool]]:
+    return {(s.family, s.first) for s in SENSES.get((root(word),), ()) if not s.loose}
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The words of a question, apart from the names in it."""
+
+    text: str
+    named: Sequence[Named]
+    words: list[str]
+
+    @classmethod
+    def of(cls, goal: str, named: Sequence[Named]) -> "Asked":
+        text = tidy(goal)
+        names = {term for node in named for key in node.spellings for term in terms(key)}
+        words = [word for word in _WORD.findall(text.casefold()) if word not in STOP_WORDS]
+        if not text.isascii():  # a script without spaces has terms, but no words
+            words = terms(text)
+        own = [word for word in words if not set(terms(word)) <= names]
+        kept = [word for word in own if not set(terms(word)) <= _FRAMING]
+        return cls(text, named, list(dict.fromkeys(kept)))
+
+    def held(self, sentence: str) -> dict[str, int]:
+        """Each word of the question that the sentence has, in any form, and where."""
+        folded = sentence.casefold()
+        theirs = [(m[0], m.start()) for m in _WORD.finditer(folded) if m[0] not in STOP_WORDS]
+        held = {}
+        for word in self.words:
+            forms, families = {*terms(word), bare_root(word)}, _families(word)
+            for other, at in theirs:
+                if forms & {*terms(other), bare_root(other)} or families & _families(other):
+                    held[word] = at
+                    break
+            else:
+                if not word.isascii() and word in folded:
+                    held[word] = folded.index(word)
+        return held
+
+    def coverage(self, sentence: str) -> float:
+        return len(self.held(sentence)) / len(self.words) if self.words else 1.0
+
+    def names_in(self, text: str) -> list[Named]:
+        return [node for node in self.named if _place(tidy(text), node) is not None]
+
+    def is_reversed_in(self, sentence: str) -> bool:
+        """Whether a name is on the other side of the verb: "Who pays Ana?", "Ana pays Bo"."""
+        sentence = tidy(sentence)
+        mine, theirs = self.held(self.text), self.held(sentence)
+        for node in self.named:
+            here, there = _place(self.text, node), _place(sentence, node)
+            if here is None or there is None or not theirs:
+                continue
+            word = min(mine, key=lambda each: abs(mine[each] - here))
+            if word in theirs:
+                asked = _does(self.text, here, mine[word], node)
+                said = _does(sentence, there, theirs[word], node)
+                if None not in (asked, said) and asked != said:
+                    return True
+        return False
+
+
+def _place(text: str, node: Named) -> int | None:
+    starts = (start for key in node.spellings for start, _ in occurrences(text, key))
+    return min(starts, default=None)
+
+
+def _does(text: str, name_at: int, word_at: int, node: Named) -> bool | None:
+    """Whether the name is the doer of the word. None unless the two plainly go together."""
+    between = _WORD.findall(text[min(name_at, word_at) : max(name_at, word_at)].casefold())
+    word, *after = _WORD.findall(text[word_at:].casefold())[:2] or [""]
+    if name_at > word_at:
+        return after == ["by"] if len(between) <= 3 else None
+    gap = between[len(node.name.split()) :]
+    if re.search(r"['’]s$", " ".join(between[: len(between) - len(gap)])):
+        return False  # "Ana's manager" manages her
+    if not gap:
+        return after != ["by"]
+    linked = gap[0] in AUXILIARIES and all(each in STOP_WORDS for each in gap)
+    if linked and after == ["by"]:
+        return False
+    return True if linked and (after == ["of"] or word.endswith("ing")) else None

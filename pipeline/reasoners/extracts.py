@@ -1,0 +1,95 @@
+"""A short summary in the memories' own words, for a goal that nothing computed answers."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from thence.pipeline.admission import Admission
+from thence.pipeline.evidence import Evidence
+from thence.pipeline.findings.phrases import excerpt
+from thence.pipeline.questions.intent import read_intent
+from thence.pipeline.questions.sentences import Asked
+from thence.pipeline.text import sentences
+from thence.schemas.memories import Hit
+
+MOST_EXTRACTS = 3
+EXTRACT_CHARS = 400
+
+AS_GOOD = 0.7
+"""A further extract must score this share of the first."""
+
+LEAST_COVERAGE = 0.66
+"""Of a question's words, where the graph has read the memory and found no answer in it."""
+
+_SENTENCES_READ = 40
+
+
+class Extract(NamedTuple):
+    hit: Hit
+    text: str
+    coverage: float
+
+
+def extracts(evidence: Evidence) -> list[Extract]:
+    """What people and tools said comes first; then conclusions; last, what an agent said."""
+    asked = Asked.of(evidence.query.goal, evidence.named)
+    admission = Admission(evidence.query.constraints)
+    who = read_intent(evidence.query.goal).who
+    if evidence.aim == "lookup" or admission.needs_record or admission.constraints.entity_types:
+        return []  # the answer had to be an entity, and none qualified
+    usable = [e for hit in evidence.hits if (e := _best_of(hit, asked, admission, who))]
+    tiers = (
+        [each for each in usable if each.hit.independent],
+        [each for each in usable if each.hit.kind == "conclusion"],
+        usable,
+    )
+    chosen: dict[str, Extract] = {}
+    for each in (tier := next((tier for tier in tiers if tier), [])):
+        if each.hit.score >= AS_GOOD * tier[0].hit.score or each is tier[0]:
+            chosen.setdefault(each.text.casefold(), each)
+    return list(chosen.values())[:MOST_EXTRACTS]
+
+
+def _best_of(hit: Hit, asked: Asked, admission: Admission, who: bool) -> Extract | None:
+    if hit.kind == "outcome" or (who and hit.kind in ("task", "call")):
+        return None
+    if asked.named and not _concerns(hit, asked):
+        return None
+    strict = bool(asked.words) and (who or (_is_in_graph(hit) and bool(asked.named)))
+    scored = [
+        (asked.coverage(text), len(asked.names_in(text)), -place, text)
+        for place, text in enumerate(_passages(hit))
+        if admission.allows_quoting(hit, text) and not asked.is_reversed_in(text)
+    ]
+    if not scored:
+        return None
+    coverage, _, _, text = max(scored)
+    if strict and (coverage < LEAST_COVERAGE or (who and asked.words[0] not in asked.held(text))):
+        return None
+    text = excerpt(text, EXTRACT_CHARS)
+    return Extract(hit, f"{hit.speaker}: {text}" if hit.speaker else text, coverage)
+
+
+def _passages(hit: Hit) -> Iterator[str]:
+    """A short memory is quoted whole, for one sentence of it may mean little alone."""
+    parts = sentences(hit.content)[:_SENTENCES_READ]
+    if len(parts) > 1 and len(hit.content) <= EXTRACT_CHARS:
+        yield hit.content
+    yield from parts
+
+
+def _is_in_graph(hit: Hit) -> bool:
+    """Whether the memory says little beyond its edges."""
+    return (
+        bool(hit.relations)
+        and len(sentences(hit.content)) <= len(hit.relations)
+        and (len(hit.content.split()) <= 7 * len(hit.relations))
+    )
+
+
+def _concerns(hit: Hit, asked: Asked) -> bool:
+    """What is said of shard-17 is no answer about shard-18."""
+    attached = [entity.name for entity in (*hit.entities, *hit.mentions)]
+    attached += [name for fact in hit.relations for name in (fact.subject, fact.object)]
+    text = " , ".join([hit.content, hit.task or "", *attached])
+    follows = hit.score_parts.get("context") or hit.score_parts.get("link")
+    return bool(asked.names_in(text) or (follows and hit.kind == "message") or not attached)

@@ -1,0 +1,160 @@
+"""TRAVERSE: from what was retrieved, along links and edges, to candidates and related runs."""
+
+import re
+from collections.abc import Callable
+
+from thence.pipeline.admission import Admission
+from thence.pipeline.context import Resources
+from thence.pipeline.evidence import Evidence, Found
+from thence.pipeline.graph.lookup import look_up
+from thence.pipeline.graph.nearby import connections, on_topic, spread
+from thence.pipeline.graph.quotes import named_beside, said_to_be
+from thence.pipeline.graph.sorts import class_of, is_a, is_person, node_class
+from thence.pipeline.graph.walker import Walker
+from thence.pipeline.outcomes.related import runs_like, runs_tied
+from thence.pipeline.questions.intent import Intent, read_intent, topic_without
+from thence.pipeline.questions.sentences import Asked
+from thence.pipeline.questions.topic import Topic
+from thence.pipeline.questions.wording import read_predicate
+from thence.pipeline.ranking import follow_links
+from thence.pipeline.store.graph import Node
+from thence.schemas.events import UNTYPED
+
+_PATHS_TRACED = 10
+_BELONGING = frozenset({"place", "member", "employ"})
+_CONNECTED = re.compile(r"(?i)\b(?:relat(?:ed|ion\w*)|connect\w+|link(?:ed|s)?|in common)\b")
+
+
+def traverse(evidence: Evidence, resources: Resources) -> Evidence:
+    query = evidence.query
+    nodes = resources.store.graph.nodes(each.key for each in evidence.named)
+    named = list(nodes.values())
+    found = follow_links(query, named, evidence.found, resources)
+    walker = Walker(resources.store, Admission(query.constraints), (f.memory for f in found))
+    evidence = _look_up(evidence.but(found=found), named, walker, resources)
+    if not evidence.searching:
+        evidence = _widen(evidence, named, walker, resources)
+    details = {
+        "aim": evidence.aim,
+        "paths": [
+            [" ".join(step[:3]) for step in path.steps]
+            for path in evidence.paths[:_PATHS_TRACED]
+            if path.steps
+        ],
+        "edges_passed_over": dict(walker.skipped),
+        "related_runs": len(evidence.related_runs),
+    }
+    return evidence.but(found=_with_walked(evidence, walker), details=details)
+
+
+def _look_up(
+    evidence: Evidence, named: list[Node], walker: Walker, resources: Resources
+) -> Evidence:
+    """A search has no time to embed the question's words, and goes by their spelling alone."""
+    goal, depth = evidence.query.goal, evidence.query.reasoning_depth
+    embedder = None if evidence.searching else resources.embedder
+    paths, partial = look_up(goal, named, depth, walker, embedder)
+    if not paths and len(named) == 2 and _CONNECTED.search(goal) and not evidence.searching:
+        paths = connections(named[0], named[1], depth, walker)
+    return evidence.but(aim="lookup", paths=paths, partial=partial, tools={}) if paths else evidence
+
+
+def _widen(evidence: Evidence, named: list[Node], walker: Walker, resources: Resources) -> Evidence:
+    """Whatever else the kind of question needs."""
+    query = evidence.query
+    intent = read_intent(query.goal)
+    needs_record = walker.admission.needs_record
+    if evidence.aim == "summary" and intent.who and not intent.advice:
+        if paths := said_to_be(Asked.of(query.goal, evidence.named), evidence.found, walker):
+            evidence = evidence.but(aim="lookup", paths=paths)
+    if evidence.aim == "summary" and _asks_for_a_fit(intent, named, walker.admission):
+        return _fit(evidence, named, walker, resources)
+    if evidence.aim in ("tools", "analogy") or (evidence.aim == "lookup" and needs_record):
+        topic = Topic.of(intent.topic)
+        things = {key: 1.0 for n in named if not is_person(n) for key in n.spellings}
+        runs = runs_like(topic, query.constraints, resources)
+        return evidence.but(related_runs=runs | runs_tied(things, topic, resources.store))
+    return evidence
+
+
+def _asks_for_a_fit(intent: Intent, named: list[Node], admission: Admission) -> bool:
+    typed, needs_record = admission.constraints.entity_types, admission.needs_record
+    if intent.who:
+        return intent.advice or intent.skill or needs_record or not intent.question
+    if typed or needs_record:
+        return True
+    return intent.advice and (bool(intent.kind) or any(map(is_person, named)))
+
+
+def _fit(evidence: Evidence, named: list[Node], walker: Walker, resources: Resources) -> Evidence:
+    query = evidence.query
+    intent = read_intent(query.goal)
+    people = [node for node in named if is_person(node)]
+    circles = [node for node in named if node not in people and _is_circle(node)]
+    topic = Topic.of(topic_without(intent.topic, people + circles))
+    if not topic.words and circles:  # "Who should I ask about Heron?"
+        topic, circles = Topic.of(intent.topic), []
+    things = [node for node in named if node not in people + circles]
+    wanted = _wanted(intent, walker.admission)
+
+    seeds = on_topic(topic, things, evidence.found, walker, resources.embedder)
+    paths, projects = spread(seeds, query.reasoning_depth, wanted, walker)
+    paths += named_beside(topic, evidence.found, wanted, walker)
+    runs = runs_tied(projects, topic, resources.store)
+    for run_id, closeness in runs_like(topic, query.constraints, resources).items():
+        runs[run_id] = max(closeness, runs.get(run_id, 0.0))
+
+    compared = not intent.who or (len(people) > 1 and " or " in query.goal)
+    shortlist = [node.key for node in people] if people and compared else _within(circles, walker)
+    return evidence.but(
+        aim="fit",
+        topic=topic.text,
+        paths=[path for path in paths if path.end.key not in {node.key for node in things}],
+        related_runs=runs,
+        shortlist=shortlist,
+    )
+
+
+def _wanted(intent: Intent, admission: Admission) -> Callable[[Node, bool], bool]:
+    def wanted(node: Node, able: bool) -> bool:
+        if admission.constraints.entity_types and admission.allows_entity_type(node.type):
+            return True
+        if intent.kind and not intent.who and class_of(intent.kind[0]) != "person":
+            return is_a(node, intent.kind[0])
+        organised = node.type == UNTYPED or node_class(node) in ("group", "organization")
+        return is_person(node) or (able and organised)
+
+    return wanted
+
+
+def _is_circle(node: Node) -> bool:
+    """A team, a firm or a place: in a goal, it says where to look and not what for."""
+    inward = [read_predicate(p).families for way, p, _ in node.predicates if way == "in"]
+    known = node_class(node) in ("group", "organization", "place")
+    return any(kinds & _BELONGING for kinds in inward) and (known or not node.typed)
+
+
+def _within(circles: list[Node], walker: Walker) -> list[str] | None:
+    """Who belongs to all of `circles`. None if there are none, or too many members to list."""
+    members: set[str] | None = None
+    for circle in circles:
+        kinds = [k for k in walker.kinds([circle]) if read_predicate(k[1]).families & _BELONGING]
+        found = [walker.follow([circle], *kind) for kind in kinds]
+        if not any(each.partial for each in found):
+            keys = {link.far.key for each in found for link in each.links}
+            members = keys if members is None else members & keys
+    return None if members is None else sorted(members)
+
+
+def _with_walked(evidence: Evidence, walker: Walker) -> list[Found]:
+    """What was found, and the memories that assert the paths, marked as such."""
+    walked: dict[str, float] = {}
+    for path in evidence.paths:
+        for memory_id in path.memory_ids:
+            walked[memory_id] = max(walked.get(memory_id, 0.0), path.strength)
+    found = {item.memory.id: item for item in evidence.found}
+    for memory_id, strength in walked.items():
+        signals = found[memory_id].signals if memory_id in found else {}
+        memory = found[memory_id].memory if memory_id in found else walker.memories[memory_id]
+        found[memory_id] = Found(memory=memory, signals=signals | {"path": strength})
+    return list(found.values())
