@@ -7,7 +7,6 @@ from dataclasses import replace
 from thence.pipeline.context import Resources
 from thence.pipeline.evidence import Found
 from thence.pipeline.index import payload
-from thence.pipeline.index.keywords import query_keywords
 from thence.pipeline.index.probes import Match, OneOf, Probe, Scope
 from thence.pipeline.ranking import weights
 from thence.pipeline.ranking.goals import Goal
@@ -34,8 +33,7 @@ class Candidates:
         self._scope = scope
         self._resources = resources
         self._namespace = resources.store.namespace
-        self.meaning: list[float] = resources.embedder.embed([goal.topic.text])[0].tolist()
-        self.keywords = query_keywords(goal.topic.terms)
+        self.meaning: list[float] = resources.embedder.embed([goal.topic])[0].tolist()
 
     def suggest(self, probes: Sequence[Probe], twins: int = _TWINS_KEPT) -> list[Passage]:
         """The passages that the probes find, without letting repeats crowd out the rest."""
@@ -60,8 +58,8 @@ class Candidates:
         if not among:
             return []
         probes = [Probe(self.meaning, len(among), self._scope, among, with_terms=True)]
-        if self.keywords:
-            probes.append(Probe(self.keywords, len(among), among=among))
+        if self._goal.keywords:
+            probes.append(Probe(self._goal.keywords, len(among), among=among))
         by_meaning, *by_keywords = self._resources.index.search(self._namespace, probes)
         bm25 = {(m.memory_id, m.start): m.score for matches in by_keywords for m in matches}
         scored = [(match, bm25.get((match.memory_id, match.start), 0.0)) for match in by_meaning]

@@ -26,7 +26,7 @@ def find_memories(
     query: ReasoningQuery, named: Sequence[Node], resources: Resources
 ) -> list[Found]:
     """The memories whose text matches the goal, among those that the constraints allow."""
-    goal = Goal.read(query, named)
+    goal = Goal(query, named)
     scope = Scope.of(query.constraints)
     candidates = Candidates(goal, scope, resources)
     wanted = max(query.max_results, _FEWEST_RESULTS)
@@ -40,15 +40,15 @@ def _probes(goal: Goal, scope: Scope, candidates: Candidates, wanted: int) -> It
     if goal.speakers:
         focus = scope.only(_tagged("speaker", goal.speakers))
         yield Probe(candidates.meaning, wanted, scope)
-        yield Probe(query_keywords(goal.whole.terms), wanted, scope.without(focus.must[-1]))
+        yield Probe(goal.keywords | goal.speaker_keywords, wanted, scope.without(focus.must[-1]))
     yield Probe(candidates.meaning, wanted + _SPARE, focus)
-    yield Probe(candidates.keywords, wanted + _SPARE, focus)
+    yield Probe(goal.keywords, wanted + _SPARE, focus)
     if goal.names:
         yield Probe(candidates.meaning, wanted // 2, scope.only(_tagged("about", goal.names)))
     for period in goal.periods:
         then = focus.only(during(period.start, period.end + timedelta(days=weights.DAYS_AFTER)))
         yield Probe(candidates.meaning, wanted, then)
-        yield Probe(candidates.keywords, wanted // 2, then)
+        yield Probe(goal.keywords, wanted // 2, then)
 
 
 def _tagged(field: str, keys: frozenset[str]) -> OneOf:

@@ -1,16 +1,14 @@
 """Takes a goal apart into whom it is about, when, and the rest, which is matched as text."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
-from thence.pipeline.index.keywords import term_id
+from thence.pipeline.index.keywords import query_keywords, term_id
 from thence.pipeline.ranking import weights
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text.dates import Period, find_periods
 from thence.pipeline.text.matching import occurrences, tidy
+from thence.pipeline.text.names import find_names
 from thence.pipeline.text.normal import name_key
 from thence.pipeline.text.words import is_mostly_latin, terms
 from thence.schemas.base import now
@@ -19,82 +17,75 @@ from thence.schemas.queries import ReasoningQuery
 
 _POSSESSIVE = re.compile(r"['’]s\b")
 _GREETING = re.compile(r"(?:^|[,.!?] |\b(?:hey|hi|hello|thanks|thank you|wow|oh|yeah) )$", re.I)
-_REQUEST = frozenset(terms("tell show give find list know describe summarize summarise please"))
-"""Words that ask, as in "tell me about Odile", and that no answer needs to hold."""
-
 _GREETING_CHARS = 12
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
+_DEFINITE = re.compile(r"\bthe (\w+ \w+)\b", re.IGNORECASE)
+_REQUEST = frozenset(terms("tell show give find list know describe summarize summarise happen"))
+"""Words that ask, as in "tell me about Odile", and that no answer needs to hold."""
 
 
-class Wording(NamedTuple):
-    """Text to match, by meaning and by keywords."""
-
-    text: str
-    terms: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Goal:
-    text: str
-    folded: str
-    whole: Wording
-    topic: Wording
-    """The goal without the speakers that it names. People do not say their own names."""
-    names: frozenset[str]
-    """The keys of the named entities that are not speakers, aliases included."""
-    name_terms: frozenset[int]
-    other_terms: frozenset[int]
-    """The ids of the topic's terms: those that are parts of names, and the rest."""
-    speakers: frozenset[str]
-    """The keys of the named speakers, aliases included."""
-    periods: tuple[Period, ...]
-    foreign: bool
+    def __init__(self, query: ReasoningQuery, named: Sequence[Node]) -> None:
+        self.text = tidy(query.goal)
+        self.speakers = _keys(node for node in named if node.speaks)
+        self.names = _keys(node for node in named if not node.speaks)
+        """With `speakers`, the keys of the entities that it names, and of their aliases."""
 
-    @classmethod
-    def read(cls, query: ReasoningQuery, named: Sequence[Node]) -> "Goal":
-        text = tidy(query.goal)
-        speakers = frozenset(key for node in named if node.speaks for key in node.spellings)
-        dates = find_periods(text, query.constraints.as_of or now())
-        others = [node for node in named if not node.speaks]
-        rest = _without(text, speakers)
-        if not terms(rest):  # "Who is Odile?"
-            rest = text
-        topic = _wording(rest, others)
-        in_names = set(_distinct_terms(" ".join(key for n in named for key in n.spellings)))
-        asked = set(_distinct_terms(rest)) - _REQUEST
-        return cls(
-            text=text,
-            folded=text.casefold(),
-            whole=_wording(text, named),
-            topic=topic,
-            names=frozenset(key for node in others for key in node.spellings),
-            name_terms=frozenset(map(term_id, in_names.intersection(topic.terms))),
-            other_terms=frozenset(map(term_id, asked - in_names)),
-            speakers=speakers,
-            periods=tuple(period for period, _, _ in dates),
-            foreign=not is_mostly_latin(text),
-        )
+        rest = _without(self.text, self.speakers)
+        self.topic = rest if terms(rest) else self.text
+        """The goal without the speakers that it names. People do not say their own names."""
+
+        asked = terms(self.topic)
+        in_names = terms(" ".join(sorted(self.names)))
+        self.keywords = query_keywords([*asked, *in_names])
+        self.speaker_keywords = query_keywords(terms(" ".join(sorted(self.speakers))))
+
+        dates = find_periods(self.text, query.constraints.as_of or now())
+        self.periods = [period for period, _, _ in dates]
+        in_dates = terms(" ".join(self.text[start:end] for _, start, end in dates))
+
+        proper = [entity.name for entity in find_names(self.topic)]
+        # An acronym is as often a topic (API, SQL) as the name of one thing.
+        self._specific = bool(self.speakers) or not all(n.isalpha() and n.isupper() for n in proper)
+        self._name_terms = {term_id(term) for n in (*proper, *self.names) for term in _telling(n)}
+        other = set(asked).difference(_REQUEST, in_names, in_dates, terms(" ".join(proper)))
+        self._asked_terms = {term_id(term) for term in other} or self._name_terms
+        phrases = map(terms, _DEFINITE.findall(self.text))
+        self._phrases = [phrase for phrase in phrases if len(phrase) == 2]
+        self._folded = self.text.casefold()
+        self._foreign = not is_mostly_latin(self.text)
+
+    def mentions(self, key: str) -> bool:
+        return key in self._folded and next(occurrences(self.text, key), None) is not None
 
     def signals(self, memory: Memory, held: Sequence[int]) -> dict[str, float]:
         """How a memory matches, beyond the index's scores. `held` are its term ids."""
-        asked = self.other_terms or self.name_terms
+        subject = self._subject(memory)
+        named = not self._name_terms.isdisjoint(held) or bool(
+            memory.actor and name_key(memory.actor) in self.names
+        )
+        asked = self._asked_terms
+        date = max((_closeness(period, memory) for period in self.periods), default=0.0)
         return {
-            "length": float(len(held)),
-            "terms": len(asked.intersection(held)) / len(asked) if asked else 0.0,
-            "name": float(not self.name_terms.isdisjoint(held)),
-            "subject": self._subject(memory),
-            "date": max((_closeness(period, memory) for period in self.periods), default=0.0),
-            "foreign": float(self.foreign),
+            "length": len(held),
+            "terms": len(asked.intersection(held)) / len(asked) if asked else date == 1,
+            "name": named,
+            "subject": subject,
+            "unnamed": self._specific and not named and not subject,
+            "another": self._is_about_another(memory, held),
+            "date": date,
+            "foreign": self._foreign,
         }
 
     def titles(self, about: dict[str, list[str]]) -> dict[str, float]:
         """For memories and their subjects: how surely the goal names what each is about."""
-        keys = {key for some in about.values() for key in some if self.mentions(key)}
+        keys = {key for some in about.values() for key in some}
+        keys = {key for key in keys if key in self.names or self.mentions(key)}
         longer = keys | self.names
         sureness = {
-            key: 1.0 if key not in self.text or self.text.islower() else weights.PLAIN_TITLE
+            key: weights.PLAIN_TITLE if key in self.text and not self.text.islower() else 1.0
             for key in keys
-            if not any(key != other and key in other for other in longer)
+            if key in self.names or not any(key != other and key in other for other in longer)
         }
         return {
             memory_id: max((sureness.get(key, 0.0) for key in some), default=0.0)
@@ -106,27 +97,33 @@ class Goal:
             return 0.0
         if memory.speaker and name_key(memory.speaker) in self.speakers:
             return 1.0 if _FIRST_PERSON.search(memory.content) else weights.IMPERSONAL
-        if memory.actor and name_key(memory.actor) in self.speakers:
-            return weights.IMPERSONAL
         if any(name_key(entity.name) in self.speakers for entity in memory.entities):
             return 1.0
         text = tidy(memory.content)
         places = (place for key in self.speakers for place in occurrences(text, key))
-        return float(any(not memory.speaker or not _is_address(text, *place) for place in places))
+        if any(not memory.speaker or not _is_address(text, *place) for place in places):
+            return 1.0
+        return weights.IMPERSONAL * (name_key(memory.actor or "") in self.speakers)
 
-    def mentions(self, key: str) -> bool:
-        return key in self.folded and next(occurrences(self.text, key), None) is not None
+    def _is_about_another(self, memory: Memory, held: Sequence[int]) -> bool:
+        """The goal says "the payroll service", and this speaks only of a ledger service."""
+        for modifier, head in self._phrases:
+            if term_id(head) in held and term_id(modifier) not in held:
+                words = terms(memory.content)
+                before = [words[at - 1] for at, word in enumerate(words) if at and word == head]
+                if before and all(term_id(word) not in self.keywords for word in before):
+                    return True
+        return False
 
 
-def _wording(text: str, named: Sequence[Node]) -> Wording:
-    """A named entity is looked for under each of its names."""
-    spellings = [key for node in named if len(node.spellings) > 1 for key in node.spellings]
-    return Wording(text, _distinct_terms(" ".join([text, *spellings])))
+def _keys(nodes: Iterable[Node]) -> frozenset[str]:
+    return frozenset(key for node in nodes for key in node.spellings)
 
 
-@lru_cache(maxsize=64)
-def _distinct_terms(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(terms(text)))
+def _telling(name: str) -> list[str]:
+    """The terms that show a text to be about `name`. The "shard" of shard-17 does not."""
+    words = terms(name)
+    return [word for word in words if not word.isalpha()][-1:] or words
 
 
 def _without(text: str, keys: frozenset[str]) -> str:
@@ -138,7 +135,7 @@ def _without(text: str, keys: frozenset[str]) -> str:
 
 
 def _is_address(text: str, start: int, end: int) -> bool:
-    """ "Thanks, Odile!" is said to her, and tells nothing about her."""
+    """What opens with "Thanks, Odile!" is said to her, and tells nothing about her."""
     if text[end : end + 2].strip()[:1] not in ("", ",", ".", "!", "?", "-", ":"):
         return False
     return _GREETING.search(text, max(start - _GREETING_CHARS, 0), start) is not None
@@ -146,5 +143,4 @@ def _is_address(text: str, start: int, end: int) -> bool:
 
 def _closeness(period: Period, memory: Memory) -> float:
     days = period.days_outside(memory.time)
-    closeness = 0.5 ** (days / weights.DAYS_AFTER if days >= 0 else -days / weights.DAYS_BEFORE)
-    return round(float(closeness), 3)
+    return float(0.5 ** (days / weights.DAYS_AFTER if days >= 0 else -days / weights.DAYS_BEFORE))

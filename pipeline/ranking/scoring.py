@@ -37,15 +37,17 @@ def bears_on_goal(found: Found) -> bool:
     """Whether a memory is about the goal at all, however it compares with the others."""
     signal = found.signals.get
     meaning, share = signal("meaning", 0.0), signal("terms", 0.0)
-    if signal("path") or signal("answers") or share >= weights.MOST_TERMS:
+    if signal("path") or signal("answers") or (signal("follows") and share):
+        return True
+    if signal("unnamed") or (signal("another") and meaning < weights.SAME_MEANING):
+        return False
+    if share >= weights.MOST_TERMS:
         return True
     if signal("foreign"):
         return share >= weights.SOME_TERMS
-    if signal("follows") and share:
-        return True
     if share >= weights.SOME_TERMS or (share and (signal("name") or signal("subject"))):
         return meaning >= weights.SOME_MEANING
-    return meaning >= (weights.NAME_ONLY_MEANING if signal("name") else weights.CLOSE_MEANING)
+    return meaning >= (weights.SAME_MEANING if signal("name") else weights.CLOSE_MEANING)
 
 
 def text_scores(found: Sequence[Found]) -> dict[str, float]:

@@ -89,7 +89,7 @@ MOST_REPEATS = 5
 
 # Whether a memory bears on the goal at all
 
-CLOSE_MEANING = 0.45
+CLOSE_MEANING = 0.38
 """Above this cosine two texts share a topic, whatever their words."""
 
 SOME_MEANING = 0.25
@@ -99,5 +99,5 @@ SOME_TERMS = 0.3
 MOST_TERMS = 0.6
 """With this share of the goal's words, the cosine does not matter: ids embed poorly."""
 
-NAME_ONLY_MEANING = 0.6
-"""A shared name raises the cosine by itself, so more is needed when nothing else is shared."""
+SAME_MEANING = 0.55
+"""Needed when only a name is shared, which raises the cosine by itself, or a phrase differs."""

@@ -11,6 +11,8 @@ from thence.pipeline.text.words import MARKS, UNSPACED, is_unspaced
 _NAME_WORDS = 8
 """The longest name that is looked for: in words, or in characters where there are no spaces."""
 
+_PLAIN_NAME_WORDS = 3
+
 _MOST_SPANS = 2_000
 """Bounds the look-up for a very long question. Short names are listed first."""
 
@@ -31,11 +33,11 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
-def located_spans(text: str, longest: int = _NAME_WORDS) -> list[tuple[str, int, int]]:
+def located_spans(text: str) -> list[tuple[str, int, int]]:
     """The key, start and end of every stretch of a tidy text that could be a name."""
     units = [(match.start(), match.end(), match[0]) for match in _UNIT.finditer(text)]
     spans = []
-    for length in range(longest):
+    for length in range(_NAME_WORDS):
         for (start, _, first), (_, end, last) in zip(units, units[length:], strict=False):
             if first in STOP_WORDS or (last in STOP_WORDS and not first[0].isupper()):
                 continue
@@ -47,6 +49,21 @@ def located_spans(text: str, longest: int = _NAME_WORDS) -> list[tuple[str, int,
             if len(spans) >= _MOST_SPANS:
                 return spans
     return spans
+
+
+def plain_spans(folded: str) -> Iterator[str]:
+    """Runs of a few content words in tidy, case-folded text: where a lower-case name could be."""
+    run: list[str] = []
+    last_end = 0
+    for match in _UNIT.finditer(folded):
+        word = match[0]
+        if word in STOP_WORDS or folded[last_end : match.start()] not in ("", " "):
+            run = []
+        if word not in STOP_WORDS:
+            spaced = folded[last_end : match.start()] + word
+            run = [*(span + spaced for span in run[1 - _PLAIN_NAME_WORDS :]), word]
+            yield from run
+        last_end = match.end()
 
 
 def mentions(text: str, name: str) -> bool:

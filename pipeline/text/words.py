@@ -30,6 +30,9 @@ _JOINT = re.compile(r"[-_.'’]")
 _CLITIC = re.compile(r"['’](?:s|m|d|re|ve|ll)$")
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 _IDENTIFIER = re.compile(r"[\d_.]")
+_HEBREW_PREFIX = re.compile("ו?[בהלמכש](?=[א-ת]{3})")
+"""Hebrew joins "the", "and" and "in" to the word. With no stemmer to ask, both forms count."""
+
 _LATIN_END = "\u024f"
 _LONGEST_TERM = 64
 """Anything longer is a hash or encoded data, and its start is enough to tell it apart."""
@@ -86,6 +89,8 @@ def _word_terms(word: str) -> tuple[str, ...]:
     if not word.isascii():
         bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word))
         word = unicodedata.normalize("NFC", bare)
+    if prefix := _HEBREW_PREFIX.match(word):
+        return word, word[prefix.end() :]
     parts = _JOINT.split(word)
     stems = tuple(_stem(part) for part in parts if part and part not in STOP_WORDS)
     return (*stems, word) if len(parts) > 1 and _IDENTIFIER.search(word) else stems
