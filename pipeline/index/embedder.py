@@ -26,6 +26,9 @@ MOST_TOKENS = 256
 _MOST_CHARS = MOST_TOKENS * 16
 """Spares tokenising text that would be cut off anyway."""
 
+_LARGEST_ENGLISH_VOCABULARY = 100_000
+"""English models have 30,000 to 50,000 tokens, and multilingual ones 120,000 or more."""
+
 _CACHED_TEXTS = 4_096
 """About 7 MB. Agents repeat their tasks and tool errors, and each stage asks for the goal."""
 
@@ -45,6 +48,7 @@ class Embedder:
             self._session = _session(folder / settings.embedding_file, settings.embedding_threads)
             self._inputs = [argument.name for argument in self._session.get_inputs()]
             self._first_token_pooling = _pools_first_token(folder)
+            self.multilingual = self._tokenizer.get_vocab_size() > _LARGEST_ENGLISH_VOCABULARY
             self.size = len(self._run("size"))
         except Exception as error:  # both libraries raise plain exceptions
             raise ThenceError(

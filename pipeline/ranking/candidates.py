@@ -12,6 +12,7 @@ from thence.pipeline.ranking import weights
 from thence.pipeline.ranking.goals import Goal
 from thence.pipeline.text.passages import heading
 from thence.pipeline.text.subjects import subjects
+from thence.pipeline.text.words import is_mostly_latin
 from thence.schemas.memories import Memory
 
 Passage = tuple[str, int]
@@ -33,6 +34,7 @@ class Candidates:
         self._scope = scope
         self._resources = resources
         self._namespace = resources.store.namespace
+        self._foreign = not (is_mostly_latin(goal.text) or resources.embedder.multilingual)
         self.meaning: list[float] = resources.embedder.embed([goal.topic])[0].tolist()
 
     def suggest(self, probes: Sequence[Probe], twins: int = _TWINS_KEPT) -> list[Passage]:
@@ -78,7 +80,8 @@ class Candidates:
             if match.start and (above := heading(memory.content)):
                 passage = f"{above}\n{passage}"
             memory = memory.model_copy(update={"content": passage})
-        signals = self._goal.signals(memory, match.terms) | {"keywords": keywords, "title": title}
+        signals = self._goal.signals(memory, match.terms)
+        signals |= {"keywords": keywords, "title": title, "foreign": self._foreign}
         measured = {name: round(value, _DIGITS) for name, value in signals.items() if value}
         return Found(memory=memory, signals=measured | {"meaning": round(match.score, _DIGITS)})
 

@@ -10,7 +10,7 @@ from thence.pipeline.text.dates import Period, find_periods
 from thence.pipeline.text.matching import occurrences, tidy
 from thence.pipeline.text.names import find_names
 from thence.pipeline.text.normal import name_key
-from thence.pipeline.text.words import is_mostly_latin, terms
+from thence.pipeline.text.words import terms
 from thence.schemas.base import now
 from thence.schemas.memories import Memory
 from thence.schemas.queries import ReasoningQuery
@@ -53,7 +53,6 @@ class Goal:
         phrases = map(terms, _DEFINITE.findall(self.text))
         self._phrases = [phrase for phrase in phrases if len(phrase) == 2]
         self._folded = self.text.casefold()
-        self._foreign = not is_mostly_latin(self.text)
 
     def mentions(self, key: str) -> bool:
         return key in self._folded and next(occurrences(self.text, key), None) is not None
@@ -74,7 +73,6 @@ class Goal:
             "unnamed": self._specific and not named and not subject,
             "another": self._is_about_another(memory, held),
             "date": date,
-            "foreign": self._foreign,
         }
 
     def titles(self, about: dict[str, list[str]]) -> dict[str, float]:

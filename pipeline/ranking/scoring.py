@@ -24,7 +24,8 @@ def rank_hits(query: ReasoningQuery, found: Sequence[Found]) -> list[Hit]:
     repeats = Repeats()
     hits: list[Hit] = []
     for memory, parts in scored:
-        if len(hits) == query.max_results:
+        surplus = parts.get("repeat") == -weights.SURPLUS
+        if len(hits) == query.max_results or (surplus and query.max_results <= weights.SHORT_LIST):
             break
         if repeats.is_new(memory):
             shown = {name: round(value, _DIGITS) for name, value in parts.items() if value}
@@ -139,5 +140,6 @@ def _demote_repeated_calls(scored: list[tuple[Memory, dict[str, float]]]) -> Non
     for memory, parts in scored:
         if memory.kind == "call":
             kind = (memory.tool, memory.call_status, memory.error_kind)
-            parts["repeat"] = -weights.REPEAT * min(seen[kind], weights.MOST_REPEATS)
+            surplus = seen[kind] >= weights.MOST_REPEATS
+            parts["repeat"] = -(weights.SURPLUS if surplus else weights.REPEAT * seen[kind])
             seen[kind] += 1

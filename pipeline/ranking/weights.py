@@ -15,7 +15,8 @@ KEYWORDS_FLOOR = 8.0
 """Among few memories no word is rare. A match of all the goal's words is scaled up to this."""
 
 FOREIGN_MEANING = 0.3
-"""The default model reads English. In other scripts its cosines are high for any two texts."""
+"""The share of the cosine kept for a goal in a script that the model cannot read, where its
+cosines are high for any two texts."""
 
 SUBJECT = 0.35
 """The goal names a speaker, and this is what they said, or what someone said of them."""
@@ -83,9 +84,14 @@ DERIVED = 0.1
 """Lost by a conclusion, so that it follows the evidence that matches as well."""
 
 REPEAT = 0.1
-"""Lost for each better hit that is the same tool ending the same way, up to `MOST_REPEATS`."""
+"""Lost for each better hit that is the same tool ending the same way."""
 
-MOST_REPEATS = 5
+MOST_REPEATS = 2
+SURPLUS = 2.0
+"""Lost by any more such calls than `MOST_REPEATS`, which puts them after everything else."""
+
+SHORT_LIST = 10
+"""A list of results no longer than this leaves surplus calls out, even if it has room."""
 
 # Whether a memory bears on the goal at all
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from py_rust_stemmers import SnowballStemmer
 
-from thence.pipeline.text.english import IRREGULAR, STOP_WORDS
+from thence.pipeline.text.english import IRREGULAR, STOP_WORDS, word_set
 
 HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 UNSPACED = (
@@ -29,6 +29,14 @@ _IS_HAN = re.compile(f"[{HAN}]")
 _JOINT = re.compile(r"[-_.'’]")
 _CLITIC = re.compile(r"['’](?:s|m|d|re|ve|ll)$")
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
+_OTHER_STOP_WORDS = word_set(
+    """是 的 了 在 吗 呢 谁 什 么 什么 哪 和 です ます ですか すか どこ だれ なに
+    है हैं था थी का की के को में से पर ने और कब क्या कौन कहाँ यह वह
+    في من على عن مع هل ما متى اين هو هي هذا هذه  של את על עם מי מה מתי איפה זה
+    и в на не что кто где когда как это с по у о за из к"""
+)
+"""The commonest function words of other scripts. Among few memories, IDF cannot tell them."""
+
 _IDENTIFIER = re.compile(r"[\d_.]")
 _HEBREW_PREFIX = re.compile("ו?[בהלמכש](?=[א-ת]{3})")
 """Hebrew joins "the", "and" and "in" to the word. With no stemmer to ask, both forms count."""
@@ -57,7 +65,7 @@ def terms(text: str) -> list[str]:
     found: list[str] = []
     for token in _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold()):
         if not token.isascii() and _IS_UNSPACED.match(token):
-            found += _pairs(token)
+            found += (pair for pair in _pairs(token) if pair not in _OTHER_STOP_WORDS)
         else:
             found += _word_terms(token[:_LONGEST_TERM])
     return found
@@ -89,6 +97,8 @@ def _word_terms(word: str) -> tuple[str, ...]:
     if not word.isascii():
         bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word))
         word = unicodedata.normalize("NFC", bare)
+    if word in _OTHER_STOP_WORDS:
+        return ()
     if prefix := _HEBREW_PREFIX.match(word):
         return word, word[prefix.end() :]
     parts = _JOINT.split(word)

@@ -24,8 +24,9 @@ def test_routine_calls_and_a_system_prompt_do_not_bury_a_note(client):
     for text in ("Who owns the ledger service?", "ledger service"):
         hits = client.search(text)
         assert hits[0].id == "owner"
-        assert sum(hit.tool == "ping" for hit in hits) <= 3
+        assert sum(hit.tool == "ping" for hit in hits) <= 2
     assert all(hit.content != prompt for hit in client.search(prompt))
+    assert sum(hit.tool == "ping" for hit in client.search("ping", limit=40)) >= 20
     assert "37 ms" in client.search("ping 37 ms")[0].content
 
 
