@@ -13,6 +13,7 @@ from thence.cli import (
     publish,
     questions,
     runs,
+    serve,
     stack,
     status,
 )
@@ -40,11 +41,12 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         conclusions.forget,
     ],
     "Operate": [dead_letters.dead_letters, backup.export, backup.restore, backup.reindex],
-    "Run one process": [stack.worker, stack.beat],
+    "Run one process": [stack.worker, stack.beat, serve.serve, serve.mcp],
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)
+app.add_typer(serve.keys, name="keys", rich_help_panel="Operate")
 
 
 def _print_version(wanted: bool) -> None:
