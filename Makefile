@@ -21,6 +21,7 @@ $(INSTALLED): pyproject.toml requirements.lock | $(BIN)/python
 	@! $(PIP) config list | grep -q '[.]index-url=' \
 		&& $(BIN)/uv pip install --python $(BIN)/python --compile-bytecode $(PACKAGES) \
 		|| $(PIP) install $(PACKAGES)
+	@$(BIN)/python -m compileall -q schemas pipeline workers thence
 	@touch $@
 
 demo: install
@@ -33,7 +34,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 format: install
 	$(BIN)/ruff check --fix .

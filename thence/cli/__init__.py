@@ -13,7 +13,6 @@ from thence.schemas.errors import InvalidInputError, ThenceError
 FAILED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130  # as shells report it: 128 + SIGINT
-PIPE_CLOSED = 141  # 128 + SIGPIPE
 
 
 def main() -> None:
@@ -29,7 +28,7 @@ def main() -> None:
         sys.exit(INTERRUPTED)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
-        sys.exit(PIPE_CLOSED)
+        sys.exit(FAILED)
     except ValidationError as error:
         report_error(str(InvalidInputError.from_validation(error, error.title)))
         sys.exit(BAD_INPUT)

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 _CONTACT = "Who should I contact about backend performance?"
 _OWNER = "Which team does the owner of Billing belong to?"
-_SHOWN = 5
-"""Rows of evidence, so that a step fits on a screen."""
+_SOURCES_SHOWN = 5
+"""So that a step fits on a screen."""
 
 _BORROWED_SETTINGS = {"cache", "embedding_model", "embedding_file", "embedding_threads"}
 """All that the demo takes from the user's settings. None of them leads to data or costs money."""
@@ -69,41 +69,48 @@ def _isolated_settings(home: Path, keep: bool) -> "Settings":
 def _tour(client: "Client") -> None:
     from thence.demo import runs, team
 
+    asked_for: set[str] = set()
+
+    def ask(question: str) -> ReasoningTrace:
+        with spinner("Reasoning"):
+            trace = client.reason(question)
+        asked_for.update(conclusion.id for conclusion in trace.derived_memories)
+        return trace
+
     _heading("1. Publish an invented team's history")
     _publish(client, [*team.background(), *runs.first_weeks()])
 
     _heading(f"2. Ask: {_CONTACT}")
-    trace = _ask(client, _CONTACT)
+    trace = ask(_CONTACT)
     views.show_stages(trace)
     say()
-    _show_answer_and_evidence(trace)
+    views.show_answer(trace)
+    say()
+    _show_why(client, trace)
 
     _heading("3. Ask again")
-    views.show_answer(_ask(client, _CONTACT))
+    views.show_answer(ask(_CONTACT))
 
     _heading("4. New outcomes arrive; ask once more")
     _publish(client, runs.latest_days())
     say()
-    _show_answer_and_evidence(_ask(client, _CONTACT))
+    views.show_answer(ask(_CONTACT))
 
     _heading(f"5. Follow two hops: {_OWNER}")
-    trace = _ask(client, _OWNER)
+    trace = ask(_OWNER)
     views.show_answer(trace)
 
     _heading(f"6. A fact changes: {team.handover().content}")
     client.publish(team.handover())
     client.sync()
-    for conclusion in trace.derived_memories[:1]:
-        views.show_explanation(client.explain(conclusion.id))
-        say()
-    views.show_answer(_ask(client, _OWNER))
+    _show_why(client, trace)
+    say()
+    views.show_answer(ask(_OWNER))
 
     _heading("7. Reflect: lessons that nobody asked for")
     with spinner("Reflecting"):
         client.reflect()
-    views.show_conclusions(
-        [each for each in client.derived() if each.inference_type == "induction"]
-    )
+    views.show_conclusions([each for each in client.derived() if each.id not in asked_for])
 
 
 def _heading(text: str) -> None:
@@ -123,15 +130,9 @@ def _publish(client: "Client", events: Sequence[Event]) -> None:
     say("Runs that succeeded: ", ", ".join(f"{who} {won[who]} of {tried[who]}" for who in tried))
 
 
-def _ask(client: "Client", question: str) -> ReasoningTrace:
-    with spinner("Reasoning"):
-        return client.reason(question)
-
-
-def _show_answer_and_evidence(trace: ReasoningTrace) -> None:
-    views.show_answer(trace)
-    say()
-    views.show_hits(trace.evidence[:_SHOWN], "evidence")
+def _show_why(client: "Client", trace: ReasoningTrace) -> None:
+    for conclusion in trace.derived_memories[:1]:
+        views.show_explanation(client.explain(conclusion.id), _SOURCES_SHOWN)
 
 
 def _say_how_to_explore(settings: "Settings") -> None:

@@ -1,5 +1,6 @@
 """Answers, evidence, conclusions and tool statistics, laid out for people."""
 
+import re
 from collections.abc import Sequence
 
 from rich.text import Text
@@ -7,7 +8,7 @@ from rich.tree import Tree
 
 from thence.cli.output import brief, count, out, print_table, safe, say, when
 from thence.schemas.memories import DerivedMemory, Explanation, Hit
-from thence.schemas.queries import ReasoningTrace
+from thence.schemas.queries import ReasoningTrace, StageTrace
 from thence.schemas.reports import ToolStats
 
 _STATUS_STYLES = {"active": "green", "stale": "yellow"}
@@ -15,16 +16,24 @@ _CONTENT_WIDTH = 240
 
 
 def show_stages(trace: ReasoningTrace) -> None:
-    rows = [
-        (step.stage.replace("_", " ").upper(), step.count_in, step.count_out, f"{step.time_ms:.1f}")
+    rows = (
+        (
+            step.stage.replace("_", " ").upper(),
+            step.count_in,
+            step.count_out,
+            f"{step.time_ms:.1f}",
+            brief(_findings(step), style="dim"),
+        )
         for step in trace.steps
-    ]
-    if rows:
-        print_table(["stage", ">in", ">out", ">ms"], rows)
+    )
+    print_table(["stage", ">in", ">out", ">ms", ""], rows, whole=["stage"])
 
 
 def show_answer(trace: ReasoningTrace) -> None:
-    say(safe(trace.final_answer, "bold green" if trace.status == "answered" else "bold yellow"))
+    best, *others = _by_candidate(trace)
+    say(safe(best, "bold green" if trace.status == "answered" else "bold yellow"))
+    for other in others:
+        say(other)
     facts = [f"{trace.execution_time_ms:,.1f} ms"]
     facts.append("stored answer, still valid" if trace.cached else f"{trace.reasoner} reasoner")
     if tokens := trace.token_usage.input_tokens + trace.token_usage.output_tokens:
@@ -75,14 +84,18 @@ def show_conclusions(conclusions: Sequence[DerivedMemory]) -> None:
     print_table(["id", ">confidence", "conclusion"], rows, whole=["id"])
 
 
-def show_explanation(root: Explanation) -> None:
+def show_explanation(root: Explanation, most: int | None = None) -> None:
+    """Draw the tree, with at `most` so many sources under each conclusion."""
     tree = Tree(_describe(root, safe(root.content, "bold")), guide_style="dim")
     waiting = [(tree, root)]
     while waiting:
         branch, node = waiting.pop()
-        for source in node.sources:
+        shown = node.sources[:most]
+        for source in shown:
             label = _describe(source, brief(source.content, _CONTENT_WIDTH))
             waiting.append((branch.add(label), source))
+        if hidden := len(node.sources) - len(shown):
+            branch.add(safe(f"and {hidden:,} more", "dim"))
     out.print(tree)
 
 
@@ -109,6 +122,32 @@ def show_tools(tools: Sequence[ToolStats]) -> None:
     if failures:
         say()
         print_table(["tool", ">times", "kind of failure"], failures, whole=["tool"])
+
+
+def _findings(step: StageTrace) -> str:
+    """The gist of a stage's details."""
+    match step.stage, step.details:
+        case "retrieve", {"entities": [*names]} if names:
+            return f"named: {', '.join(names)}"
+        case "traverse", {"related_runs": int(runs)} if runs:
+            return count(runs, "related run")
+        case "filter", {"removed": dict(removed)} if removed:
+            return "removed " + ", ".join(f"{number} by {rule}" for rule, number in removed.items())
+        case "score", {"candidates": [*ranked]}:
+            return ", ".join(f"{each['name']} {each['score']:.2f}" for each in ranked[:3])
+        case "infer", {"reused": True}:
+            return "skipped: the evidence is the same"
+        case "infer", {"seeds": [*seeds]} if seeds:
+            return count(len(seeds), "sample")
+    return ""
+
+
+def _by_candidate(trace: ReasoningTrace) -> list[str]:
+    """The answer, with a new line where it turns to another candidate."""
+    if not trace.answer_entities:
+        return [trace.final_answer]
+    names = "|".join(map(re.escape, trace.answer_entities))
+    return re.split(rf"(?<=\.) (?=(?:{names}): )", trace.final_answer)
 
 
 def _describe(node: Explanation, content: Text) -> Text:

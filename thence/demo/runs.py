@@ -36,9 +36,9 @@ _BACKEND = _Work(
     tools={
         "profile_endpoint": "one query takes {n} ms of each request",
         "run_migration": "index built in {n} ms",
-        "load_test": "p95 is {n} ms, within budget",
+        "load_test": "latency is {n} ms, within budget",
     },
-    failure="p95 is {slow} ms, over the budget of 300 ms",
+    failure="latency is {slow} ms, over the budget of 300 ms",
 )
 _FRONT_END = _Work(
     service="Checkout page",

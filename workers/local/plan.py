@@ -61,8 +61,6 @@ def prepare(settings: Settings, redis_server: Path | None) -> Plan:
 
     http = [*PYTHON, "-m", "thence.http", "--host", host, "--port", str(port)]
     tiers.append({**_workers(settings), "http": http})
-    if not (Path(__file__).parents[2] / "http/__main__.py").exists():  # TEMP
-        del tiers[-1]["http"], listeners["http"]  # TEMP
     write_private(settings.http_url_file, addresses.http_url(host, port))
     return Plan(tiers, listeners)
 

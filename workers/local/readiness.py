@@ -91,8 +91,6 @@ def _missing_work(redis: Redis, roster: Roster, began: int) -> str | None:
 
 
 def _missing_http(plan: Plan, roster: Roster) -> str | None:
-    if "http" not in plan.listeners:  # TEMP
-        return None  # TEMP
     host, port = plan.listeners["http"]
     if not _listens(roster.find("http"), port):  # else another stack's server could answer
         return "the HTTP server is not listening"
