@@ -63,6 +63,10 @@ class Caller:
         finally:
             budget.settle(self._store, ticket, cost, worked=worked)
 
+    def is_wary(self) -> bool:
+        """Whether the model failed lately, so that one call should go ahead of the others."""
+        return budget.failed_lately(self._store)
+
     def back_off(self, failure: CallError) -> float:
         """Rest the model after a failure. Returns for how long."""
         return budget.back_off(

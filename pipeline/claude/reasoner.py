@@ -87,9 +87,10 @@ def _draw(
     failures: list[CallError] = []
     tries: Counter[int] = Counter()
     waiting = list(range(count))
+    width = 1 if caller.is_wary() else PARALLEL_CALLS
     with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
         while waiting:
-            seeds = waiting[:PARALLEL_CALLS]
+            seeds = waiting[:width]
             results = dict(zip(seeds, pool.map(ask, seeds), strict=True))
             replies |= {seed: got for seed, got in results.items() if isinstance(got, AnswerForm)}
             failed = {seed: got for seed, got in results.items() if isinstance(got, CallError)}
@@ -101,7 +102,7 @@ def _draw(
                 for seed, failure in failed.items()
                 if failure.kind in ("held", "garbled") and tries[seed] < TRIES_PER_SAMPLE
             ]
-            waiting = again + waiting[PARALLEL_CALLS:]
+            waiting, width = again + waiting[width:], PARALLEL_CALLS if replies else width
             replied = len(failed) < len(seeds) or any(f.kind == "garbled" for f in failed.values())
             if not replied or 2 * (len(replies) + len(waiting)) <= count:
                 failures += [failure for failure in failed.values() if failure.kind == "held"]

@@ -39,8 +39,10 @@ def recover(reply: Reply, form: type[_F]) -> _F:
             found = form.model_validate(value)
         except ValidationError:
             problem = "held no complete JSON object of the requested form"
-        except (ValueError, RecursionError):
+        except ValueError:
             continue
+        except RecursionError:
+            break
     if found is None:
         raise CallError("garbled", f"the model's reply {problem}")
     return found

@@ -127,6 +127,10 @@ def back_off(
     return left / 1000
 
 
+def failed_lately(store: Part) -> bool:
+    return bool(store.redis.exists(store.keys.model_health))
+
+
 def spend(store: Part, settings: Settings) -> Spend:
     """Today's use, calls in flight included. `settings` count only until a worker has started."""
     return _read(store, settings)[0]
