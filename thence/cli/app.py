@@ -25,28 +25,19 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_PANELS: dict[str, list[Callable[..., None]]] = {
-    "Get started": [demo.demo, stack.up, stack.down, status.status],
-    "Remember and ask": [
-        publish.publish,
-        questions.ask,
-        questions.search,
-        questions.tools,
-        runs.runs,
-        runs.replay,
-        conclusions.derived,
-        conclusions.why,
-        questions.watch,
-        conclusions.reflect,
-        conclusions.forget,
-    ],
-    "Operate": [dead_letters.dead_letters, backup.export, backup.restore, backup.reindex],
-    "Run one process": [stack.worker, stack.beat, serve.serve, serve.mcp],
-}
-for _panel, _commands in _PANELS.items():
-    for _command in _commands:
-        app.command(rich_help_panel=_panel)(_command)
+
+def _add(panel: str, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+_add("Get started", demo.demo, stack.up, stack.down, status.status)
+_add("Remember and ask", publish.publish, questions.ask, questions.search, questions.watch)
+_add("Look back", questions.tools, runs.runs, runs.replay)
+_add("Conclusions", conclusions.derived, conclusions.why, conclusions.reflect, conclusions.forget)
+_add("Operate", dead_letters.dead_letters, backup.export, backup.restore, backup.reindex)
 app.add_typer(serve.keys, name="keys", rich_help_panel="Operate")
+_add("Run one process", stack.worker, stack.beat, serve.serve, serve.mcp)
 
 
 def _print_version(wanted: bool) -> None:

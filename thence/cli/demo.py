@@ -60,10 +60,9 @@ def demo(
 def _isolated_settings(home: Path, keep: bool) -> "Settings":
     from thence.pipeline.settings import Settings
 
-    defaults = Settings.model_construct().model_dump()
     borrowed = Settings.load().model_dump(include=_BORROWED_SETTINGS)
-    # A passing demo leaves the usual port to a real stack.
-    return Settings(**defaults | borrowed | {"home": home, "http_port": None if keep else 0})
+    port = None if keep else 0  # a passing demo leaves the usual port to a real stack
+    return Settings.model_construct(home=home, http_port=port, **borrowed)  # reads no variables
 
 
 def _tour(client: "Client") -> None:
@@ -136,8 +135,13 @@ def _show_why(client: "Client", trace: ReasoningTrace) -> None:
 
 
 def _say_how_to_explore(settings: "Settings") -> None:
+    from thence.pipeline.settings import Settings
+
     home = shlex.quote(str(settings.home))
     say("The demo is still running. Dashboard: ", settings.http_url_file.read_text())
     say(f"  export THENCE_HOME={home}")
     say('  thence ask "Why does deploy fail?"')
     say(f"  thence down && rm -r {home}")
+    own = Settings.load()
+    if own.redis_url or own.namespace != settings.namespace:
+        note("First unset THENCE_REDIS_URL and THENCE_NAMESPACE, which lead to your own data.")

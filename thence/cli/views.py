@@ -102,7 +102,7 @@ def show_explanation(root: Explanation, most: int | None = None) -> None:
 def show_tools(tools: Sequence[ToolStats]) -> None:
     unknown = any(tool.unknown for tool in tools)
     timed = any(tool.avg_time_cost is not None for tool in tools)
-    columns = {
+    columns: dict[str, Sequence[object] | None] = {
         "tool": [tool.tool for tool in tools],
         ">calls": [tool.total_calls for tool in tools],
         ">ok": [tool.successes for tool in tools],
@@ -112,7 +112,7 @@ def show_tools(tools: Sequence[ToolStats]) -> None:
         ">recent": [_percent(tool.recent_success_rate) for tool in tools],
         ">avg s": [_seconds(tool.avg_time_cost) for tool in tools] if timed else None,
     }
-    shown: dict[str, Sequence[object]] = {name: cells for name, cells in columns.items() if cells}
+    shown = {name: cells for name, cells in columns.items() if cells}
     print_table(list(shown), zip(*shown.values(), strict=True))
     failures = [
         (tool.tool, error.count, brief(error.kind))
