@@ -27,7 +27,7 @@ _FIELDS = {  # the field's own names, and then what belongs to it
         stylesheet styling restyle webpack bundle modal dropdown navbar sidebar tooltip font
         animation responsive accessibility page component widget""",
     ),
-    "mobile": ("mobile", "ios android iphone swiftui kotlin flutter xcode"),
+    "mobile": ("", "mobile ios android iphone swiftui kotlin flutter xcode"),
     "infrastructure": (
         "infrastructure infra devops sre",
         """kubernetes k8s docker terraform helm ansible aws gcp azure deploy deployment rollout
@@ -60,8 +60,8 @@ _COMPOUND = re.compile(
 )
 _NAMES = {term: field for field, (names, _) in _FIELDS.items() for term in terms(names)}
 _WORDS = {term: field for field, (_, words) in _FIELDS.items() for term in terms(words)}
-_NAME_WEIGHT = 3
-"""To name a field outweighs a couple of words from another."""
+_NAME_WEIGHT = 2
+"""To name a field counts for as much as two of its words."""
 
 
 def subject_terms(text: str) -> frozenset[str]:
