@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _CONTACT = "Who should I contact about backend performance?"
 _OWNER = "Which team does the owner of Billing belong to?"
 _SOURCES_SHOWN = 5
+_LESSONS_SHOWN = 4
 """So that a step fits on a screen."""
 
 _BORROWED_SETTINGS = {"cache", "embedding_model", "embedding_file", "embedding_threads"}
@@ -109,7 +110,11 @@ def _tour(client: "Client") -> None:
     _heading("7. Reflect: lessons that nobody asked for")
     with spinner("Reflecting"):
         client.reflect()
-    views.show_conclusions([each for each in client.derived() if each.id not in asked_for])
+    lessons = [each for each in reversed(client.derived()) if each.id not in asked_for]
+    for lesson in lessons[:_LESSONS_SHOWN]:
+        say("- ", lesson.content)
+    if more := lessons[_LESSONS_SHOWN:]:
+        say(safe(f"and {len(more)} more", "dim"))
 
 
 def _heading(text: str) -> None:
