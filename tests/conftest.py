@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.direct import DirectClient
 from tests.stack import RedisServer, Stack
+from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store
 from thence.pipeline.store.connection import connect
 
@@ -56,3 +58,18 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def direct(redis_url):
+    """Makes clients on fresh namespaces that apply their own events, with no workers."""
+    made = []
+
+    def make(namespace=None, **settings):
+        name = namespace or uuid.uuid4().hex
+        made.append(DirectClient(name, url=redis_url, settings=Settings(**settings)))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.close()

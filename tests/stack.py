@@ -101,10 +101,12 @@ class Stack:
             self.kill(name)
         self.server.kill()
 
-    def start(self, role, name=None):
+    def start(self, role, name=None, prelude=""):
+        """`prelude` is Python that the process runs first, to plant a fault."""
+        code = f"{prelude}\nfrom thence.workers.__main__ import main\nmain()"
         with (self.folder / f"{name or role}.log").open("a") as log:
             self.processes[name or role] = subprocess.Popen(
-                [sys.executable, "-m", "thence.workers", *ROLES[role]],
+                [sys.executable, "-c", code, *ROLES[role]],
                 env=self.env,
                 cwd=self.folder,
                 stdout=log,
@@ -129,6 +131,11 @@ class Stack:
         process = self.processes.pop(name)
         process.kill()
         process.wait()
+
+    def restart(self, role, prelude=""):
+        self.kill(role)
+        self.start(role, prelude=prelude)
+        self.wait_for(role)
 
     def log(self, name):
         return (self.folder / f"{name}.log").read_text()

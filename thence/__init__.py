@@ -1,7 +1,7 @@
 """Thence: memory that draws conclusions.
 
-What is importable from here is the public interface; every module below is private. Each name is
-loaded on first use, so that importing Thence costs a program almost nothing.
+The public interface is what can be imported from here, and `thence.integrations`. Every other
+module is private. Each name is loaded on first use, so importing Thence costs almost nothing.
 """
 
 from importlib import import_module

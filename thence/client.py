@@ -1,11 +1,11 @@
 """`Client`: everything that a program can ask of Thence. The CLI, HTTP and MCP all call it."""
 
+import logging
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-import structlog
 from pydantic import SecretStr
 
 from thence import timeline
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 _CONTEXT_HITS = 15
 _CLOSE_SECONDS = 2
 
-log = structlog.get_logger("thence")
+log = logging.getLogger("thence")
 
 
 class Client:
@@ -158,7 +158,7 @@ class Client:
                 lambda: str(self._ask_index("context", query, timeout, max_tokens=max_tokens)),
             )
         except ThenceError as error:
-            log.warning("carrying on without context from Thence", reason=str(error))
+            log.warning("Carrying on without context from Thence. %s", error)
             return ""
 
     def _ask_index(self, operation: Any, query: ReasoningQuery, timeout: float, **more: Any) -> Any:

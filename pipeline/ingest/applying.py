@@ -1,6 +1,7 @@
 """Applies a batch from the stream. Effects, ledger entries and acknowledgement are one change."""
 
 import json
+import logging
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
@@ -24,7 +25,8 @@ from thence.schemas.redaction import redact_text
 BATCH = 500
 """Large enough to spread the cost of a commit, small enough to hold Redis for only a few ms."""
 
-log = structlog.get_logger()
+# Clients run this code too. Unconfigured, structlog's own logger would print to their stdout.
+log = structlog.wrap_logger(logging.getLogger("thence"))
 
 
 class _Poison(NamedTuple):

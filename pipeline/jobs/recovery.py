@@ -52,7 +52,7 @@ def resume(store: Store) -> None:
         if job.token and job.deliveries >= MAX_DELIVERIES:
             fail(store, job, f"its worker died {job.deliveries} times while running it")
         elif job.token and job.deliveries > 1:
-            # It may be what kills the worker, or only be beside that job. A random pause parts them.
+            # It may be what kills the worker, or only run beside that. A random pause parts them.
             store.jobs.defer(job, random.uniform(0, _JITTER_SECONDS))
         elif not job.token and store.jobs.is_prompted(job):
             store.jobs.renew(job, PROMPT_SECONDS)

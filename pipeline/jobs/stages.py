@@ -28,6 +28,7 @@ from thence.pipeline.withdrawal.settling import settle, still_stand
 from thence.pipeline.write_back import EvidenceGoneError, write_back
 from thence.schemas.errors import IncompatibleDataError, UnavailableError
 from thence.schemas.queries import STAGES, ReasoningQuery, Stage, StageTrace
+from thence.schemas.usage import TokenUsage
 
 OUTAGE_PAUSE_SECONDS = 1
 
@@ -42,7 +43,8 @@ def run_stage(
         _run(job, store, settings, resources)
     except RetryLaterError as error:
         log.info("the model is to be tried again", reason=str(error), delay=error.delay)
-        store.jobs.defer(job, error.delay, deliveries=0, attempt=job.attempt + 1)
+        spent = (TokenUsage.model_validate_json(job.spent) + error.usage).compact()
+        store.jobs.defer(job, error.delay, deliveries=0, attempt=job.attempt + 1, spent=spent)
     except EvidenceGoneError:
         recovery.restart(store, job)
     except UnavailableError as error:  # not the job's fault, so it does not count against it
@@ -130,7 +132,9 @@ def _infer(job: JobRecord, progress: Progress, store: Store, settings: Settings)
     as_of = progress.evidence.query.constraints.as_of
     if not still_stand(store, progress.cites(), progress.turn, settle(store), as_of):
         raise EvidenceGoneError
-    return infer_with_model(progress.evidence, store, settings, job.attempt)
+    inference = infer_with_model(progress.evidence, store, settings, job.attempt)
+    usage = inference.token_usage + TokenUsage.model_validate_json(job.spent)
+    return inference.model_copy(update={"token_usage": usage})
 
 
 def _outcome(stage: Stage, progress: Progress) -> tuple[int, dict[str, Any]]:

@@ -37,7 +37,8 @@ def _translated(pool: redis.ConnectionPool) -> Iterator[None]:
         raise UnavailableError(f"Redis at {_address(pool)} refused the password.") from None
     except (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.InvalidResponse):
         raise UnavailableError(
-            f"Redis at {_address(pool)} is not answering. {_START_HINT}"
+            f"Redis at {_address(pool)} is not answering: it is stopped, or its disk is full. "
+            + _START_HINT
         ) from None
     except exceptions.ResponseError as error:
         if cause := _refusal(error):

@@ -26,14 +26,20 @@ def pack(messages: list[Any]) -> tuple[str, dict[str, str]]:
         return name
 
     level = [keep(message) for message in messages]
-    while len(level) > 1:
+    tails: list[list[str]] = []
+    while level:
         groups: list[list[str]] = [[]]
         for name in level:
             if len(groups[-1]) > 1 and groups[-1][-1][-1] in _CUT_AFTER:
                 groups.append([])
             groups[-1].append(name)
-        level = [keep(group) if len(group) > 1 else group[0] for group in groups]
-    return (level[0] if level else keep([])), pieces
+        tails.append(groups.pop())
+        level = [keep(group) for group in groups]
+    # Each level's last piece is still growing. Chained from the top, most stay as they were.
+    head: list[str] = []
+    for tail in reversed(tails or [[]]):
+        head = [keep(head + tail)]
+    return head[0], pieces
 
 
 def unpack(reference: str, pieces: Mapping[str, str]) -> list[Any]:

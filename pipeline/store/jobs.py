@@ -49,6 +49,8 @@ class JobRecord(Model):
     """How often this stage has begun without ending well."""
     attempt: int = 1
     """Which try at the model this is."""
+    spent: str = "{}"
+    """JSON: the tokens that earlier tries used."""
     restarts: int = 0
     not_before: int = 0
     cites: str = "[]"

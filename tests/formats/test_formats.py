@@ -1,0 +1,135 @@
+"""What any released version stored or exported still opens, whole."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.direct import DirectClient, call, stored_text, work
+from tests.formats.make_sample import NAMESPACE, fill
+from tests.stack import RedisServer, Stack
+from thence import IncompatibleDataError, InvalidInputError, Note, NotFoundError
+from thence.pipeline.store import keys
+
+SAMPLES = sorted(path for path in Path(__file__).parent.iterdir() if path.name.isdigit())
+
+
+def load(redis, path):
+    for key, kind, value in map(json.loads, path.read_text().splitlines()):
+        if kind == "hash":
+            redis.hset(key, mapping=value)
+        elif kind == "zset":
+            redis.zadd(key, dict(value))
+        elif kind == "stream":
+            for position, fields in value:
+                redis.xadd(key, fields, position)
+        else:
+            write = {"string": redis.set, "set": redis.sadd, "list": redis.rpush}[kind]
+            write(key, *([value] if kind == "string" else value))
+
+
+def check_whole(client):
+    client.sync()
+    (shell,) = client.tool_stats()
+    assert (shell.successes, shell.failures, shell.common_errors[0].kind) == (4, 4, "exit status #")
+    assert client.get("old").replaced_by == "new"
+    assert client.entity("Odie").name == "Odile"
+    timeline = client.timeline("r0")
+    assert timeline.system_prompt == "Be brief"
+    assert timeline.steps[-1].model_input_messages[0].content == "Go"
+    assert [query.goal for query in client.watches()] == ["Who owns ledger?"]
+    assert len(client.dead_letters()) == 1
+    lesson = next(each for each in client.derived() if "exit status" in each.content)
+    assert "r0-call" in [source.id for source in client.explain(lesson.id).sources]
+
+    assert client.search("pet")[0].id == "turn"
+    team = client.reason("Which team is Ilka a member of?")
+    assert (team.answer_entities, team.derived_memories) == (["Otter"], [])  # it was forgotten
+    assert "4 of 8" in client.reason("Who can tune the database?").final_answer
+
+    client.publish([Note(id="secret", content="To be forgotten"), call("ping", run_id="gone")])
+    client.publish(work("r1", "John", "Tune the database", False))
+    client.sync()
+    assert (client.tool_stats(), len(client.dead_letters())) == ([shell], 1)
+    with pytest.raises(NotFoundError):
+        client.get("secret")
+    client.forget(run_id="r0")
+    assert client.tool_stats()[0].failures == 3
+    assert lesson not in client.derived()
+
+
+def test_there_is_a_sample_of_the_current_format():
+    assert SAMPLES[-1].name == str(keys.FORMAT)
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
+def test_a_released_store_opens(sample, tmp_path):
+    forever = {"THENCE_TIMELINE_RETENTION_DAYS": "36500"}
+    with Stack(tmp_path, roles=[], **forever) as stack:
+        load(stack.redis, sample / "store.jsonl")
+        roles = ("ingest", "embed", "index", "reason", "beat")
+        for role in roles:
+            stack.start(role)
+        stack.wait_for(*roles)
+        client = stack.client(NAMESPACE)
+        check_whole(client)
+        assert client.get("waiting").content == "Still in the stream"
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
+def test_a_released_export_restores(sample, client):
+    lines = (sample / "export.jsonl").read_text().splitlines()
+    assert client.restore(lines) == client.restore(lines) == len(lines) - 2
+    check_whole(client)
+
+
+def test_a_restored_namespace_exports_what_the_first_did(client, direct):
+    def records(source):
+        found = [json.loads(line) for line in source.export()][1:]
+        return sorted(json.dumps(each | {"revision": 0}, sort_keys=True) for each in found)
+
+    fill(client)
+    copy = direct()
+    copy.restore(client.export())
+    assert records(copy) == records(client)
+    assert (copy.tool_stats(), copy.runs()) == (client.tool_stats(), client.runs())
+
+
+def test_restoring_an_older_export_does_not_bring_back_what_was_forgotten(direct):
+    client, lines = direct(), (SAMPLES[-1] / "export.jsonl").read_text().splitlines()
+    client.forget("owner")
+    client.restore(lines)
+    assert "odile" not in stored_text(client)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda lines: lines[:-3], "incomplete"),
+        (lambda lines: [], "empty"),
+        (lambda lines: lines[1:], "line 1: this is not a Thence export"),
+        (lambda lines: [*lines[:2], "{oops", *lines[2:]], "line 3: not JSON"),
+        (lambda lines: [lines[0], '{"record": "event", "step": null}'], "line 2: .*ledger"),
+    ],
+)
+def test_a_damaged_export_is_reported_with_its_line(direct, change, message):
+    with pytest.raises(InvalidInputError, match=message):
+        direct().restore(change((SAMPLES[-1] / "export.jsonl").read_text().splitlines()))
+
+
+def test_a_newer_format_is_refused_and_left_alone(tmp_path, direct):
+    with pytest.raises(IncompatibleDataError, match="Upgrade"):
+        direct().restore([json.dumps({"record": "header", "format": keys.FORMAT + 1})])
+
+    server = RedisServer(tmp_path).start()
+    try:
+        connected = DirectClient(url=server.url)
+        connected.tool_stats()
+        server.redis.hset(keys.META, "format", keys.FORMAT + 1)
+        with pytest.raises(IncompatibleDataError, match="Upgrade"):
+            connected.publish(Note(content="x"))
+        with pytest.raises(IncompatibleDataError, match="Upgrade"):
+            DirectClient(url=server.url).erase()
+        assert server.redis.keys() == [keys.META]
+    finally:
+        server.kill()
