@@ -54,6 +54,25 @@ def test_a_code_agents_failures_go_to_the_tool_and_its_own_bugs_to_none(client):
     assert "ZeroDivisionError" in str(recording.memory.steps[2].error)
 
 
+class Elsewhere:
+    """An executor that Thence cannot see into."""
+
+    def __init__(self):
+        local = smolagents.LocalPythonExecutor([])
+        self.run, self.send_tools = local, local.send_tools
+        self.send_variables = local.send_variables
+
+    def __call__(self, code):
+        return self.run(code)
+
+
+def test_code_that_runs_elsewhere_counts_as_the_interpreter(client):
+    agent = code_agent(["fetch(3)", "final_answer(1)"], executor=Elsewhere())
+    capture(agent, client)
+    agent.run("Read")
+    assert tallies(client) == {"python_interpreter": (2, 1)}
+
+
 def test_agents_that_share_tools_are_counted_apart_and_once(client):
     first, second, unwatched = (code_agent(["final_answer(ping())"]) for _ in range(3))
     capture(first, client)

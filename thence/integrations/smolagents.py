@@ -22,7 +22,8 @@ from thence.timeline.run import failure
 from thence.timeline.watch import harmless, observe, snapshot
 
 if TYPE_CHECKING:
-    from thence.client import AsyncClient, Client
+    from thence.async_client import AsyncClient
+    from thence.client import Client
 
 __all__ = ["Capture", "capture"]
 

@@ -30,6 +30,9 @@ log = logging.getLogger(__name__)
 PATIENCE_SECONDS = 0.05
 """The longest that `send` waits. A healthy publish takes a few milliseconds."""
 
+QUICK_SECONDS = 0.02
+"""After a publish slower than this, `send` does not wait at all: the spool is quicker."""
+
 EXIT_SECONDS = 2.0
 """How long the end of the process waits for deliveries. The rest stays in the spool."""
 
@@ -135,7 +138,7 @@ class Courier:
         with self._changed:
             delivered = set(lines)
             self._held = [line for line in self._held if line not in delivered]
-            self._quick = time.monotonic() - began < PATIENCE_SECONDS
+            self._quick = time.monotonic() - began < QUICK_SECONDS
             self._failing = False
             self._changed.notify_all()
 

@@ -16,7 +16,8 @@ from thence.timeline.callbacks import CallbackRegistry
 from thence.timeline.logger import AgentLogger
 
 if TYPE_CHECKING:
-    from thence.client import AsyncClient, Client
+    from thence.async_client import AsyncClient
+    from thence.client import Client
 
 _E = TypeVar("_E", bound=MemoryStep | Outcome)
 _TICK = timedelta(microseconds=1)
