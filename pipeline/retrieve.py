@@ -45,10 +45,11 @@ def _aim(goal: str, found: Sequence[Found], resources: Resources) -> tuple[Aim, 
     if named := tools_named(goal, known):
         if intent.failing and (intent.why or len(named) == 1):
             return "failures", dict.fromkeys(named, 1.0)
-        if intent.tools or intent.use or intent.failing or not all(map(str.isalpha, named)):
-            # "Which tool should I use to search?" is not about the tool called `search` alone.
-            if len(named) > 1 or not (intent.kind and named[0].isalpha()):
-                return "reliability", dict.fromkeys(named, 1.0)
+        # "Which tool should I use to search?" is not about the tool called `search` alone.
+        ordinary = all(map(str.isalpha, named))
+        compared = intent.tools or intent.use or intent.failing
+        if not ordinary or (compared and (len(named) > 1 or not intent.kind)):
+            return "reliability", dict.fromkeys(named, 1.0)
     if intent.failing and (intent.why or not intent.tools):
         return "failures", _failing(intent, known, found)
     chooses = intent.use and intent.advice and _TOOL_SORTS.issuperset(intent.kind)
@@ -75,14 +76,18 @@ def _failing(intent: Intent, known: list[str], found: Sequence[Found]) -> dict[s
 
 
 def _name_fits(topic: str, tools: list[str], resources: Resources) -> dict[str, float]:
-    if not topic:
+    wanted = terms(topic)
+    if not wanted:
         return dict.fromkeys(tools, 1.0)
-    wanted = set(terms(topic))
     vectors = resources.embedder.embed([topic, *map(spoken, tools)])
+    cosines = [float(cosine) for cosine in vectors[1:] @ vectors[0]]
+    # To "cancel a booking", a tool that cancels is nearer than one that merely has bookings.
+    acting = {tool for tool in tools if wanted[0] in terms(spoken(tool))}
     fits = {}
-    for tool, cosine in zip(tools, vectors[1:] @ vectors[0], strict=True):
-        alike = min(1.0, (float(cosine) - _UNLIKE) / (_ALIKE - _UNLIKE))
-        fits[tool] = round(max(alike, _share(tool, wanted)), 2)
+    for tool, cosine in zip(tools, cosines, strict=True):
+        alike = (cosine - _UNLIKE) / (max(_ALIKE, *cosines) - _UNLIKE)
+        fit = max(alike, _share(tool, set(wanted))) / (2 if acting and tool not in acting else 1)
+        fits[tool] = round(fit, 2)
     return {tool: fit for tool, fit in fits.items() if fit > 0}
 
 

@@ -65,8 +65,8 @@ def _widen(evidence: Evidence, named: list[Node], walker: Walker, resources: Res
     intent = read_intent(query.goal)
     needs_record = walker.admission.needs_record
     if evidence.aim == "summary" and intent.who and not intent.advice:
-        if paths := said_to_be(Asked.of(query.goal, evidence.named), evidence.found, walker):
-            evidence = evidence.but(aim="lookup", paths=paths)
+        paths = said_to_be(Asked.of(query.goal, evidence.named), evidence.found, walker)
+        evidence = evidence.but(aim="lookup", paths=paths) if paths else evidence
     if evidence.aim == "summary" and _asks_for_a_fit(intent, named, walker.admission):
         return _fit(evidence, named, walker, resources)
     if evidence.aim in ("tools", "analogy") or (evidence.aim == "lookup" and needs_record):
@@ -80,7 +80,9 @@ def _widen(evidence: Evidence, named: list[Node], walker: Walker, resources: Res
 def _asks_for_a_fit(intent: Intent, named: list[Node], admission: Admission) -> bool:
     typed, needs_record = admission.constraints.entity_types, admission.needs_record
     if intent.who:
-        return intent.advice or intent.skill or needs_record or not intent.question
+        # "Who knows Go and lives in Porto?" was a lookup, and nobody does.
+        about_a_skill = intent.skill and sum(bool(node.predicates) for node in named) < 2
+        return intent.advice or about_a_skill or needs_record or not intent.question
     if typed or needs_record:
         return True
     return intent.advice and (bool(intent.kind) or any(map(is_person, named)))

@@ -89,6 +89,8 @@ def _statement(
 def _reason(path: Path) -> str:
     if path.quote:
         return f"“{path.quote[1]}”"
+    if all(step.subject == path.end.name for step in path.steps):
+        return " and ".join(edge(step, about=path.end.name) for step in path.steps)
     about = [path.end.name, *[None] * len(path.steps)]
     return ", and ".join(
         edge(step, about=name) for step, name in zip(path.steps, about, strict=False)

@@ -1,8 +1,9 @@
 """The wording that statements and lessons share."""
 
 from thence.pipeline.evidence import Step
+from thence.pipeline.questions.relations import SENSES, root
 from thence.pipeline.questions.wording import is_participle, read_predicate
-from thence.pipeline.text.english import AUXILIARIES
+from thence.pipeline.text.english import AUXILIARIES, PREPOSITIONS
 from thence.pipeline.text.names import is_verb_form
 
 EXCERPT_CHARS = 160
@@ -28,14 +29,22 @@ def excerpt(text: str, limit: int = EXCERPT_CHARS) -> str:
 def edge(step: Step, *, about: str | None = None) -> str:
     """An edge as a clause, without its subject if that is `about`."""
     words = step.predicate.replace("_", " ")
-    first = words.split()[0] if words.strip() else words
+    link = _link(step.predicate)
     if step.subject == about:
-        return f"{words} {step.object}"
-    wording = read_predicate(step.predicate)
+        return f"{'' if link == 'is ' else link}{words} {step.object}"
+    return f"{step.subject} {link}{words} {step.object}"
+
+
+def _link(predicate: str) -> str:
+    """The verb that a predicate needs before it, if it has none of its own."""
+    first, wording = predicate.partition("_")[0], read_predicate(predicate)
+    senses = SENSES.get((root(first),), [])
     if first in AUXILIARIES:
-        verb = ""
-    elif is_participle(first):
-        verb = "is " if wording.particle == "by" or "place" in wording.families else ""
-    else:
-        verb = "" if is_verb_form(first) else "is " if wording.particle else "has "
-    return f"{step.subject} {verb}{words} {step.object}"
+        return ""
+    if is_participle(first):
+        active = not wording.particle or any(r.first for r in wording.roles if r.family != "place")
+        return "" if active and first not in ("born", "written", "married") else "is "
+    if is_verb_form(first) and (not senses or not all(sense.noun for sense in senses)):
+        return ""
+    described = wording.particle not in ("", "by") or first in PREPOSITIONS or first.endswith("ing")
+    return "is " if described else "has "

@@ -7,6 +7,9 @@ from thence.pipeline.outcomes.deliveries import merit
 from thence.pipeline.proposals import tool_basis
 from thence.pipeline.questions.intent import read_intent
 
+_FIT_SHARE = 0.5
+"""A tool that fits a task less than this share of the best one is no alternative to it."""
+
 _MOST_EXPLAINED = 3
 """Tools whose failures one answer goes into."""
 
@@ -18,6 +21,9 @@ def choices(evidence: Evidence) -> list[Statement]:
         return [_rate(records[0]), *(_failure(records[0], kind) for kind in records[0].kinds[:1])]
     intent = read_intent(evidence.query.goal)
     avoiding = intent.avoid or intent.failing
+    if not avoiding:
+        best = max((record.fit for record in records), default=0.0)
+        records = [record for record in records if record.fit >= _FIT_SHARE * best]
     standings = {record.tool: _standing(record, avoiding) for record in records}
     ranked = sorted(records, key=lambda record: (-merit(standings[record.tool]), record.tool))
     if not ranked or not merit(standings[ranked[0].tool]):
@@ -45,16 +51,17 @@ def _standing(record: ToolRecord, avoiding: bool) -> Standing:
     calls = record.successes + record.failures
     if avoiding:  # a tool that every task calls can still be the one that fails on this one
         return Standing(record.failures, calls, (1 + record.fit) / 2)
-    return Standing(record.successes, calls, record.fit)
+    return Standing(record.successes, calls, round(record.fit**0.5, 2))
 
 
 def _rate(record: ToolRecord, *, failing: bool = False) -> Statement:
     calls = record.successes + record.failures
     verb, part = ("failed", record.failures) if failing else ("succeeded", record.successes)
     scope = " on related tasks" if record.related else ""
+    figures = f"{count_of(part, calls)} calls{scope} ({percent(part, calls)})"
     return Statement(
         kind="tool",
-        text=f"{record.tool} {verb} in {count_of(part, calls)} calls{scope} ({percent(part, calls)})",
+        text=f"{record.tool} {verb} in {figures}",
         source_ids=record.source_ids,
         entities=[record.tool],
         basis=[] if len(record.source_ids) == calls else [tool_basis(record.tool)],

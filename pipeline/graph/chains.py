@@ -8,7 +8,13 @@ from thence.pipeline.graph.sorts import is_a
 from thence.pipeline.graph.walker import Links, Walker
 from thence.pipeline.questions.cues import Cue
 from thence.pipeline.questions.relations import MUTUAL
-from thence.pipeline.questions.wording import LOOSELY, Agreement, agreement, read_predicate
+from thence.pipeline.questions.wording import (
+    LOOSELY,
+    SAME_FAMILY,
+    Agreement,
+    agreement,
+    read_predicate,
+)
 from thence.pipeline.store.graph import Direction, Node
 
 if TYPE_CHECKING:
@@ -25,6 +31,9 @@ LEAST_COSINE = 0.38
 
 LEAST_COSINE_IF_LISTED = 0.62
 """Between two listed relations of different families, such as "father" and `spouse`."""
+
+LEAST_COSINE_FOR_A_SORT = 0.55
+"""A noun such as "film" is somewhat like every relation that films have."""
 
 HOP_COST = 0.3
 """So that a phrase which can describe an edge already walked does not add another."""
@@ -155,9 +164,10 @@ class Grower:
             for kind in kinds
             if kind[1] in agreed and (fit := _directed(agreed[kind[1]], kind[0], cue))
         }
-        head = cue.wording.text.removesuffix(f" {cue.wording.particle}").split()[-1]
+        plain = any(each.strength >= SAME_FAMILY for each in agreed.values())
+        head = cue.wording.head
         if cue.noun and not cue.repeat and not any(is_a(node, head) for node in chain.ends):
-            for kind in kinds[:_KINDS_PROBED] if describes or not agreed else ():
+            for kind in kinds[:_KINDS_PROBED] if describes or not plain else ():
                 sample = self._walker.follow(chain.ends, *kind, limit=_PROBE).links
                 if any(is_a(link.far, head) for link in sample):
                     fits[kind] = max(fits.get(kind, 0.0), BY_TYPE - 0.1 * (kind not in fits))
@@ -170,14 +180,14 @@ class Grower:
         texts = [cue.wording.text, *(wording.text for wording in wordings.values())]
         vectors = self._embedder.embed([text.removesuffix(" of") for text in texts])
         agreed = {}
-        for (predicate, wording), vector in zip(wordings.items(), vectors[1:], strict=True):
-            listed = cue.wording.roles and wording.roles
-            margin = float(vector @ vectors[0]) - (
-                LEAST_COSINE_IF_LISTED if listed else LEAST_COSINE
-            )
-            if margin >= 0 and not (listed and cue.wording.families & wording.families):
+        cosines = [float(cosine) for cosine in vectors[1:] @ vectors[0]]
+        for (predicate, wording), cosine in zip(wordings.items(), cosines, strict=True):
+            least = LEAST_COSINE if cue.part == "relation" else LEAST_COSINE_FOR_A_SORT
+            if cue.wording.roles and wording.roles:
+                least = LEAST_COSINE_IF_LISTED
+            if cosine >= least and cue.wording.families.isdisjoint(wording.families):
                 towards = cue.wording.own_role.first == wording.own_role.first
-                agreed[predicate] = Agreement(min(0.55 + margin / 2, 0.8), towards)
+                agreed[predicate] = Agreement(min(0.55 + (cosine - least) / 2, 0.8), towards)
         return agreed
 
 
@@ -196,9 +206,12 @@ def _by_particle(cue: Cue, predicates: list[str]) -> dict[str, Agreement]:
 
 def _is_governed(cue: Cue, cues: Sequence[Cue]) -> bool:
     """Whether a verb already says how this noun is tied to the rest."""
-    return any(o.at > cue.at and not o.noun and o.part == "relation" for o in cues) and not any(
-        cue.at < o.at and o.noun and o.part == "sort" and cue.part == "wanted" for o in cues
-    )
+    later = [other for other in cues if other.at > cue.at]
+    if later and not later[0].noun and later[0].zone == "left":
+        return True
+    if cue.part == "wanted" and any(other.part == "sort" for other in later):
+        return False  # the verb belongs to that other noun
+    return any(not o.noun and o.part == "relation" and o.wording.roles for o in later)
 
 
 def _directed(agreed: Agreement, direction: Direction, cue: Cue) -> float:

@@ -7,6 +7,7 @@ from thence.pipeline.graph.sorts import class_of, is_a, is_person, node_class
 from thence.pipeline.questions.cues import Cue
 from thence.pipeline.questions.wording import agreement, read_predicate
 from thence.pipeline.store.graph import Node
+from thence.pipeline.text.english import QUESTION_WORDS
 
 ECHOES_AN_EDGE = 0.8
 """The credit for a word that takes no hop, but describes one that was taken."""
@@ -15,7 +16,7 @@ IGNORED = 0.05
 STRETCHED = 0.25
 """Lost for a word that is passed over, and for a verb or a sort of answer that fits poorly."""
 
-_PLACED = 0.15
+_EXPECTED = 0.15
 _NOT_NOW = frozenset({"former", "previous", "ex", "next", "future"})
 
 
@@ -27,33 +28,48 @@ def judge(chain: Chain, cues: Sequence[Cue], words: Sequence[str]) -> Chain | No
         return None
     credits = {cue.at: _credit(cue, chain) for cue in cues if cue.at not in chain.used}
     explained = {cue.at for cue in cues if credits.get(cue.at, 1.0)}
-    sort_known = any(cue.at in explained for cue in wanted)
-    score = chain.score + sum(credits.values()) + _suitability(chain, words)
+    sorts = [cue for cue in wanted if cue.at in explained]
+    score = chain.score + sum(credits.values()) + _suitability(chain, _asks(words, wanted))
     for cue in cues:
         if cue.at in explained:
             continue
         if cue.part != "relation" or _modifies(cue, cues, explained):
             score -= IGNORED
-        elif sort_known and not cue.noun and not cue.wording.roles and not _bygone(cue):
-            score -= STRETCHED  # "Which club does she turn out for?"
+        elif _is_light_verb(cue, sorts, chain):
+            score -= STRETCHED
         else:
             return None
     return chain._replace(score=score)
 
 
-def _head(cue: Cue) -> str:
-    return cue.wording.text.removesuffix(f" {cue.wording.particle}").split()[-1]
+def _asks(words: Sequence[str], wanted: Sequence[Cue]) -> str:
+    """The question word. "Which city" comes to "where"."""
+    if wanted and class_of(wanted[-1].wording.head) == "place":
+        return "where"
+    return next((word for word in words if word in QUESTION_WORDS), "")
+
+
+def _is_light_verb(cue: Cue, sorts: Sequence[Cue], chain: Chain) -> bool:
+    """Whether a noun has said it all: "Which club does she turn out for?"."""
+    if cue.noun or _bygone(cue):
+        return False
+    families = cue.wording.families
+    if any(not families or families & sort.wording.families for sort in sorts):
+        return True
+    last = chain.hops[-1]  # "Who composed the music?" is answered by `music_by`
+    made = read_predicate(last.predicate).particle == "by" and last.cue and last.cue.noun
+    return bool(made and last.cue and not last.cue.wording.roles and "create" in families)
 
 
 def _bygone(cue: Cue) -> bool:
-    return _head(cue).removesuffix("ly") in _NOT_NOW
+    return cue.wording.head.removesuffix("ly") in _NOT_NOW
 
 
 def _of_the_sort(chain: Chain, wanted: Sequence[Cue], words: Sequence[str]) -> Chain:
     ends = chain.ends
     asks = next((word for word in words if word in ("who", "whom", "where", "when")), "")
     if wanted:
-        noun = _head(wanted[-1])
+        noun = wanted[-1].wording.head
         kind = class_of(noun)
         ends = [node for node in ends if is_a(node, noun)] or [
             node for node in ends if _may_be(node, kind)
@@ -81,9 +97,9 @@ def _credit(cue: Cue, chain: Chain) -> float:
         return 0.0
     trails = chain.trails.values()
     nodes = chain.ends if cue.part == "wanted" else [n for t in trails for n in t.nodes]
-    if cue.noun and any(is_a(node, _head(cue)) for node in nodes):
-        if cue.part != "relation" or not cue.wording.roles or class_of(_head(cue)):
-            return BY_TYPE + IGNORED
+    may_describe = cue.part != "relation" or not cue.wording.roles or class_of(cue.wording.head)
+    if cue.noun and may_describe and any(is_a(node, cue.wording.head) for node in nodes):
+        return BY_TYPE + IGNORED
     for hop in chain.hops[-1:] if cue.part == "wanted" else chain.hops:
         predicate = read_predicate(hop.predicate)
         spare = predicate.roots - (hop.cue.wording.roots if hop.cue else frozenset())
@@ -117,18 +133,15 @@ def _modifies(cue: Cue, cues: Sequence[Cue], explained: set[int]) -> bool:
     )
 
 
-def _suitability(chain: Chain, words: Sequence[str]) -> float:
+def _suitability(chain: Chain, asks: str) -> float:
     """Whether the ends are what "who" or "where" would lead one to expect."""
-    asks = next((word for word in words if word in ("who", "where", "what", "which", "why")), "")
     last = chain.hops[-1]
     predicate = read_predicate(last.predicate)
     placed = last.direction == "out" and (
         predicate.particle in ("in", "at") or "place" in {*predicate.families, *predicate.roots}
     )
     if asks == "where":
-        return _PLACED * (placed or any(node_class(node) == "place" for node in chain.ends))
-    if asks == "who":
-        return -STRETCHED * all(
-            node.typed and not is_person(node) and not node_class(node) for node in chain.ends
-        )
-    return _PLACED * (asks == "why" and "caus" in predicate.roots)
+        return _EXPECTED * (placed or any(node_class(node) == "place" for node in chain.ends))
+    if asks in ("who", "whom"):
+        return -_EXPECTED * all(node.typed and not is_person(node) for node in chain.ends)
+    return _EXPECTED * (asks in ("why", "how", "what") and "caus" in predicate.roots)

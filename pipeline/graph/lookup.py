@@ -10,7 +10,7 @@ from thence.pipeline.graph.judging import judge
 from thence.pipeline.graph.walker import FAN_OUT, Walker
 from thence.pipeline.questions.cues import NAME, Anchor, Cue, Reading, read_question
 from thence.pipeline.questions.relations import SENSES, root
-from thence.pipeline.questions.wording import word_it
+from thence.pipeline.questions.wording import agreement, read_predicate, word_it
 from thence.pipeline.store.graph import Node, Side
 from thence.pipeline.text.english import AUXILIARIES, QUESTION_WORDS
 
@@ -163,7 +163,7 @@ def _answers(chains: list[Chain], walker: Walker) -> Answers:
 
     chains = sorted([c for c in chains if allowed(c)] or chains, key=lambda chain: -chain.score)
     best = chains[0]
-    kept = [c for c in chains if c.score >= best.score - AS_GOOD and c.used == best.used]
+    kept = [chain for chain in chains if chain is best or _says_the_same(chain, best)]
     paths: dict[str, Path] = {}
     for chain in kept:
         strength = round(min(1.0, 0.4 + chain.score / len(chain.hops)), 1)
@@ -173,6 +173,21 @@ def _answers(chains: list[Chain], walker: Walker) -> Answers:
             paths.setdefault(key, Path(end, strength, list(trail.steps)))
     partial = any(chain.partial for chain in kept) or len(paths) > FAN_OUT
     return Answers(list(paths.values())[:FAN_OUT], partial)
+
+
+def _says_the_same(chain: Chain, best: Chain) -> bool:
+    """`manages` and `reports_to` may. Two guesses at an unlisted word do not."""
+    pairs = zip(chain.hops, best.hops, strict=False)
+    return (
+        chain.score >= best.score - AS_GOOD
+        and len(chain.hops) == len(best.hops)
+        and all(
+            mine.predicate == theirs.predicate
+            or agreement(read_predicate(mine.predicate), read_predicate(theirs.predicate))
+            or chain.score == best.score
+            for mine, theirs in pairs
+        )
+    )
 
 
 def _loops(trail: Trail) -> bool:

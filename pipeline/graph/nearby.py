@@ -53,8 +53,8 @@ def on_topic(
         ends = [name for fact in memory.relations for name in (fact.object, fact.subject)]
         for name in (*ends, *(entity.name for entity in memory.entities)):
             names.setdefault(name_key(name), name)
-    things = [node for node in walker.nodes(list(names)[: 4 * _FRONTIER]).values()]
-    things = [node for node in things if not is_person(node)]
+    mentioned = walker.nodes(list(names)[: 4 * _FRONTIER]).values()
+    things = [node for node in mentioned if not is_person(node)]
     vectors = model.embed([topic.text, *(node.name for node in things[:_NAMES_EMBEDDED])])
     cosines = [*map(float, vectors[1:] @ vectors[0]), *[0.0] * len(things)]
     judged = topic.closeness([(n.name, cosine) for n, cosine in zip(things, cosines, strict=False)])

@@ -28,8 +28,8 @@ _SENTENCES = 12
 
 _FIRST_PERSON = re.compile(r"\bI\b|(?i:^(?:i|my|just|finally)\b|\b(?:ask|ping|was|it['’]s) me\b)")
 _POINTED_TO = re.compile(
-    r"(?i)(?:\b(?:by|ask|contact|ping|call|see|is|was|are|were|(?:talk|speak|go|out|kudos|thanks) to)"
-    r"|[:–—]) ?$"
+    r"(?i)(?:\b(?:by|ask|contact|ping|call|see|is|was|are|were"
+    r"|(?:talk|speak|go|out|kudos|thanks) to)|[:–—]) ?$"
 )
 _OPENS_CLAUSE = re.compile(r"(?i)(?:^|[,;:]|\b(?:and|but|so|that|when|after|today|yesterday)) ?$")
 _ADDRESSED = re.compile(r"^[,!:] (?!(?:our|the|an?|who) )|^[,!.]?$")
@@ -131,6 +131,7 @@ def said_to_be(asked: Asked, found: Sequence[Found], walker: Walker) -> list[Pat
             and len(held) >= LEAST_COVERAGE * len(asked.words)
             and len(asked.names_in(beside)) == len(asked.named)
             and not asked.is_reversed_in(said.sentence)
+            and not asked.is_edge_of(said.memory)
         ):
             matching.append((len(held) / len(asked.words), held[asked.words[0]], said))
     best = max((coverage for coverage, _, _ in matching), default=0.0)

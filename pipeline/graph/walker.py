@@ -125,14 +125,8 @@ class Walker:
     def _asserts(self, memory_id: str, side: Side, other: str) -> bool:
         memory = self.memories.get(memory_id)
         rule = self.admission.refuses_memory(memory) if memory else "forgotten"
-        if memory and not rule:
-            for fact in memory.relations:
-                ends = name_key(fact.subject), name_key(fact.object)
-                near, far = ends if side.direction == "out" else ends[::-1]
-                same = far == other and near in side.node.spellings
-                if same and predicate_key(fact.predicate) == side.predicate:
-                    if self.admission.allows_fact(fact):
-                        return True
+        if not rule and side.asserted_by(memory, other, self.admission.constraints.as_of):
+            return True
         self.skipped[rule or "replaced"] += 1
         return False
 

@@ -35,8 +35,9 @@ _WORD = re.compile(r"['’]s\b|n['’]t\b|\w+(?:-\w+)*(?=n['’]t\b)|\w+(?:-\w+)
 _FILLER = frozenset(
     """name names named called kind kinds type types sort sorts please tell show list give one ones
     person people persons folks individual individuals thing things days nowadays today moment
-    present current right share shares shared many count number-of let happen happens""".split()  # noqa: SIM905
+    present current right share shares shared many count reason let happen happens""".split()  # noqa: SIM905
 )
+_ADVERB = re.compile(r"(?!family|assembly|anomaly)[a-z]{3,}[a-oq-z]ly")
 _OPENING = re.compile(
     r"(?i)^\W*(?:(?:do|does) (?:you|we|anyone) know|i(?: would|['’]d)? (?:want|need|like) to know"
     r"|find(?: me)?(?: out)?|remind me|i wonder|identify)\b"
@@ -45,7 +46,14 @@ _PAST = frozenset({"former", "formerly", "previous", "previously", "ex", "next",
 _RELATIVE = frozenset({"that", "which", "who", "whom", "whose", "where"})
 _JOINS = frozenset({"and", "but", "or", ","})
 _NEGATIONS = frozenset({"not", "n't", "never", "except", "without", "besides"})
-_FELLOWS = {"teammate": "member", "colleague": "member", "coworker": "employ", "peer": "supervise"}
+_FELLOWS = {
+    root("teammate"): "member",
+    root("colleague"): "member",
+    root("coworker"): "employ",
+    root("classmate"): "study",
+    root("peer"): "supervise",
+}
+"""Those who share a relation of this family with someone."""
 
 
 class Cue(NamedTuple):
@@ -101,21 +109,17 @@ def _words(text: str, named: Sequence[Node]) -> tuple[list[str], dict[int, Node]
             places[len(words)], done = node, end
             words.append(NAME)
     words += _plain_words(text[done:])
+    if words[-1:] == ["do"] and words[0].lower() == "what":
+        words += ["for", "work"]
     if words and words[0].lower() in PREPOSITIONS and words[1:2] != [NAME]:  # "To whom ...?"
         words, places = [*words[1:], words[0].lower()], {at - 1: n for at, n in places.items()}
     return words, places
 
 
 def _plain_words(text: str) -> list[str]:
-    def is_adverb(word: str) -> bool:
-        return (
-            word in ADVERBS
-            or (word.endswith("ly") and (root(word),) not in SENSES)
-            or (word == "directly")
-        )
-
+    """Without adverbs, which never name a relation."""
     words = _WORD.findall(text)
-    return [w for w in words if w in _PAST or w.istitle() or not is_adverb(w) or w == "family"]
+    return [w for w in words if w in _PAST or not (w in ADVERBS or _ADVERB.fullmatch(w))]
 
 
 def _listed_with(words: list[str], at: int) -> tuple[int, int]:
@@ -184,20 +188,23 @@ class _Clause:
         senses = [sense for sense in senses if sense.noun == noun]
         if family := _FELLOWS.get(root(word)):
             senses, repeat = [*senses, Sense(family, True, True, False)], "back"
-        part = self._part(at, at + length, noun, senses)
+        if self._word(at - 1) == "of" and self._word(at - 2) in ("kind", "type", "sort"):
+            senses = [*senses, Sense("category", True, False, True)]
+        part, zone = self._part(at, at + length, noun, senses), self._zone(at, noun)
         particle = words[length - 1] if words[length - 1] in PREPOSITIONS else ""
-        if not particle and part == "relation" and self._word(at + length) in PREPOSITIONS:
+        takes_one = not particle and part == "relation" and zone != "own"
+        if takes_one and self._word(at + length) in PREPOSITIONS:
             particle, length = self._word(at + length), length + 1
         end = at + length
         if noun:
-            does, sure = not self._names_the_known(at, end, particle), part == "relation"
+            does = part == "wanted" or not self._names_the_known(at, end, particle)
+            sure = part != "sort"
         else:
             passive = particle == "by" or self._word(end) == "by"
             does = (at < self._first) != passive
             sure = passive or self._is_plain_verb(at, words[:length], particle)
         phrase = self._words[at:end] if not repeat else words[:length]
         wording = word_it(phrase, senses, particle, noun=noun, does=does, sure=sure)
-        zone = self._zone(at, noun)
         return Cue(at, end, wording, noun, part, zone, self._rank(at, zone, part), repeat)
 
     def _repeated(self, at: int) -> tuple[str, Literal["", "again", "back"]]:
@@ -224,6 +231,8 @@ class _Clause:
             return not is_verb_form(word) or after in AUXILIARIES or self._is_content(end)
         if determined or before in ("which", "whose", "same", "many", "other"):
             return before != "which" or not is_verb_form(word) or self._is_wh(at - 1)
+        if is_participle(word) and word.endswith("ed"):
+            return False
         if len(forms := {sense.noun for sense in senses}) == 1:
             return forms.pop()
         if after == "of" or self._is_possessive(end):
@@ -251,9 +260,11 @@ class _Clause:
         inner = "of" in self._words[opening:at] and self._word(opening) not in (*_FILLER, "of")
         if self._is_wh(opening - 1) and not inner and not self._is_possessive(end):
             return "wanted"
-        if after == "of" or self._zone(at, noun) == "own" or self._word(at - 1) == "whose":
+        if after in ("of", "to", "for") or self._zone(at, noun) == "own":
             return "relation"
-        if self._word(at - 1) in ("same", "as") or any(s.first and not s.loose for s in senses):
+        if self._word(at - 1) in ("same", "as", "whose") or any(
+            s.first and not s.loose for s in senses
+        ):
             return "relation"
         if after in _RELATIVE or after == NAME or at < self._first or at == self._last + 1:
             return "sort"

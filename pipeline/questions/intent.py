@@ -53,17 +53,17 @@ _PRECEDENT = _pattern(
 )
 _ASKING = frozenset(
     terms(
-        """able advice analogous analogy agent apart ask assign assist attempt avoid before best
-        better candidate capable case choice choose colleague comparable consult contact currently
-        deal deliver developer done employee engineer expert expertise experience experienced
-        familiar find fit get give go go-to good great handle happen help ideal issue job know
-        knowledge knowledgeable last learn least like likely look lowest matter member need people
-        person pick please precedent prefer previous prior past problem proficient qualified
-        question reach recommend record regarding related reliable reliably resemble right run set
-        similar skill skilled speak specialist specialize stuff strongest succeed success successful
-        suggest suit suitable take talk task teammate tell thing time tool topic track trust try
-        turn understand unreliable use want work worst earlier flaky rate call error fail failure cause
-        reason wrong often common commonest"""
+        """able advice agent analogous analogy apart ask assign assist attempt avoid based before
+        best better call candidate capable case cause choice choose colleague common commonest
+        comparable consult contact currently deal deliver developer done earlier employee engineer
+        error experience experienced expert expertise fail failure familiar find fit flaky get give
+        go go-to good great handle happen help ideal issue job know knowledge knowledgeable last
+        learn least like likely live look lowest matter member need often past people person pick
+        please precedent prefer previous prior problem proficient qualified question rate reach
+        reason recommend record regarding related reliable reliably resemble right run set similar
+        skill skilled speak specialist specialize strongest stuff succeed success successful suggest
+        suit suitable take talk task teammate tell thing time tool topic track trust try turn
+        understand unreliable use want work worst wrong"""
     )
 )
 """Words that frame a request, and say nothing of its subject."""

@@ -82,9 +82,9 @@ _FAMILIES = {
     "write": """write, author, pen, script, draft, ~compose, ~behind | ~by
         | writer, author, screenwriter, scriptwriter, novelist, playwright, poet, ~creator |""",
     "found": "founded, establish, start, set up, ~launch, ~create | | founder, ~creator |",
-    "direct": "direct, helm | ~by | director, filmmaker |",
-    "act": """act in, act, star in, appear in, play in, perform in, feature in, cast in, ~in
-        | feature, cast, ~with | actor, actress, star, cast, performer |""",
+    "direct": "direct, helm, ~make | ~by | director, filmmaker |",
+    "act": """act in, act, star in, appear in, play in, perform in, feature in, cast in, star, ~in
+        | feature, cast, star, ~with | actor, actress, star, cast, performer |""",
     "publish": """publish, release, put out, issue, print, bring out, ~distribute | come out
         | publisher, imprint, ~label, ~press | publication""",
     "supply": """supply, provide, sell, deliver, ship, furnish, distribute | buy from, source from,
@@ -113,12 +113,13 @@ _FAMILIES = {
     "visit": "visit, travel to, tour, ~go to | | visitor | destination",
     "parent": """| | parent, father, mother, dad, mom, mum
         | child, kid, son, daughter, offspring, heir, descendant""",
-    "occupation": """work as, do for a living, do for work, earn a living, ~at | |
-        | job, profession, occupation, career, role, position, line of work, ~title, ~trade""",
-    "gender": "| | | gender, sex",
+    "occupation": """work as, do for a living, do for work, earn a living, is a, ~at | |
+        | job, profession, occupation, career, role, position, line of work, line of business,
+        ~title, ~trade""",
+    "gender": "| | | gender, sex, man or woman, man or a woman, male or female",
     "religion": "believe in, worship, ~practice | | | religion, faith, belief",
     "ethnicity": "| | | ethnicity, race",
-    "category": "classify as, ~in | | | genre, category, style",
+    "category": "classify as, is a, instance of, ~in | | | genre, category, style",
     "age": "| | | age, old",
     "spouse": """marry, marry to, wed | | spouse, wife, husband, other half, better half, ~partner,
         ~couple |""",
@@ -126,6 +127,7 @@ _FAMILIES = {
     "friend": "befriend | | friend, pal, buddy |",
     "colleague": """work with, collaborate with, pair with, partner with, team up with |
         | colleague, coworker, collaborator, teammate, partner, peer |""",
+    "win": "win, earn, receive, ~get | award to, ~go to | winner, recipient | award, prize",
     "border": "border, adjoin, next to, adjacent to | | neighbor, neighbour |",
 }
 

@@ -9,7 +9,9 @@ from thence.pipeline.questions.relations import SENSES, root
 from thence.pipeline.questions.wording import bare_root
 from thence.pipeline.text.english import AUXILIARIES, STOP_WORDS
 from thence.pipeline.text.matching import occurrences, tidy
+from thence.pipeline.text.normal import predicate_key
 from thence.pipeline.text.words import terms
+from thence.schemas.memories import Memory
 
 _WORD = re.compile(r"\w+(?:['’.-]\w+)*")
 _FRAMING = frozenset(
@@ -67,6 +69,12 @@ class Asked:
 
     def coverage(self, sentence: str) -> float:
         return len(self.held(sentence)) / len(self.words) if self.words else 1.0
+
+    def is_edge_of(self, memory: Memory) -> bool:
+        """Whether the memory states the relation asked about, so that the graph has had its say."""
+        predicates = [predicate_key(f.predicate) for f in memory.relations if f.origin == "stated"]
+        held = self.held(" ".join(predicates).replace("_", " "))
+        return bool(self.named and self.words) and self.words[0] in held
 
     def names_in(self, text: str) -> list[Named]:
         return [node for node in self.named if _place(tidy(text), node) is not None]

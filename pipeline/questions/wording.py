@@ -46,6 +46,11 @@ class Wording(NamedTuple):
     """Its role in the relation that its own words name."""
 
     @property
+    def head(self) -> str:
+        """Its last word before any preposition."""
+        return self.text.removesuffix(f" {self.particle}").rpartition(" ")[2]
+
+    @property
     def families(self) -> set[str]:
         return {role.family for role in self.roles}
 
@@ -146,7 +151,10 @@ def agreement(phrase: Wording, predicate: Wording) -> Agreement | None:
                 towards = None if mine.family in MUTUAL else mine.first == theirs.first
                 found.append(Agreement(strength, towards, mine.sure and theirs.sure))
     if found:
-        return max(found, key=lambda each: (each.strength, each.sure))
+        best = max(found, key=lambda each: (each.strength, each.sure))
+        # A film stars an actor, and an actor stars in a film.
+        torn = best._replace(towards_subject=not best.towards_subject) in found
+        return best._replace(towards_subject=None) if torn else best
     particles = {_particle(phrase), _particle(predicate)}
     if not literal or (phrase.roles and predicate.roles and len(particles - {""}) == 2):
         return None  # to work on a thing is not to work for it

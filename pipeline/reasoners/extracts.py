@@ -18,7 +18,7 @@ AS_GOOD = 0.7
 """A further extract must score this share of the first."""
 
 LEAST_COVERAGE = 0.66
-"""Of a question's words, where the graph has read the memory and found no answer in it."""
+"""Of a question's words, for a memory that is unlikely to hold its answer."""
 
 _SENTENCES_READ = 40
 
@@ -50,15 +50,19 @@ def extracts(evidence: Evidence) -> list[Extract]:
 
 
 def _best_of(hit: Hit, asked: Asked, admission: Admission, who: bool) -> Extract | None:
-    if hit.kind == "outcome" or (who and hit.kind in ("task", "call")):
+    if hit.kind == "outcome" or (who and (hit.kind in ("task", "call") or asked.is_edge_of(hit))):
         return None
     if asked.named and not _concerns(hit, asked):
         return None
-    strict = bool(asked.words) and (who or (_is_in_graph(hit) and bool(asked.named)))
+    # A request or a tool's output is seldom an answer, and the graph has had its say on its edges.
+    doubtful = hit.kind in ("task", "call") or (_is_in_graph(hit) and bool(asked.named))
+    strict = bool(asked.words) and (who or doubtful)
     scored = [
         (asked.coverage(text), len(asked.names_in(text)), -place, text)
         for place, text in enumerate(_passages(hit))
-        if admission.allows_quoting(hit, text) and not asked.is_reversed_in(text)
+        if not text.endswith(("?", "？"))
+        and admission.allows_quoting(hit, text)
+        and not asked.is_reversed_in(text)
     ]
     if not scored:
         return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from thence.pipeline.findings.analogies import analogy
 from thence.pipeline.findings.phrases import count_of, excerpt, percent
-from thence.pipeline.outcomes.contrast import as_precedent, succeeded
+from thence.pipeline.outcomes.contrast import as_precedent, contrast
 from thence.pipeline.outcomes.deliveries import MOST_CITED
 from thence.pipeline.proposals import Conclusion, actor_basis
 from thence.pipeline.rates import wilson
@@ -85,10 +85,8 @@ def analogy_lessons(work: Work) -> Iterator[Conclusion]:
     for kind in work.kinds[:MOST_KINDS]:
         latest = kind.runs[-COMPARED:]
         runs = [as_precedent(each.run, each.task.content) for each in latest]
-        if len(runs) < LEAST_RUNS or len(set(map(succeeded, runs))) < 2:
-            continue
-        statement = analogy(runs)
-        if statement.entities:  # else there is only a rate, and nothing to learn from
+        if len(runs) >= LEAST_RUNS and contrast(runs).traits:  # a rate alone teaches nothing
+            statement = analogy(runs)
             run_of = {
                 id_: each.run.id
                 for each, run in zip(latest, runs, strict=True)
