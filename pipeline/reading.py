@@ -28,7 +28,7 @@ def memory(store: Store, memory_id: str) -> Memory:
     found = store.memories.get([memory_id]).get(memory_id)
     if found is None:
         raise NotFoundError(f"There is no memory {memory_id!r} in {store.namespace!r}.")
-    return found
+    return found.model_copy(deep=True)  # the store shares its own, and a caller may change lists
 
 
 def tool_stats(

@@ -89,7 +89,7 @@ class Client:
 
     # Publishing
 
-    def publish(self, events: Publishable | Iterable[Publishable], **envelope: Any) -> list[str]:
+    def publish(self, /, events: Publishable | Iterable[Publishable], **envelope: Any) -> list[str]:
         """Store one event or many, all or none, and return their ids once they are durable.
 
         `envelope` (`run_id`, `actor`, `time` and so on) fills in what an event leaves out.

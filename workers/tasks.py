@@ -108,7 +108,7 @@ def publish(process: Process, events: Any, namespace: str | None = None) -> None
 
 
 def register(app: Celery, process: Process) -> None:
-    plain = [ingest, embed, extract, reflect, sweep, schedule_reflection]
+    plain: list[Callable[..., None]] = [ingest, embed, extract, reflect, sweep, schedule_reflection]
     tasks: dict[str, Callable[..., None]] = {task.__name__: task for task in plain}
     tasks |= {name: partial(stage, name) for name in STAGES}
     for name, task in tasks.items():

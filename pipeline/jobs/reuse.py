@@ -54,8 +54,8 @@ def reuse(earlier: Footing, evidence: Evidence) -> Inference | None:
         return None
     if not {*cited, *(i for c in conclusions for i in c.source_ids)} <= evidence.sources.keys():
         return None
-    update = {"answer": answer, "conclusions": conclusions, "source_ids": cited}
-    return inference.model_copy(update=update | {"token_usage": TokenUsage(), "rejections": []})
+    refreshed = {"answer": answer, "conclusions": conclusions, "source_ids": cited}
+    return inference.model_copy(update=refreshed | {"token_usage": TokenUsage(), "rejections": []})
 
 
 _Pairs = list[tuple[Statement, Statement]]

@@ -184,7 +184,7 @@ def _facets(memory: Memory) -> Iterator[tuple[str, str]]:
             yield name_key(entity.name), keys.join("t", entity.type)
     for fact in memory.relations:
         for direction, name in (("out", fact.subject), ("in", fact.object)):
-            yield name_key(name), keys.join("n", name)
+            yield name_key(name), keys.join("R" if fact.origin == "stated" else "n", name)
             yield name_key(name), keys.join(direction, predicate_key(fact.predicate))
     if memory.speaker:
         yield name_key(memory.speaker), keys.join("is", "speaker")
@@ -230,12 +230,12 @@ def _node(key: str, facets: dict[str, _Facets]) -> Node:
     directions: tuple[Direction, ...] = ("out", "in")
     return Node(
         key=key,
-        name=_commonest(own.get("N")) or _commonest(own.get("n")) or key,
+        name=_commonest(own.get("N") or own.get("R") or own.get("n")) or key,
         type=stated_type or _commonest(merged("t")) or UNTYPED,
         typed=stated_type is not None,
         spellings=spellings,
         aliases=aliases,
-        memories=max(own.get(kind, Counter()).total() for kind in "Nn"),
+        memories=max(own.get(kind, Counter()).total() for kind in "NRn"),
         speaks="speaker" in roles,
         acts="actor" in roles,
         predicates=[(d, p, n) for d in directions for p, n in sorted(merged(d).items())],

@@ -1,6 +1,7 @@
 """Memories, and what is known of their endings."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from pydantic import Field
@@ -15,6 +16,7 @@ from thence.schemas.memories import Memory
 
 TASK_CHARS = 1_000
 """How much of its run's task a tool call carries."""
+_CACHED_CHARS = 4_000
 
 Replacement = tuple[int, str]
 """When, and by which memory."""
@@ -45,7 +47,7 @@ class Memories(Part):
         found = {}
         for memory_id, text, ending in zip(wanted, stored, endings, strict=True):
             if text:
-                memory = Memory.model_validate_json(text)
+                memory = (_parse if len(text) < _CACHED_CHARS else _parse.__wrapped__)(text)
                 found[memory_id] = _ended(memory, ending) if ending else memory
         return self._with_tasks(found)
 
@@ -116,6 +118,12 @@ class Memories(Part):
             change.do("HSET", self.keys.endings, memory_id, ending.compact())
         else:
             change.do("HDEL", self.keys.endings, memory_id)
+
+
+@lru_cache(maxsize=2_048)
+def _parse(stored: str) -> Memory:
+    """Searches meet the same memories again and again. Keyed by content, it is never stale."""
+    return Memory.model_validate_json(stored)
 
 
 def _ended(memory: Memory, stored: str) -> Memory:

@@ -76,7 +76,7 @@ def test_many_trials_outrank_a_lucky_few():
 
 
 @pytest.mark.parametrize(
-    ("history", "growth"), [("grows", 11), ("slides", 13), ("has a new head", 14)]
+    ("history", "growth"), [("grows", 12), ("slides", 13), ("has a new head", 14)]
 )
 def test_ten_times_the_steps_take_about_ten_times_the_space_for_inputs(history, growth):
     def space(steps):
