@@ -20,6 +20,7 @@ def config(size: int) -> edge.EdgeConfig:
         # Vectors have unit length, so their dot product is their cosine.
         vectors={payload.DENSE: edge.EdgeVectorParams(size, edge.Distance.Dot, datatype=half)},
         sparse_vectors={payload.KEYWORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
+        max_search_threads=1,  # the shard is one segment, so more threads would only spin
     )
 
 

@@ -1,7 +1,7 @@
 """What a point says about its memory. Apart from the id, nothing here is the user's text."""
 
+from functools import lru_cache
 from typing import Any
-from uuid import UUID
 
 import orjson
 
@@ -32,10 +32,12 @@ CONTINUATION = "more"
 
 
 def point_id(namespace: str, memory_id: str, start: int = 0) -> str:
-    """The id of the point for the passage that begins at `start`."""
-    return str(UUID(digest(namespace, memory_id, str(start), size=16)))
+    """The UUID of the point for the passage that begins at `start`."""
+    h = digest(namespace, memory_id, str(start), size=16)
+    return f"{h[:8]}-{h[8:12]}-{h[12:16]}-{h[16:20]}-{h[20:]}"
 
 
+@lru_cache(maxsize=1_024)
 def namespace_tag(namespace: str) -> str:
     return digest(namespace, size=12)
 

@@ -90,6 +90,7 @@ def build_write(
     kept = {memory.id: memory for memory in memories if memory.id not in removed}
     parts = [(memory, *part) for memory in kept.values() for part in _passages(memory)]
     vectors = embedder.embed([meaning for _, _, meaning, _ in parts])
+    vectors = vectors.astype(_WIRE_FLOAT).astype(np.float32)  # the same whether or not it travels
     points = [
         Point(
             id=payload.point_id(namespace, memory.id, span[0] if span else 0),

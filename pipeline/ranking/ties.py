@@ -45,7 +45,12 @@ def choose_sources(goal: Goal, matched: list[Found], store: "Store") -> list[Sou
     best = [item for item in best if scores[item.memory.id] > 0]
     texts = [tidy(item.memory.content) for item in best]
     ignored = goal.names | goal.speakers | EVERYDAY
-    keys = [_possible_names(item, text) - ignored for item, text in zip(best, texts, strict=True)]
+    # In a conversation, a speaker's name is mostly a form of address.
+    voices = {name_key(name) for name in {f.memory.speaker for f in matched} if name}
+    keys = [
+        _possible_names(goal, item, text) - ignored - (voices if item.memory.speaker else set())
+        for item, text in zip(best, texts, strict=True)
+    ]
     nodes = store.graph.nodes(key for some in keys for key in some)
     sources = [
         Source(
@@ -56,8 +61,7 @@ def choose_sources(goal: Goal, matched: list[Found], store: "Store") -> list[Sou
             {
                 spelling: node
                 for key in sorted(some)
-                # In a conversation, a speaker's name is mostly a form of address.
-                if (node := nodes.get(key)) and not (node.speaks and item.memory.speaker)
+                if (node := nodes.get(key))
                 for spelling in node.spellings
             },
         )
@@ -121,14 +125,16 @@ def _standing(found: list[Found]) -> dict[str, float]:
     return scores
 
 
-def _possible_names(item: Found, text: str) -> set[str]:
+def _possible_names(goal: Goal, item: Found, text: str) -> set[str]:
     memory, folded = item.memory, text.casefold()
     keys = {key for e in memory.mentions if (key := name_key(e.name)) in folded}
-    whole = "\n".join(keys)
-    plain = {key for key in plain_spans(folded) if key not in whole}  # New York is not York
+    # What a named speaker said is already the answer: it is not worth a look at every word.
+    if not (goal.speakers and memory.speaker):
+        whole = "\n".join(keys)
+        keys |= {key for key in plain_spans(folded) if key not in whole}  # New York is not York
     stated = [entity.name for entity in memory.entities]
     stated += [name for fact in memory.relations for name in (fact.subject, fact.object)]
-    return (keys | plain | set(map(name_key, stated))) - {name_key(memory.speaker or "")}
+    return keys.union(map(name_key, stated))
 
 
 def _holds(text: str, key: str) -> bool:
