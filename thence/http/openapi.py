@@ -7,6 +7,8 @@ from pydantic import TypeAdapter
 
 _MARK = "x-body"
 _REF = "#/components/schemas/{model}Input"
+_RAW = {"application/json": {"type": "object"}}
+_BYTES = {"type": "string", "format": "binary"}
 _bodies: list[Any] = []
 """Their schemas are worked out only when the document is asked for, to keep the start quick."""
 
@@ -19,7 +21,8 @@ def takes(kind: Any) -> dict[str, Any]:
 
 def takes_raw(*media_types: str) -> dict[str, Any]:
     """The same, for a body whose form is defined elsewhere."""
-    return {"requestBody": {"required": True, "content": {name: {} for name in media_types}}}
+    content = {name: {"schema": _RAW.get(name, _BYTES)} for name in media_types}
+    return {"requestBody": {"content": content}}
 
 
 class Api(FastAPI):
@@ -39,5 +42,6 @@ class Api(FastAPI):
                     "application/json": {"schema": bodies[operation.pop(_MARK), "validation"]}
                 }
                 operation["requestBody"] = {"required": True, "content": content}
-        document["security"] = [{}, {"ApiKey": []}]
+            if operation.get("security"):
+                operation["security"].append({})  # on loopback, a key is optional
         return document

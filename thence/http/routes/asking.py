@@ -1,7 +1,6 @@
 """Searching and reasoning."""
 
 import time
-from contextlib import suppress
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
@@ -51,7 +50,7 @@ async def submit(request: Request, response: Response, client: Reader, caller: C
     job = await caller.service.lanes.admitting.run(client.submit, query)
     namespace = quote(client.namespace, safe="")
     response.headers["Location"] = f"/v1/namespaces/{namespace}/jobs/{job.id}"
-    return JobView(id=job.id, status="queued")
+    return await caller.service.lanes.admitting.run(_view, job, 0)
 
 
 @router.get("/jobs/{id:encoded}")
@@ -109,11 +108,9 @@ async def _question(request: Request, caller: Caller) -> ReasoningQuery:
 
 
 def _view(job: Job, seconds: float) -> JobView:
-    while True:
-        try:
-            with suppress(TimedOutError):
-                return JobView(id=job.id, status="done", result=job.result(seconds))
-        except JobFailedError as error:
-            return JobView(id=job.id, status=job.status, error=str(error))
-        if (status := job.status) in ("queued", "running"):  # else it has just ended
-            return JobView(id=job.id, status=status)
+    try:
+        return JobView(id=job.id, status="done", result=job.result(seconds))
+    except JobFailedError as error:
+        return JobView(id=job.id, status=job.status, error=str(error))
+    except TimedOutError:  # if it has ended this instant, the next look has its result
+        return JobView(id=job.id, status="queued" if job.status == "queued" else "running")

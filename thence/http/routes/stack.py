@@ -13,7 +13,7 @@ router = APIRouter(tags=["Stack"])
 
 
 @open_router.head("/healthz", include_in_schema=False)
-@open_router.get("/healthz", responses={503: {"model": Health}}, openapi_extra={"security": []})
+@open_router.get("/healthz", responses={503: {"model": Health}})
 def health(request: Request, response: Response, service: Serving) -> Health:
     """200 if Redis takes writes, every queue has a worker and beat is ticking, else 503."""
     status = service.client.status()

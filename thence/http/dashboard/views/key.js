@@ -8,6 +8,7 @@ export default function key() {
   apiKey.clear();
   const input = h("input", {
     type: "password",
+    autocomplete: "current-password",
     "aria-label": "API key",
     placeholder: "thence_key_…",
     pattern: "\\s*[!-~]+\\s*", // what a header can carry

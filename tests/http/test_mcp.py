@@ -1,0 +1,87 @@
+import asyncio
+import json
+import subprocess
+import sys
+
+from mcp import Client, StdioServerParameters
+
+from tests.http.serving import FACTS, QUESTION, command
+
+
+def talk(env, namespace, conversation):
+    async def run():
+        arguments = ["-m", "thence", "mcp", "--namespace", namespace]
+        server = StdioServerParameters(command=sys.executable, args=arguments, env=env)
+        async with Client(server) as session:
+            await conversation(session)
+
+    asyncio.run(run())
+
+
+def test_a_model_can_remember_ask_explain_and_forget(stack, client):
+    failing = {"type": "action", "tool_calls": [{"name": "deploy", "error": "lock 17 is held"}]}
+    client.publish([failing] * 3)
+
+    async def conversation(session):
+        async def call(name, **arguments):
+            result = await session.call_tool(name, arguments)
+            assert not result.is_error, result.content
+            return result.structured_content
+
+        async def refusal(name, **arguments):
+            result = await session.call_tool(name, arguments)
+            assert result.is_error
+            return result.content[0].text
+
+        tools = {tool.name: tool for tool in (await session.list_tools()).tools}
+        assert set(tools) == {"remember", "search", "ask", "explain", "tool_advice", "forget"}
+        assert [name for name, t in tools.items() if t.annotations.destructive_hint] == ["forget"]
+        for tool in tools.values():
+            assert all("description" in p for p in tool.input_schema["properties"].values())
+
+        owner, team = [
+            (await call("remember", content=each["content"], relations=each["relations"]))["id"]
+            for each in FACTS
+        ]
+        answer = await call("ask", question=QUESTION["goal"])
+        assert "Payments" in answer["answer"]
+        why = await call("explain", id=answer["conclusions"][0]["id"])
+        assert {source["id"] for source in why["sources"]} == {owner, team}
+        assert (await call("search", query="Who owns Billing?"))["memories"][0]["id"] == owner
+
+        advice = await call("tool_advice", tool="deploy")
+        assert advice["tools"][0]["failures"] == 3
+        assert "is held" in advice["advice"]
+        assert (await call("tool_advice", tool="deplyo"))["known_tools"] == ["deploy"]
+
+        assert "exactly one" in await refusal("forget")
+        assert "no memory" in await refusal("explain", id="made-up")
+        assert (await call("forget", id=team))["removed"]["events"] == 1
+        assert "Payments" not in (await call("ask", question=QUESTION["goal"]))["answer"]
+
+    talk(stack.env, client.namespace, conversation)
+
+
+def test_with_no_stack_the_model_is_told_what_to_do_and_stdout_stays_protocol(monkeypatch):
+    monkeypatch.setenv("THENCE_LOG_LEVEL", "debug")
+    hello = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "test", "version": "1"},
+    }
+    search = {"name": "search", "arguments": {"query": "x"}}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    with subprocess.Popen(command("mcp"), **pipes) as server:
+
+        def send(**message):
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin)
+
+        send(id=1, method="initialize", params=hello)
+        assert json.loads(server.stdout.readline())["id"] == 1
+        send(method="notifications/initialized")
+        send(id=2, method="tools/call", params=search)
+        result = json.loads(server.stdout.readline())["result"]
+        rest, _ = server.communicate()
+    assert result["isError"]
+    assert "thence up" in result["content"][0]["text"]
+    assert (rest, server.returncode) == ("", 0)
