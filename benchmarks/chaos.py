@@ -169,11 +169,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="thence-chaos-") as home:
         report = run(Path(home), **vars(parser.parse_args()))
     print(f"{report.events:,} events, {report.jobs} jobs, {len(report.pauses)} kills")
+    print("From a kill until all the work sent around it is done, by what was killed:")
     for victim in VICTIMS:
         if seconds := [pause for role, pause in report.pauses if role == victim]:
-            print(
-                f"{victim:>7}: all work done {median(seconds):.1f} s after a kill, at most {max(seconds):.1f} s"
-            )
+            print(f"{victim:>7}: done in {median(seconds):.1f} s, at most {max(seconds):.1f} s")
     slow = [
         f"work took {s:.1f} s to finish after {role} was killed"
         for role, s in report.pauses

@@ -16,10 +16,12 @@ _REBUILD_START_SECONDS = 600
 """For the index worker to queue every memory. Embedding them is waited for separately."""
 
 
-def apply_backlog(store: Store) -> None:
+def apply_backlog(store: Store, deadline: Deadline) -> None:
     """Apply what is acknowledged, here and now. It needs no worker, and repeats nothing."""
-    if last := store.events.extent()[2]:
-        apply_through(store, last)
+    last = store.events.extent()[2]
+    while last and apply_through(store, last):
+        if not store.events.has_passed(last):
+            deadline.check("Events are still waiting to be applied")
 
 
 def reflect(store: Store, deadline: Deadline) -> ReflectionReport:

@@ -1,11 +1,10 @@
-"""`search`: the first four stages in one process, with no job."""
+"""`search`: the first four stages in one process, with no job. The asker has settled."""
 
 from thence.pipeline.context import Resources
 from thence.pipeline.filter import apply_filters
 from thence.pipeline.retrieve import retrieve
 from thence.pipeline.score import score
 from thence.pipeline.traverse import traverse
-from thence.pipeline.withdrawal.settling import settle
 from thence.schemas.memories import Hit
 from thence.schemas.queries import ReasoningQuery
 
@@ -13,6 +12,5 @@ from thence.schemas.queries import ReasoningQuery
 def search(query: ReasoningQuery, resources: Resources, *, strict: bool = False) -> list[Hit]:
     """The best matches. If `strict`, only those that bear on the goal, as in reasoning."""
     store = resources.store
-    settle(store)
     evidence = traverse(retrieve(query, resources, searching=not strict), resources)
     return score(apply_filters(evidence, store), store).hits[: query.max_results]

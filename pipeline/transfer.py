@@ -14,6 +14,7 @@ from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.connection import require_format
 from thence.pipeline.store.ledger import Call, Entry
 from thence.pipeline.store.records import Record
+from thence.pipeline.waiting import Deadline
 from thence.pipeline.withdrawal.forgetting import Selector, forget, forget_ids
 from thence.pipeline.withdrawal.settling import settle, settled_changes
 from thence.schemas.base import Model, Name, now
@@ -39,7 +40,7 @@ class _Forgotten(Model):
 
 def export(store: Store) -> Iterator[str]:
     """Every acknowledged event is in it. Those published while it runs may not be."""
-    apply_backlog(store)
+    apply_backlog(store, Deadline(None))
     before, count = settle(store), 0
     yield _line("header", {"format": keys.FORMAT, "namespace": store.namespace, "time": now()})
     for count, (kind, fields) in enumerate(_records(store), 1):  # noqa: B007 (read after the loop)
@@ -152,7 +153,8 @@ def _restore_events(store: Store, events: list[_Event]) -> None:
         rows = zip(by_id.values(), known, forgotten, strict=True)
         records.add(store, change, [r for r, entry, gone in rows if entry is None and not gone])
         if change.commit():
-            return
+            break
+    store.note_rebuilding()
 
 
 def _restore_conclusions(store: Store, conclusions: list[StoredConclusion]) -> None:

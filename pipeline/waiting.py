@@ -48,6 +48,12 @@ class Deadline:
             self._outage = error
             time.sleep(max(min(_OUTAGE_PAUSE_SECONDS, self.left), 0))
 
+    def persist(self, attempt: Callable[[], _T]) -> _T:
+        while True:
+            with self.riding_out():
+                return attempt()
+            self.check("Redis is still out of reach")
+
     def check(self, situation: str) -> None:
         if self.left <= 0:
             advice = self._outage or "The work goes on; check `thence status`."

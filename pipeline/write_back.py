@@ -14,7 +14,7 @@ from thence.pipeline.store.change import Change
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.jobs import JobRecord
 from thence.pipeline.store.policy import Policy
-from thence.pipeline.withdrawal.settling import settled_changes, still_stand
+from thence.pipeline.withdrawal.settling import STAGE_SECONDS, settled_changes, still_stand
 from thence.schemas.base import micros_from_now, now, to_micros
 from thence.schemas.memories import DerivedMemory
 from thence.schemas.queries import ReasoningTrace, Rejection, StageTrace
@@ -32,7 +32,7 @@ def write_back(
 ) -> None:
     started, query = time.perf_counter(), progress.evidence.query
     cites = progress.cites()
-    for change, turn, counters in settled_changes(store):
+    for change, turn, counters in settled_changes(store, STAGE_SECONDS):
         store.jobs.guard(change, job)
         if not still_stand(store, cites, progress.turn, counters, query.constraints.as_of):
             raise EvidenceGoneError

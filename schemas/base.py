@@ -20,6 +20,7 @@ from thence.schemas.errors import InvalidInputError
 
 _S = TypeVar("_S", bound=Sized)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LAST = datetime.max.replace(tzinfo=UTC) - _EPOCH
 _MICROSECOND = timedelta(microseconds=1)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DATE_OR_EPOCH = re.compile(r"(19|20)\d\d((0[1-9]|1[0-2])[0-3]\d)?")
@@ -79,7 +80,8 @@ def to_micros(time: datetime) -> int:
 
 
 def from_micros(micros: float) -> datetime:
-    return _EPOCH + timedelta(microseconds=int(micros))
+    """A sorted set's score is a float, which can round past the last moment of the year 9999."""
+    return _EPOCH + min(timedelta(microseconds=int(micros)), _LAST)
 
 
 def at_most(limit: int, unit: str) -> AfterValidator:

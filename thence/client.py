@@ -20,7 +20,7 @@ from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store, keys
 from thence.pipeline.store.connection import check_format, connect, redis_url
 from thence.pipeline.withdrawal import erasing, forgetting
-from thence.pipeline.withdrawal.settling import settle
+from thence.pipeline.withdrawal.settling import SETTLE_SECONDS, settle
 from thence.schemas import limits, reports
 from thence.schemas.errors import IncompatibleDataError, ThenceError, UnavailableError
 from thence.schemas.events import Event
@@ -80,8 +80,8 @@ class Client:
         check_format(redis)
         return Store(redis, self.namespace)
 
-    def _settled(self) -> Store:
-        settle(self._store)
+    def _settled(self, timeout: float = SETTLE_SECONDS) -> Store:
+        settle(self._store, timeout)
         return self._store
 
     def _query(self, query: Query) -> ReasoningQuery:
@@ -108,7 +108,8 @@ class Client:
         deadline = waiting.Deadline(timeout)
         if not timeline.flush(self, min(deadline.left, threading.TIMEOUT_MAX)):
             deadline.check("Captured steps are still waiting to be published")
-        waiting.sync(self._store, deadline)
+        redis_url(self.settings)  # with no stack at all, there is no restart to wait for
+        waiting.sync(deadline.persist(lambda: self._store), deadline)
 
     # Finding
 
@@ -164,7 +165,7 @@ class Client:
     def _ask_index(self, operation: Any, query: ReasoningQuery, timeout: float, **more: Any) -> Any:
         fields = query.model_dump(mode="json", exclude_defaults=True)
         return ask_index(
-            self._store.redis, operation, self.namespace, timeout, query=fields, **more
+            self._settled(timeout).redis, operation, self.namespace, timeout, query=fields, **more
         )
 
     # Reasoning
@@ -245,10 +246,10 @@ class Client:
         run = checked(run_id=run_id).run_id
         return reading.events(self._settled(), run, *_page(limit, offset))
 
-    def timeline(self, run_id: str) -> "AgentMemory":
+    def timeline(self, run_id: str, timeout: float = 60) -> "AgentMemory":
         """A run as an `AgentMemory`, with every step published so far. Append to resume it."""
         timeline.flush(self, _CLOSE_SECONDS)
-        operations.apply_backlog(self._store)
+        operations.apply_backlog(self._store, waiting.Deadline(timeout))
         return timeline.AgentMemory.from_events(run_id, self.events(run_id), self)
 
     def entities(self, *, limit: int | None = None, offset: int = 0) -> list[reports.EntitySummary]:

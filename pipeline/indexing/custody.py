@@ -43,6 +43,7 @@ class Custodian:
 
     def write(self, write: IndexWrite, model: str) -> None:
         self._require_ready().require_model(model)
+        self._drop_erased()  # or old points would crowd out those of a name that is used again
         self._index.write(write)
 
     def _require_ready(self) -> Stamp:
@@ -111,8 +112,7 @@ class Custodian:
             store.unindexed.add(change, ids)
             change.do("EXPIRE", keys.lease("rebuild"), _REBUILD_LEASE_SECONDS)
             change.commit()
-        if last := store.unindexed.extent()[2]:
-            store.state.set_mark("rebuild", last)
+        store.note_rebuilding()
 
     def _audit(self) -> None:
         """An index restored from an older backup has the right stamp, but too few points."""
@@ -127,9 +127,9 @@ class Custodian:
     def _drop_erased(self) -> None:
         for namespace in self._redis.smembers(keys.ERASED):
             store, ids = Store(self._redis, namespace), list(self._index.memory_ids(namespace))
-            for part in chunks(ids, 1_000):
+            for part in chunks(list(store.memories.missing(ids)), 1_000):
                 self._index.write(build_write(namespace, [], list(part), self._embedder))
-                # The name may be in use again, even with the same ids.
+                # One may have been published again, and indexed, just now.
                 change = store.change()
                 store.unindexed.add(change, list(set(part) - store.memories.missing(part)))
                 change.commit()

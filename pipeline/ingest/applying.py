@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import orjson
 import structlog
+from redis import RedisError
 
 from thence.pipeline.ingest.recording import to_record
 from thence.pipeline.ingest.sealing import seal
@@ -18,7 +19,7 @@ from thence.pipeline.store.ledger import TOMBSTONE, Entry
 from thence.pipeline.store.policy import Policy
 from thence.pipeline.store.records import Record
 from thence.schemas.base import clean_text, digest, now
-from thence.schemas.errors import InvalidInputError
+from thence.schemas.errors import InvalidInputError, ThenceError
 from thence.schemas.parsing import parse_event
 from thence.schemas.redaction import redact_text
 
@@ -43,16 +44,37 @@ def apply_next(store: Store) -> int:
     return len(items)
 
 
-def apply_through(store: Store, position: str) -> None:
-    """Apply everything up to `position`, without waiting for whoever has claimed it."""
+def apply_through(store: Store, position: str) -> int:
+    """Apply one batch of what lies up to `position`, whoever has claimed it. Returns its size."""
     born = store.state.mark("born")
-    while items := store.events.peek(position, BATCH):
+    items = store.events.peek(position, BATCH)
+    if items:
         _apply(store, items, born)
+    return len(items)
 
 
 def _apply(store: Store, items: Sequence[Item], born: str | None) -> None:
     policy = Policy.read(store.redis)
     read = [_read(item, store.namespace, policy) for item in items]
+    try:
+        _commit(store, items, read, born, policy)
+    except (ThenceError, RedisError):
+        raise
+    except Exception as error:  # halve the batch until the entry that causes this is alone
+        if len(items) > 1:
+            _apply(store, items[: len(items) // 2], born)
+            _apply(store, items[len(items) // 2 :], born)
+        else:
+            _commit(store, items, [_unforeseen(error, items[0])], born, policy)
+
+
+def _commit(
+    store: Store,
+    items: Sequence[Item],
+    read: Sequence[Record | _Poison],
+    born: str | None,
+    policy: Policy,
+) -> None:
     candidates = [(r, item) for r, item in zip(read, items, strict=True) if isinstance(r, Record)]
     for _ in attempts():
         change = store.change()
@@ -124,9 +146,14 @@ def _read(item: Item, namespace: str, policy: Policy) -> Record | _Poison:
         return _Poison(str(error), _payload(item))
     except (json.JSONDecodeError, RecursionError) as error:
         return _Poison(f"the event is not valid JSON: {error}", _payload(item))
-    except Exception as error:  # a fault of ours must not hold up the events behind this one
-        log.exception("an event could not be read", position=item.position)
-        return _Poison(f"{type(error).__name__}: {error}", _payload(item))
+    except Exception as error:
+        return _unforeseen(error, item)
+
+
+def _unforeseen(error: Exception, item: Item) -> _Poison:
+    """A fault of ours must not hold up the events behind this one."""
+    log.error("an event could not be applied", position=item.position, exc_info=error)
+    return _Poison(f"{type(error).__name__}: {error}", _payload(item))
 
 
 def _seal_foreign(item: Item, namespace: str, policy: Policy) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Works out what an event adds to the store. It depends on the event alone, so order is moot."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -117,13 +118,18 @@ def _read(event: Event, text: str) -> _Fields:
 def _participants(event: Event) -> list[Entity]:
     people = []
     if event.actor and event.actor != event.agent_id:
-        people.append(Entity(name=event.actor, type="Person"))
+        people.append(_participant(event.actor, "Person"))
     elif event.agent_id:
-        people.append(Entity(name=event.agent_id, type="Agent"))
+        people.append(_participant(event.agent_id, "Agent"))
     if isinstance(event, Message) and event.speaker:
         kind = "Agent" if event.role == "assistant" else "Person"
-        people.append(Entity(name=event.speaker, type=kind))
+        people.append(_participant(event.speaker, kind))
     return people
+
+
+@lru_cache(maxsize=1_024)
+def _participant(name: str, kind: str) -> Entity:
+    return Entity(name=name, type=kind)
 
 
 def _call(call: ToolCall, counted: Call, step: Event) -> _Fields:

@@ -62,6 +62,12 @@ def _standing_trace(store: Store, job: JobRecord) -> ReasoningTrace | None:
     if not job.trace:
         return None
     trace = ReasoningTrace.model_validate_json(job.trace)
-    as_of = trace.query.constraints.as_of
-    stands = still_stand(store, orjson.loads(job.cites), job.turn, settle(store), as_of)
-    return trace if stands else None
+    counters, own = settle(store), [derived.id for derived in trace.derived_memories]
+    if counters.withdrawn <= job.turn:
+        return trace
+    evidence = [cited for cited in orjson.loads(job.cites) if cited not in own]
+    if not still_stand(store, evidence, job.turn, counters, trace.query.constraints.as_of):
+        return None
+    # Its conclusions may have expired or been outdone since. They are given as they are now.
+    current = [each.derived for each in store.conclusions.get(own).values()]
+    return trace.model_copy(update={"derived_memories": current})

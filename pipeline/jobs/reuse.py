@@ -24,7 +24,8 @@ def facts(evidence: Evidence) -> str:
     summed_up = any(statement.kind != "path" for statement in evidence.statements)
     ignored = ("conclusion", "task", "call", "outcome") if summed_up else ("conclusion",)
     hits = sorted(hit.id for hit in evidence.hits if hit.kind not in ignored)
-    return digest(*hits, *(f"{each.kind}:{each.subject}" for each in evidence.statements))
+    subjects = [f"{each.kind}:{each.subject}" for each in evidence.statements]
+    return digest(evidence.aim, str(evidence.partial), *hits, *subjects)
 
 
 def reuse(earlier: Footing, evidence: Evidence) -> Inference | None:

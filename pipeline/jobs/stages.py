@@ -24,9 +24,9 @@ from thence.pipeline.store.budget import model_available
 from thence.pipeline.store.jobs import JobRecord
 from thence.pipeline.store.policy import Policy
 from thence.pipeline.traverse import traverse
-from thence.pipeline.withdrawal.settling import settle, still_stand
+from thence.pipeline.withdrawal.settling import STAGE_SECONDS, settle, still_stand
 from thence.pipeline.write_back import EvidenceGoneError, write_back
-from thence.schemas.errors import IncompatibleDataError, UnavailableError
+from thence.schemas.errors import IncompatibleDataError, TimedOutError, UnavailableError
 from thence.schemas.queries import STAGES, ReasoningQuery, Stage, StageTrace
 from thence.schemas.usage import TokenUsage
 
@@ -47,7 +47,7 @@ def run_stage(
         store.jobs.defer(job, error.delay, deliveries=0, attempt=job.attempt + 1, spent=spent)
     except EvidenceGoneError:
         recovery.restart(store, job)
-    except UnavailableError as error:  # not the job's fault, so it does not count against it
+    except (UnavailableError, TimedOutError) as error:  # not the job's fault, so not counted
         log.warning("stage put off", reason=str(error))
         store.jobs.defer(job, OUTAGE_PAUSE_SECONDS, deliveries=0)
     except IncompatibleDataError as error:
@@ -62,7 +62,7 @@ def _run(
 ) -> None:
     started = time.perf_counter()
     if job.stage == "retrieve":
-        counters = settle(store)
+        counters = settle(store, STAGE_SECONDS)
         if store.rebuilding():  # half an index would give wrong answers, and retract right ones
             raise UnavailableError("the index is being rebuilt")
         query = ReasoningQuery.model_validate_json(job.query)
@@ -117,7 +117,7 @@ def _reusing(progress: Progress, store: Store, settings: Settings) -> Progress:
         return progress
     as_of = progress.evidence.query.constraints.as_of
     rested_on = [*earlier.stored, *earlier.inference.source_ids]
-    if not still_stand(store, rested_on, earlier.turn, settle(store), as_of):
+    if not still_stand(store, rested_on, earlier.turn, settle(store, STAGE_SECONDS), as_of):
         return progress
     return progress.model_copy(update={"inference": inference, "reused_rates": earlier.rates})
 
@@ -130,7 +130,7 @@ def _infer(job: JobRecord, progress: Progress, store: Store, settings: Settings)
 
     # The job may have waited long. What was forgotten meanwhile must not reach the model.
     as_of = progress.evidence.query.constraints.as_of
-    if not still_stand(store, progress.cites(), progress.turn, settle(store), as_of):
+    if not still_stand(store, progress.cites(), progress.turn, settle(store, STAGE_SECONDS), as_of):
         raise EvidenceGoneError
     inference = infer_with_model(progress.evidence, store, settings, job.attempt)
     usage = inference.token_usage + TokenUsage.model_validate_json(job.spent)

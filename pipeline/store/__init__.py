@@ -45,3 +45,8 @@ class Store(Part):
         """Whether the index is still being refilled with this namespace's memories."""
         until = self.state.mark("rebuild")
         return until is not None and not self.unindexed.has_passed(until)
+
+    def note_rebuilding(self) -> None:
+        """Hold questions back until what now waits to be indexed is."""
+        if last := self.unindexed.extent()[2]:
+            self.state.set_mark("rebuild", last)

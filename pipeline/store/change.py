@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 
 import orjson
 
-from thence.pipeline.store import scripts
-from thence.pipeline.store.connection import Redis
+from thence.pipeline.store import keys, scripts
+from thence.pipeline.store.connection import Redis, require_format
 from thence.schemas.errors import UnavailableError
 
 _T = TypeVar("_T")
@@ -95,6 +95,8 @@ class Change:
             commands.extend([*head, *part] for part in chunks(arguments, _ARGUMENTS))
         commands.extend([*target, str(n)] for target, n in self._counts.items() if n)
         commands.extend(self._last.values())
-        payload = [orjson.dumps(self._guards), orjson.dumps(commands)]
+        payload = [orjson.dumps(self._guards), orjson.dumps(commands), keys.FORMAT]
         flags = "allow-oom" if frees_memory else ""
-        return bool(scripts.run(self._redis, "commit", [], payload, flags=flags))
+        verdict = scripts.run(self._redis, "commit", [keys.META], payload, flags=flags)
+        require_format(-verdict, "This Redis")
+        return bool(verdict)

@@ -38,8 +38,8 @@ def _next_batch(store: Store, purge: Purge, cursor: int) -> tuple[list[Record], 
     if purge.run_id is not None:
         entries = list(store.ledger.get(store.timelines.event_ids(purge.run_id, BATCH)).values())
         return records.load(store, entries), cursor if entries else None
-    if purge.through is not None:
-        apply_through(store, purge.through)
+    while purge.through is not None and apply_through(store, purge.through):
+        pass
     cursor, entries, _ = store.ledger.scan(cursor, BATCH)
     doomed = list(filter(purge.covers, records.load(store, entries)))
     copies.scrub_own_runs(store, doomed)

@@ -11,9 +11,13 @@ from thence.pipeline.withdrawal import purging, replacing, retracting, traces
 from thence.schemas.errors import TimedOutError
 
 BATCH = 200
+SETTLE_SECONDS = 300
+"""Enough to purge an entity from a few million events."""
+STAGE_SECONDS = 0.5
+"""A stage helps for this long, then steps aside so that other namespaces' jobs can run."""
 
 
-def settle(store: Store, timeout: float = 300) -> Counters:
+def settle(store: Store, timeout: float = SETTLE_SECONDS) -> Counters:
     """Finish every pending withdrawal. With none pending, this is one round trip.
 
     Anyone may call it at any time. If two do the same step, one commits and the other moves on.
@@ -32,10 +36,12 @@ def settle(store: Store, timeout: float = 300) -> Counters:
     return snapshot.counters
 
 
-def settled_changes(store: Store) -> Iterator[tuple[Change, int, Counters]]:
+def settled_changes(
+    store: Store, timeout: float = SETTLE_SECONDS
+) -> Iterator[tuple[Change, int, Counters]]:
     """Changes to try in turn, each of which commits only if nothing is withdrawn before it does."""
     for _ in attempts():
-        counters, change = settle(store), store.change()
+        counters, change = settle(store, timeout), store.change()
         turn = store.state.take_turn(change)
         store.state.require_settled(change)
         if turn == counters.turn + 1:

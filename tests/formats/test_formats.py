@@ -128,8 +128,9 @@ def test_a_newer_format_is_refused_and_left_alone(tmp_path, direct):
         server.redis.hset(keys.META, "format", keys.FORMAT + 1)
         with pytest.raises(IncompatibleDataError, match="Upgrade"):
             connected.publish(Note(content="x"))
-        with pytest.raises(IncompatibleDataError, match="Upgrade"):
-            DirectClient(url=server.url).erase()
+        for attempt in (connected.erase, DirectClient(url=server.url).tool_stats):
+            with pytest.raises(IncompatibleDataError, match="Upgrade"):
+                attempt()
         assert server.redis.keys() == [keys.META]
     finally:
         server.kill()

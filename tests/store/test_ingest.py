@@ -100,6 +100,14 @@ def test_an_id_reused_for_other_content_is_reported_and_the_first_is_kept(direct
         ({"event": "[" * 100_000}, "not valid JSON"),
         ({"event": '{"type": "note"}'}, "content"),
         ({"event": "[1]"}, "must be an object"),
+        (
+            {
+                "id": "x",
+                "fingerprint": "f",
+                "event": '{"type":"action","model_input_messages":null}',
+            },
+            "TypeError",
+        ),
         ({"other": "field"}, "no `event` field"),
         ({"id": "x", "fingerprint": "f", "event": '{"type": "nope"}'}, "type"),
     ],
@@ -112,11 +120,27 @@ def test_a_malformed_entry_is_dead_lettered_and_blocks_nothing(direct, fields, c
     assert cause in letter.cause
     assert client.get("behind").content == "still arrives"
 
-    client.retry_dead_letter(letter.id)
-    client.apply()
-    (again,) = client.dead_letters()
-    client.drop_dead_letter(again.id)
+    client.drop_dead_letter(letter.id)
     assert client.dead_letters() == []
+
+
+def test_a_retried_letter_that_fails_again_comes_back(direct):
+    client = direct()
+    client._store.redis.xadd(client._store.keys.events, {"event": "{not json"})
+    client.apply()
+    (letter,) = client.dead_letters()
+    client.retry_dead_letter(letter.id)
+    assert client.dead_letters() == []
+    client.apply()
+    assert [each.id for each in client.dead_letters()] == [letter.id]
+
+
+@pytest.mark.parametrize("time", ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z"])
+def test_the_ends_of_time_can_be_stored_and_read(direct, time):
+    client = direct()
+    client.publish([call("t"), fact("n", "A", "knows", "B", exclusive=True)], run_id="r", time=time)
+    assert client.runs()[0].started_at.year == client.tool_trend("t")[0].end.year == int(time[:4])
+    assert client.entity("A").neighbours[0].name == "B"
 
 
 def test_another_producer_can_append_to_the_stream_and_is_redacted(direct):

@@ -2,9 +2,14 @@
 --
 -- ARGV[1]  JSON list of guards, each [read command, the reply that it gave earlier]
 -- ARGV[2]  JSON list of commands: Redis's own, or the lower-case ones defined here
--- Returns 1 if applied, 0 if a guard failed.
+-- ARGV[3]  the format that the caller writes
+-- KEYS[1]  meta
+-- Returns 1 if applied, 0 if a guard failed, or minus the stored format if that is newer.
 
 local call = redis.call
+
+local format = tonumber(call('HGET', KEYS[1], 'format') or 0)
+if format > tonumber(ARGV[3]) then return -format end
 
 local function same(reply, expected)
   if type(expected) == 'table' then
