@@ -5,16 +5,18 @@ import os
 import platform
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import footprint, publishing, reasoning, retrieval, scale
 from benchmarks.report import Row, show
-from benchmarks.rig import Options
+from benchmarks.rig import Options, progress
 from thence.schemas.errors import ThenceError
 
 GROUPS: dict[str, Callable[[Options], list[Row]]] = {
     "retrieval": retrieval.measure,
+    "graph": reasoning.graphs,
     "checks": reasoning.checks,
     "publishing": publishing.measure,
     "scale": scale.measure,
@@ -35,11 +37,13 @@ def main() -> int:
     failed = False
     for name in arguments.only:
         print(f"Measuring {name}", file=sys.stderr, flush=True)
+        start = time.monotonic()
         try:
             show(f"{name} (quick: not a result)" if options.quick else name, GROUPS[name](options))
         except (ThenceError, OSError, subprocess.CalledProcessError) as error:
             print(f"{name} could not be measured: {error}", file=sys.stderr)
             failed = True
+        progress(f"{name} took {time.monotonic() - start:.0f} s")
     return int(failed)
 
 

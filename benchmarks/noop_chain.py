@@ -35,7 +35,7 @@ def _run_chain(app: Celery, redis: Redis, _: int) -> None:
 
 @contextmanager
 def _worker(url: str) -> Iterator[None]:
-    command = [sys.executable, "-m", __name__]
+    command = [sys.executable, "-W", "ignore", "-m", __name__]
     with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as worker:
         try:
             print(url, file=worker.stdin, flush=True)  # an argument would show its password

@@ -48,7 +48,7 @@ def run_mem0(settings: Settings, corpora: list[Corpus], limit: int) -> dict[str,
             "PYTHONPATH": str(environment / "spacy-model" / "site-packages"),
         }
         runner = Path(__file__).with_name("peer_mem0.py")
-        command = [environment / "bin" / "python", "-P", runner]
+        command = [environment / "bin" / "python", "-P", "-W", "ignore", runner]
         subprocess.run(command, cwd=folder, env=variables, stdout=sys.stderr, check=True)
         results: dict[str, Any] = json.loads(Path(folder, "results.json").read_text())
         return results

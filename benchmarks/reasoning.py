@@ -2,9 +2,14 @@
 
 from statistics import fmean
 
-from benchmarks import grounding
+from benchmarks import graph_questions, grounding
 from benchmarks.report import Row
-from benchmarks.rig import Options
+from benchmarks.rig import Options, fresh_rig
+
+
+def graphs(_: Options) -> list[Row]:
+    with fresh_rig() as rig, rig.running():
+        return graph_questions.measure(rig.client)
 
 
 def checks(_: Options) -> list[Row]:

@@ -25,7 +25,7 @@ from thence.pipeline.index.embedder import Embedder
 
 _TUNED_CONVERSATIONS = 3
 _TUNED_HOTPOT_QUESTIONS = 60
-"""The weights were chosen by the results on these first parts. The rest is held out."""
+"""The weights were chosen by the results on these first parts. The rest is reported apart."""
 
 _POOL = 30
 """An ablation reorders this many hits by some of their score parts."""
@@ -79,22 +79,28 @@ def measure(options: Options) -> list[Row]:
         peer_rate, peer_p50 = len(texts) / mem0["add_seconds"], percentile(mem0["search_ms"])
     tuned = sum(len(talk.questions) for talk in talks[:_TUNED_CONVERSATIONS])
     searchable = partial(Row, "Publish until searchable", rate, "a second", relative=True)
-    p50, p95 = partial(Row, unit="ms", relative=True), percentile(busy, 95)
+    latency = partial(Row, unit="ms", relative=True)
     return [
         Row("LoCoMo recall@10", fmean(asked.recalls(10)), "", peer_recall, "mem0", at_least=0.8),
-        *_held_out("conversations", asked.recalls(10)[tuned:]),
+        *_untuned("conversations", asked.recalls(10)[tuned:]),
         Row("HotpotQA recall@5", fmean(hops.recalls(5)), at_least=0.9),
-        *_held_out("questions", hops.recalls(5)[_TUNED_HOTPOT_QUESTIONS:]),
+        *_untuned("questions", hops.recalls(5)[_TUNED_HOTPOT_QUESTIONS:]),
         searchable(peer_rate, "mem0", at_least=4),
         searchable(bare, "bare embedder", at_least=0.7),
-        p50(
+        latency(
             "search p50 on LoCoMo",
             percentile(asked.times),
             baseline=peer_p50,
             baseline_name="mem0",
             at_most=0.1,
         ),
-        Row("search p95 during an import", p95, "ms", percentile(idle, 95), "idle", None, 5, True),
+        latency(
+            "search p95 during an import",
+            percentile(busy, 95),
+            baseline=percentile(idle, 95),
+            baseline_name="idle",
+            at_most=5,
+        ),
         *ablations,
     ]
 
@@ -139,8 +145,8 @@ def _search_during_import(rig: Rig, talk: Corpus, bulk: Corpus) -> tuple[list[fl
     return idle, busy
 
 
-def _held_out(what: str, recalls: list[float]) -> list[Row]:
-    return [Row(f"  on the held-out {what}", fmean(recalls))] if recalls else []
+def _untuned(what: str, recalls: list[float]) -> list[Row]:
+    return [Row(f"  on the {what} not used for tuning", fmean(recalls))] if recalls else []
 
 
 def _ablations(name: str, asked: Asked, k: int) -> list[Row]:

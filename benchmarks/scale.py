@@ -27,6 +27,9 @@ _NAMESPACE = "company"
 _NOTE_SHARE = 0.9
 _MEMORIES_PER_RUN = 4
 _WARM_UP = 4
+_ONE_HOP, _THROUGH_HUB = slice(0, None, 4), slice(2, None, 4)
+"""Where those kinds come among `company.questions`."""
+
 _BLOCK_BYTES = 512
 
 
@@ -36,6 +39,7 @@ class Sized(NamedTuple):
     redis_bytes: float
     index_bytes: float
     new_ms: float
+    hub_ms: float
     repeated_ms: float
     chain_ms: float
 
@@ -53,6 +57,7 @@ def measure(options: Options) -> list[Row]:
     return [
         Row(new, large.new_ms, "ms", large.chain_ms, "no-op chain", at_most=3, relative=True),
         Row(new, large.new_ms, "ms", small.new_ms, f"at {few:,}", at_most=2, relative=True),
+        Row("  those that pass through the hub", large.hub_ms, "ms", small.hub_ms, f"at {few:,}"),
         Row(
             "Repeated question, p50",
             large.repeated_ms,
@@ -64,7 +69,7 @@ def measure(options: Options) -> list[Row]:
         ),
         Row(f"Redis and index for a short note, to {few:,}", kilobytes[0], "KB", at_most=6),
         Row(f"Redis and index for a short note, to {many:,}", kilobytes[1], "KB", at_most=6),
-        Row("Redis memory for a million short notes", large.redis_bytes, "MB"),
+        Row("Redis memory for a million short notes", large.redis_bytes, "MB"),  # bytes for one
     ]
 
 
@@ -84,12 +89,19 @@ def _grow_and_ask(rig: Rig, start: int, stop: int, numbers: range) -> Sized:
     with rig.running(), rig.client(_NAMESPACE) as client:
         client.reflect(timeout=600)  # else the first pass over all of it runs among the questions
         traces, new = timed(client.reason, questions)
-        if any(trace.status != "answered" for trace in traces[::4]):
+        if any(trace.status != "answered" for trace in traces[_ONE_HOP]):
             raise ThenceError("a one-hop question went unanswered, so its time would mean nothing")
 
         _, repeated = timed(client.reason, questions)
         chain = chain_p50(rig, len(questions))
-    return Sized(redis_bytes, index_bytes, percentile(new[_WARM_UP:]), percentile(repeated), chain)
+    return Sized(
+        redis_bytes,
+        index_bytes,
+        percentile(new[_WARM_UP:]),
+        percentile(new[_WARM_UP:][_THROUGH_HUB]),
+        percentile(repeated),
+        chain,
+    )
 
 
 def _load(rig: Rig, events: Iterable[dict[str, Any]]) -> None:

@@ -49,7 +49,7 @@ def _download(cache: Path, model: str, needed: list[str]) -> Path:
             hf_hub_download(model, POOLING_FILE, cache_dir=cache)
         paths = [hf_hub_download(model, name, cache_dir=cache) for name in needed]
     except Exception as error:  # the hub's client passes on those of its HTTP library too
-        cause = str(error).strip().partition("\n")[0]
+        cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
         raise ThenceError(
             f"cannot download the embedding model {model}: {cause}. Check the network, or set "
             f"THENCE_EMBEDDING_MODEL to a folder that holds {' and '.join(needed)}"

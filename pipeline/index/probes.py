@@ -49,7 +49,7 @@ class Scope:
         ]
         must: list[Condition] = [OneOf(payload.TAGS, tags) for tags in groups if tags]
         if (since := constraints.since()) or constraints.as_of:
-            must.append(during(since, constraints.as_of))
+            must.append(_during(since, constraints.as_of))
         must_not = [Between(payload.UNTIL, high=to_micros(constraints.as_of or now()))]
         if constraints.min_confidence:
             must_not.append(
@@ -64,7 +64,7 @@ class Scope:
         return replace(self, must_not=(*self.must_not, condition))
 
 
-def during(start: datetime | None, end: datetime | None) -> Between:
+def _during(start: datetime | None, end: datetime | None) -> Between:
     return Between(
         payload.TIME, to_micros(start) if start else None, to_micros(end) if end else None
     )

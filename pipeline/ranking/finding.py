@@ -1,19 +1,21 @@
 """The first look for memories: by meaning, by keywords, by speaker and by date."""
 
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 
 from thence.pipeline.context import Resources
 from thence.pipeline.evidence import Found
 from thence.pipeline.index import payload
 from thence.pipeline.index.keywords import query_keywords
-from thence.pipeline.index.probes import OneOf, Probe, Scope, during
+from thence.pipeline.index.probes import Between, OneOf, Probe, Scope
 from thence.pipeline.ranking import weights
 from thence.pipeline.ranking.candidates import Candidates
 from thence.pipeline.ranking.goals import Goal
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text.words import terms
+from thence.schemas.base import to_micros
 from thence.schemas.queries import ReasoningConstraints, ReasoningQuery
+
+_DAY_MICROS = 86_400e6
 
 _SPARE = 12
 """Candidates that a probe takes beyond the results wanted, for later stages reorder them."""
@@ -38,15 +40,17 @@ def _probes(goal: Goal, scope: Scope, candidates: Candidates, wanted: int) -> It
     """Whatever earns a bonus gets probes of its own, or it might never become a candidate."""
     focus = scope
     if goal.speakers:
-        focus = scope.only(_tagged("speaker", goal.speakers))
+        spoken = _tagged("speaker", goal.speakers)
+        focus = scope.only(spoken)
         yield Probe(candidates.meaning, wanted, scope)
-        yield Probe(goal.keywords | goal.speaker_keywords, wanted, scope.without(focus.must[-1]))
+        yield Probe(goal.keywords | goal.speaker_keywords, wanted, scope.without(spoken))
     yield Probe(candidates.meaning, wanted + _SPARE, focus)
     yield Probe(goal.keywords, wanted + _SPARE, focus)
     if goal.names:
         yield Probe(candidates.meaning, wanted // 2, scope.only(_tagged("about", goal.names)))
     for period in goal.periods:
-        then = focus.only(during(period.start, period.end + timedelta(days=weights.DAYS_AFTER)))
+        end = to_micros(period.end) + weights.DAYS_AFTER * _DAY_MICROS
+        then = focus.only(Between(payload.TIME, to_micros(period.start), end))
         yield Probe(candidates.meaning, wanted, then)
         yield Probe(goal.keywords, wanted // 2, then)
 

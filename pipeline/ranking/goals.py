@@ -105,7 +105,14 @@ class Goal:
         return weights.IMPERSONAL * (name_key(memory.actor or "") in self.speakers)
 
     def _is_about_another(self, memory: Memory, held: Sequence[int]) -> bool:
-        """The goal says "the payroll service", and this speaks only of a ledger service."""
+        """The goal says "the payroll service", and this speaks only of a ledger service.
+
+        Or it shares other words with the goal, such as "owns", and none with any such phrase.
+        """
+        if not self._phrases:
+            return False
+        if all(term_id(word) not in held for phrase in self._phrases for word in phrase):
+            return not self._asked_terms.isdisjoint(held) and self._name_terms.isdisjoint(held)
         for modifier, head in self._phrases:
             if term_id(head) in held and term_id(modifier) not in held:
                 words = terms(memory.content)

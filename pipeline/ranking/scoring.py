@@ -28,7 +28,7 @@ def rank_hits(query: ReasoningQuery, found: Sequence[Found]) -> list[Hit]:
         if len(hits) == query.max_results or (surplus and query.max_results <= weights.SHORT_LIST):
             break
         if repeats.is_new(memory):
-            shown = {name: round(value, _DIGITS) for name, value in parts.items() if value}
+            shown = {name: r for name, value in parts.items() if (r := round(value, _DIGITS))}
             score = round(sum(parts.values()), _DIGITS)
             hits.append(Hit(**vars(memory), score=score, score_parts=shown))
     return hits

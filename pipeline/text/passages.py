@@ -35,7 +35,7 @@ def each_sentence(text: str) -> Iterator[str]:
 
 def passages(text: str) -> list[tuple[int, int]]:
     """The start and end of each passage. Together they cover `text`; a short text is one."""
-    spans = []
+    spans: list[tuple[int, int]] = []
     start = 0
     while True:
         window = text[start : start + PASSAGE_BYTES].encode()[:PASSAGE_BYTES]

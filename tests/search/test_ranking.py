@@ -5,6 +5,7 @@ from thence.schemas.queries import ReasoningConstraints
 
 OFFICE = {
     "ledger": "Odile owns the ledger service",
+    "checkout": "The payments team owns the checkout API",
     "sql": "Bram is an expert in SQL",
     "porto": "Sefa is based in Porto",
     "refund": "Customers can cancel a booking within 24 hours for a full refund",
