@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from thence.pipeline.evidence import Step
 from thence.pipeline.graph.sorts import is_a
 from thence.pipeline.graph.walker import Links, Walker
-from thence.pipeline.questions.cues import Cue
-from thence.pipeline.questions.relations import MUTUAL
+from thence.pipeline.questions.phrases import Cue
+from thence.pipeline.questions.relations import LIGHT_VERBS, MUTUAL, root
 from thence.pipeline.questions.wording import (
     LOOSELY,
     SAME_FAMILY,
@@ -28,6 +28,9 @@ UNSAID = 0.35
 
 LEAST_COSINE = 0.38
 """Unrelated relation words reach about 0.35."""
+
+LEAST_COSINE_IF_UNLISTED = 0.31
+"""Between a verb and a predicate of some special field, where there is no list to rely on."""
 
 LEAST_COSINE_IF_LISTED = 0.62
 """Between two listed relations of different families, such as "father" and `spouse`."""
@@ -130,7 +133,7 @@ class Grower:
 
     def _follow(self, chain: Chain, cue: Cue, cues: Sequence[Cue]) -> Iterator[Chain]:
         detour = _out_of_order(chain, cue)
-        if detour is None:
+        if detour is None or (chain.hops and cue.part == "wanted" and _is_subject(cue, cues)):
             return
         for kind, fit in self._fits(chain, cue, cues).items():
             longer = self._hop(chain, kind, cue, fit - detour)
@@ -155,9 +158,9 @@ class Grower:
         describes = cue.part in ("wanted", "sort")
         if describes and _is_governed(cue, cues):  # "the team that owns it" takes no hop by "team"
             agreed = {p: found for p, found in agreed.items() if _literal(cue, p)}
-        elif not agreed and cue.part != "aside":
+        elif not agreed and cue.part != "aside" and not _continues_a_noun(cue, chain):
             agreed = self._by_meaning(cue, [predicate for _, predicate in kinds])
-        elif cue.part == "aside":
+        elif cue.part == "aside" and not cue.noun:
             agreed |= _by_particle(cue, [predicate for _, predicate in kinds])
         fits = {
             kind: fit
@@ -185,14 +188,21 @@ class Grower:
             least = LEAST_COSINE if cue.part == "relation" else LEAST_COSINE_FOR_A_SORT
             if cue.wording.roles and wording.roles:
                 least = LEAST_COSINE_IF_LISTED
+            elif not wording.roles and not cue.noun:
+                least = LEAST_COSINE_IF_UNLISTED
             if cosine >= least and cue.wording.families.isdisjoint(wording.families):
                 towards = cue.wording.own_role.first == wording.own_role.first
-                agreed[predicate] = Agreement(min(0.55 + (cosine - least) / 2, 0.8), towards)
+                agreed[predicate] = Agreement(min(0.36 + cosine / 2, 0.8), towards)
         return agreed
 
 
 def _literal(cue: Cue, predicate: str) -> bool:
     return bool(cue.wording.roots & read_predicate(predicate).roots)
+
+
+def _continues_a_noun(cue: Cue, chain: Chain) -> bool:
+    last = chain.hops[-1].cue if chain.hops else None
+    return bool(last and last.noun and cue.noun and last.end == cue.at)
 
 
 def _by_particle(cue: Cue, predicates: list[str]) -> dict[str, Agreement]:
@@ -204,20 +214,31 @@ def _by_particle(cue: Cue, predicates: list[str]) -> dict[str, Agreement]:
     }
 
 
+def _is_subject(cue: Cue, cues: Sequence[Cue]) -> bool:
+    """Whether a verb or a preposition follows this noun, on the way to the name."""
+    following = next((other for other in cues if other.at > cue.at), None)
+    if following is None or following.noun or following.zone != "left":
+        return False
+    return following.at <= cue.end + 2 and root(following.wording.head) not in LIGHT_VERBS
+
+
 def _is_governed(cue: Cue, cues: Sequence[Cue]) -> bool:
     """Whether a verb already says how this noun is tied to the rest."""
+    verbs = [o for o in cues if not o.noun and root(o.wording.head) not in LIGHT_VERBS]
     later = [other for other in cues if other.at > cue.at]
-    if later and not later[0].noun and later[0].zone == "left":
+    if _is_subject(cue, cues):
+        return True
+    if any(verb.end + 1 == cue.at and verb.wording.roles for verb in verbs):  # "... owns which one"
         return True
     if cue.part == "wanted" and any(other.part == "sort" for other in later):
         return False  # the verb belongs to that other noun
-    return any(not o.noun and o.part == "relation" and o.wording.roles for o in later)
+    return any(v.at > cue.at and v.part == "relation" and v.wording.roles for v in verbs)
 
 
 def _directed(agreed: Agreement, direction: Direction, cue: Cue) -> float:
     if agreed.towards_subject in (None, direction == "in") or cue.repeat == "back":
         return agreed.strength
-    return 0.0 if agreed.sure or cue.part == "aside" else agreed.strength - AGAINST_THE_GRAIN
+    return 0.0 if agreed.sure or cue.part != "relation" else agreed.strength - AGAINST_THE_GRAIN
 
 
 def _out_of_order(chain: Chain, cue: Cue) -> float | None:

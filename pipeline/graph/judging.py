@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from thence.pipeline.graph.chains import BY_TYPE, Chain
+from thence.pipeline.graph.chains import BY_TYPE, HOP_COST, Chain
 from thence.pipeline.graph.sorts import class_of, is_a, is_person, node_class
-from thence.pipeline.questions.cues import Cue
+from thence.pipeline.questions.phrases import NOT_NOW, Cue
+from thence.pipeline.questions.relations import LIGHT_VERBS, SENSES, root
 from thence.pipeline.questions.wording import agreement, read_predicate
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text.english import QUESTION_WORDS
@@ -17,7 +18,6 @@ STRETCHED = 0.25
 """Lost for a word that is passed over, and for a verb or a sort of answer that fits poorly."""
 
 _EXPECTED = 0.15
-_NOT_NOW = frozenset({"former", "previous", "ex", "next", "future"})
 
 
 def judge(chain: Chain, cues: Sequence[Cue], words: Sequence[str]) -> Chain | None:
@@ -54,7 +54,8 @@ def _is_light_verb(cue: Cue, sorts: Sequence[Cue], chain: Chain) -> bool:
     if cue.noun or _bygone(cue):
         return False
     families = cue.wording.families
-    if any(not families or families & sort.wording.families for sort in sorts):
+    plain = not families or root(cue.wording.head) in LIGHT_VERBS
+    if any(plain or families & sort.wording.families for sort in sorts):
         return True
     last = chain.hops[-1]  # "Who composed the music?" is answered by `music_by`
     made = read_predicate(last.predicate).particle == "by" and last.cue and last.cue.noun
@@ -62,7 +63,7 @@ def _is_light_verb(cue: Cue, sorts: Sequence[Cue], chain: Chain) -> bool:
 
 
 def _bygone(cue: Cue) -> bool:
-    return cue.wording.head.removesuffix("ly") in _NOT_NOW
+    return cue.wording.head in NOT_NOW
 
 
 def _of_the_sort(chain: Chain, wanted: Sequence[Cue], words: Sequence[str]) -> Chain:
@@ -103,10 +104,13 @@ def _credit(cue: Cue, chain: Chain) -> float:
     for hop in chain.hops[-1:] if cue.part == "wanted" else chain.hops:
         predicate = read_predicate(hop.predicate)
         spare = predicate.roots - (hop.cue.wording.roots if hop.cue else frozenset())
-        if cue.wording.roots & spare and (cue.part != "relation" or len(predicate.roots) > 1):
-            return ECHOES_AN_EDGE + IGNORED
+        if cue.wording.roots & spare and cue.part != "relation":
+            return ECHOES_AN_EDGE + _EXPECTED
+        if cue.wording.roots & spare and len(predicate.roots) > 1:  # "the cause of her death"
+            return ECHOES_AN_EDGE - HOP_COST - _EXPECTED
         if cue.part != "relation" and agreement(cue.wording, predicate):
-            return ECHOES_AN_EDGE
+            nouns = {s.family for word in spare for s in SENSES.get((word,), ()) if s.noun}
+            return ECHOES_AN_EDGE + _EXPECTED * bool(nouns & cue.wording.families)
     if cue.part != "relation" and any(_plays(node, cue) for node in nodes[:3]):
         return ECHOES_AN_EDGE
     return 0.0

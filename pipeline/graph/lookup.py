@@ -8,7 +8,8 @@ from thence.pipeline.evidence import Candidate, Path
 from thence.pipeline.graph.chains import BEAM, Chain, Grower, Trail
 from thence.pipeline.graph.judging import judge
 from thence.pipeline.graph.walker import FAN_OUT, Walker
-from thence.pipeline.questions.cues import NAME, Anchor, Cue, Reading, read_question
+from thence.pipeline.questions.cues import Anchor, Reading, read_question
+from thence.pipeline.questions.phrases import MAIN_CLAUSE, NAME, WANTED, Cue
 from thence.pipeline.questions.relations import SENSES, root
 from thence.pipeline.questions.wording import agreement, read_predicate, word_it
 from thence.pipeline.store.graph import Node, Side
@@ -68,9 +69,15 @@ def _chains(
     else:
         chains = _joined(anchors, "or" in reading.words, depth, grower, walker)
         for chain in chains[:BEAM]:
-            rest = [cue._replace(rank=len(cues)) for cue in cues]
+            rest = [cue._replace(rank=WANTED) for cue in cues if _is_outer(cue, reading)]
             chains += grower.grow(chain, rest, depth - 1)
     return [judged for chain in chains if (judged := judge(chain, cues, reading.words))]
+
+
+def _is_outer(cue: Cue, reading: Reading) -> bool:
+    """Whether it may lead on from where the names meet: "Who manages whoever knows Go and SQL?"."""
+    names = [at for at, word in enumerate(reading.words) if word == NAME]
+    return cue.part in ("relation", "wanted") and not names[0] < cue.at < names[-1]
 
 
 def _needed(cue: Cue) -> Cue:
@@ -79,11 +86,14 @@ def _needed(cue: Cue) -> Cue:
 
 def _with_place(anchor: Anchor, reading: Reading) -> Anchor:
     """With no verb to go by, "Where is it?" asks for its place."""
-    if reading.words[:1] != ["where"] or any(not cue.noun for cue in anchor.cues):
+    main_verb = any(not cue.noun and cue.rank >= MAIN_CLAUSE for cue in anchor.cues)
+    if reading.words[:1] != ["where"] or main_verb:
         return anchor
     senses = [sense for sense in SENSES[(root("location"),)] if sense.noun]
     wording = word_it(["location"], senses, "", noun=True, does=True, sure=True)
-    return anchor._replace(cues=[*anchor.cues, Cue(0, 0, wording, True, "relation", "right", 4)])
+    return anchor._replace(
+        cues=[*anchor.cues, Cue(0, 0, wording, True, "relation", "right", WANTED)]
+    )
 
 
 def _is_yes_or_no(reading: Reading) -> bool:
@@ -115,7 +125,7 @@ def _joined(
             joined = [*(_either(a, b) for a in joined for b in own), *joined, *own]
         else:
             joined = [_both(a, b, grower, walker) for a in joined[:BEAM] for b in own[:BEAM]]
-        joined = sorted((c for c in joined if c.trails), key=lambda chain: -chain.score)
+        joined = sorted((c for c in joined if c.trails), key=lambda c: (len(c.hops), -c.score))
     return joined or []
 
 

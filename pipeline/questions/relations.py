@@ -30,7 +30,8 @@ _FAMILIES = {
         | report, direct report, subordinate, underling, ~staff""",
     "lead": """lead, head, head up, run, manage, chair, captain, in charge of, charge of, oversee,
         command, govern, rule, preside over, ~direct, ~coach, ~helm, ~responsible for, ~supervise |
-        | lead, leader, head, chief, boss, manager, chair, captain, ceo, president, ~director |""",
+        | lead, leader, head, chief, boss, manager, chair, captain, ceo, chief executive,
+        president, ~director |""",
     "own": """own, possess, responsible for, accountable for, in charge of, charge of, look after,
         ~take care of, ~care for, ~run, ~manage, ~handle, ~oversee, ~hold, ~maintain
         | ~belong to | owner, proprietor, ownership, ~keeper, ~steward, ~custodian, ~maintainer
@@ -119,7 +120,8 @@ _FAMILIES = {
     "gender": "| | | gender, sex, man or woman, man or a woman, male or female",
     "religion": "believe in, worship, ~practice | | | religion, faith, belief",
     "ethnicity": "| | | ethnicity, race",
-    "category": "classify as, is a, instance of, ~in | | | genre, category, style",
+    "category": """classify as, is a, instance of, ~in | |
+        | genre, category, style, ~type, ~kind, ~sort""",
     "age": "| | | age, old",
     "spouse": """marry, marry to, wed | | spouse, wife, husband, other half, better half, ~partner,
         ~couple |""",
@@ -128,6 +130,7 @@ _FAMILIES = {
     "colleague": """work with, collaborate with, pair with, partner with, team up with |
         | colleague, coworker, collaborator, teammate, partner, peer |""",
     "win": "win, earn, receive, ~get | award to, ~go to | winner, recipient | award, prize",
+    "on call": "on call for, on call, on duty for, ~page, ~cover",
     "border": "border, adjoin, next to, adjacent to | | neighbor, neighbour |",
 }
 
@@ -161,6 +164,10 @@ def root(word: str) -> str:
         return _UNSTEMMED[word]
     singular = _PLURALS.get(word, word).removesuffix("s")
     return singular if singular.endswith(("er", "or", "ee")) else stem(_PLURALS.get(word, word))
+
+
+LIGHT_VERBS = frozenset(map(root, ["use", "go", "get", "take", "hold", "keep", "fall", "follow"]))
+"""Verbs that leave it to a noun to name the relation: "Which currency does it use?"."""
 
 
 def _senses() -> dict[tuple[str, ...], list[Sense]]:

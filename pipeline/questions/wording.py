@@ -109,6 +109,8 @@ def read_predicate(predicate: str) -> Wording:
         length, senses = longest_phrase(words, at)
         if at == 0 or words[at : at + length] != [particle]:
             phrase = words[at : at + length]
+            if at and words[at - 1] in PREPOSITIONS:
+                senses = [sense for sense in senses if sense.noun]
             roles += _roles(phrase, senses, particle, verbal and at == 0, len(words))
         at += length
     noun = not verbal or particle == "of"
@@ -161,6 +163,8 @@ def agreement(phrase: Wording, predicate: Wording) -> Agreement | None:
     mine, theirs = phrase.own_role, predicate.own_role
     alike = phrase.text == predicate.text
     sure = alike or (mine.sure and theirs.sure and len(particles) == 1)
+    if predicate.particle == "with":  # what interacts with a thing is interacted with by it
+        return Agreement(same, None)
     return Agreement(same, mine.first == theirs.first, sure)
 
 
