@@ -117,7 +117,8 @@ def test_a_process_is_restarted_however_often_it_dies(running):
             victim = running.pids()["redis"]
             os.kill(victim, signal.SIGKILL)
             wait_until(lambda old=victim: running.pids().get("redis", old) != old)
-        wait_until(lambda: client.get("before"))
+        client.sync()
+        assert client.get("before").content == "Written before the crash"
     assert running.settings.redis_url_file.read_text() == address
 
 
@@ -132,7 +133,8 @@ def test_nothing_outlives_a_killed_supervisor_and_the_home_starts_again(running)
         foreground = running.spawn("up")
         assert "Ready" in foreground.stdout.readline()
         assert running.settings.redis_url_file.read_text() == address
-        wait_until(lambda: client.get("kept"))
+        client.sync()
+        assert client.get("kept").content == "Written by the first stack"
 
     second = running.processes()
     foreground.send_signal(signal.SIGTERM)

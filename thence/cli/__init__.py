@@ -23,11 +23,10 @@ def main() -> None:
         try:
             app(prog_name="thence")
         finally:
-            sys.stdout.flush()
+            _flush_results()
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         sys.exit(FAILED)
     except ValidationError as error:
         report_error(str(InvalidInputError.from_validation(error, error.title)))
@@ -39,3 +38,11 @@ def main() -> None:
         where = f"{error.filename}: " if error.filename else ""
         report_error(f"{where}{error.strerror or error}")
         sys.exit(FAILED)
+
+
+def _flush_results() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would try again as it exits, and complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise

@@ -13,6 +13,7 @@ from thence.schemas.reports import ToolStats
 
 _STATUS_STYLES = {"active": "green", "stale": "yellow"}
 _CONTENT_WIDTH = 240
+_LEADERS = 3
 
 
 def show_stages(trace: ReasoningTrace) -> None:
@@ -134,7 +135,8 @@ def _findings(step: StageTrace) -> str:
         case "filter", {"removed": dict(removed)} if removed:
             return "removed " + ", ".join(f"{number} by {rule}" for rule, number in removed.items())
         case "score", {"candidates": [*ranked]}:
-            return ", ".join(f"{each['name']} {each['score']:.2f}" for each in ranked[:3])
+            leaders = (f"{each['name']} {each['score']:.2f}" for each in ranked[:_LEADERS])
+            return ", ".join(dict.fromkeys(leaders))
         case "infer", {"reused": True}:
             return "skipped: the evidence is the same"
         case "infer", {"seeds": [*seeds]} if seeds:
