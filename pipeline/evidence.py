@@ -175,6 +175,8 @@ class Evidence(Model):
     topic: str = ""
     """What a candidate has to fit."""
     named: list[Named] = Field(default_factory=list)
+    nodes: list[Any] = Field(default_factory=list, exclude=True, repr=False)
+    """The same as graph nodes. They do not travel, but spare a search from reading them twice."""
 
     found: list[Found] = Field(default_factory=list)
     """RETRIEVE and TRAVERSE add to it, FILTER thins it, SCORE turns it into `hits`."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from thence.pipeline.admission import Admission
 from thence.pipeline.evidence import Candidate, Delivery, Evidence, Found, Source, ToolRecord
-from thence.pipeline.graph.sorts import class_of
+from thence.pipeline.graph.sorts import class_of, is_doer
 from thence.pipeline.outcomes.contrast import as_precedent
 from thence.pipeline.outcomes.deliveries import deliveries
 from thence.pipeline.outcomes.runs import Run, read_runs
@@ -88,12 +88,9 @@ def _candidates(
     records = deliveries(runs, evidence.related_runs, evidence.paths, store, admission)
     by_candidate = {record.who: record for record in records}
     reached = {path.end for path in evidence.paths}
-    intent = read_intent(evidence.query.goal)
-    # Whoever did related work is a candidate, unless the goal asks for a thing.
-    people = intent.who or not intent.kind or class_of(intent.kind[0]) is not None
-    open_to_all = evidence.aim == "fit" and (people or bool(admission.constraints.entity_types))
+    doers = {who for who in by_candidate if evidence.aim == "fit" and _is_asked_for(who, evidence)}
     kept = set()
-    for candidate in reached | (by_candidate.keys() if open_to_all else set()):
+    for candidate in reached | doers:
         if rule := _refuses(candidate, by_candidate.get(candidate), evidence, admission):
             removed[rule] += 1
         else:
@@ -108,6 +105,16 @@ def _candidates(
         deliveries=records,
         sources=_sources(records, _runs_by_event(runs)),
     )
+
+
+def _is_asked_for(doer: Candidate, evidence: Evidence) -> bool:
+    """Whoever did related work is a candidate, unless the goal asks for another sort of thing."""
+    intent = read_intent(evidence.query.goal)
+    if intent.who or not intent.kind or evidence.query.constraints.entity_types:
+        return True
+    noun = intent.kind[0]
+    sort = class_of(noun)
+    return sort == class_of(doer.type) if sort else is_doer(noun)
 
 
 def _refuses(

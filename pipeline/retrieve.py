@@ -26,6 +26,7 @@ def retrieve(query: ReasoningQuery, resources: Resources, *, searching: bool = F
         searching=searching,
         aim=aim,
         named=[Named(node.key, node.name, node.spellings) for node in named],
+        nodes=named,
         found=found,
         tools=tools,
         details=details | ({"tools": list(tools)} if tools else {}),

@@ -9,9 +9,9 @@ from thence.pipeline.evidence import Evidence, Found
 from thence.pipeline.graph.lookup import look_up
 from thence.pipeline.graph.nearby import connections, on_topic, spread
 from thence.pipeline.graph.quotes import named_beside, said_to_be
-from thence.pipeline.graph.sorts import class_of, is_a, is_person, node_class
+from thence.pipeline.graph.sorts import class_of, is_a, is_doer, is_person, node_class
 from thence.pipeline.graph.walker import Walker
-from thence.pipeline.outcomes.related import runs_like, runs_tied
+from thence.pipeline.outcomes.related import MOST_RUNS, runs_like, runs_tied
 from thence.pipeline.questions.intent import Intent, read_intent, topic_without
 from thence.pipeline.questions.sentences import Asked
 from thence.pipeline.questions.topic import Topic
@@ -27,8 +27,8 @@ _CONNECTED = re.compile(r"(?i)\b(?:relat(?:ed|ion\w*)|connect\w+|link(?:ed|s)?|i
 
 def traverse(evidence: Evidence, resources: Resources) -> Evidence:
     query = evidence.query
-    nodes = resources.store.graph.nodes(each.key for each in evidence.named)
-    named = list(nodes.values())
+    keys = (each.key for each in evidence.named)
+    named: list[Node] = evidence.nodes or list(resources.store.graph.nodes(keys).values())
     found = follow_links(query, named, evidence.found, resources)
     walker = Walker(resources.store, Admission(query.constraints), (f.memory for f in found))
     evidence = _look_up(evidence.but(found=found), named, walker, resources)
@@ -63,13 +63,17 @@ def _widen(evidence: Evidence, named: list[Node], walker: Walker, resources: Res
     """Whatever else the kind of question needs."""
     query = evidence.query
     intent = read_intent(query.goal)
-    needs_record = walker.admission.needs_record
     if evidence.aim == "summary" and intent.who and not intent.advice:
         paths = said_to_be(Asked.of(query.goal, evidence.named), evidence.found, walker)
         evidence = evidence.but(aim="lookup", paths=paths) if paths else evidence
     if evidence.aim == "summary" and _asks_for_a_fit(intent, named, walker.admission):
         return _fit(evidence, named, walker, resources)
-    if evidence.aim in ("tools", "analogy") or (evidence.aim == "lookup" and needs_record):
+    if evidence.aim == "lookup" and (intent.choice or walker.admission.needs_record):
+        fit = _fit(evidence, named, walker, resources)
+        if intent.choice and (intent.who or intent.kind) and (fit.paths or fit.related_runs):
+            return fit
+        return evidence.but(related_runs=fit.related_runs if walker.admission.needs_record else {})
+    if evidence.aim in ("tools", "analogy"):
         topic = Topic.of(intent.topic)
         things = {key: 1.0 for n in named if not is_person(n) for key in n.spellings}
         runs = runs_like(topic, query.constraints, resources)
@@ -106,6 +110,9 @@ def _fit(evidence: Evidence, named: list[Node], walker: Walker, resources: Resou
     for run_id, closeness in runs_like(topic, query.constraints, resources).items():
         runs[run_id] = max(closeness, runs.get(run_id, 0.0))
 
+    if not topic.words and not things:  # "Who is the most reliable?"
+        runs = dict.fromkeys(resources.store.work.latest(MOST_RUNS), 1.0)
+
     compared = not intent.who or (len(people) > 1 and " or " in query.goal)
     shortlist = [node.key for node in people] if people and compared else _within(circles, walker)
     return evidence.but(
@@ -114,6 +121,7 @@ def _fit(evidence: Evidence, named: list[Node], walker: Walker, resources: Resou
         paths=[path for path in paths if path.end.key not in {node.key for node in things}],
         related_runs=runs,
         shortlist=shortlist,
+        partial=False,
     )
 
 
@@ -122,8 +130,9 @@ def _wanted(intent: Intent, admission: Admission) -> Callable[[Node, bool], bool
         if admission.constraints.entity_types and admission.allows_entity_type(node.type):
             return True
         if intent.kind and not intent.who and class_of(intent.kind[0]) != "person":
-            return is_a(node, intent.kind[0])
-        organised = node.type == UNTYPED or node_class(node) in ("group", "organization")
+            return is_a(node, intent.kind[0]) or (is_doer(intent.kind[0]) and is_person(node))
+        unknown = node.type == UNTYPED and node.name.istitle()
+        organised = unknown or node_class(node) in ("group", "organization")
         return is_person(node) or (able and organised)
 
     return wanted

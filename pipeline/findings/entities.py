@@ -19,12 +19,15 @@ def answers(evidence: Evidence) -> list[Statement]:
     records = {record.who: record for record in evidence.deliveries}
     as_of = evidence.query.constraints.as_of
     dated = f" (as of {as_of.date().isoformat()})" if as_of else ""
-    return [
-        _statement(who, paths, records.get(who), dated).model_copy(
-            update={"strength": paths[0].strength}
-        )
-        for who, paths in _by_candidate(evidence.paths).items()
-    ]
+    asked_about = {each.key for each in evidence.named} if len(evidence.named) > 1 else set()
+    statements = []
+    for who, paths in _by_candidate(evidence.paths).items():
+        statement = _statement(who, paths, records.get(who), dated)
+        if who.key in asked_about:  # the path is the answer: "Does Bram know Go?"
+            text = "; ".join(", and ".join(map(edge, path.steps)) for path in paths) + dated
+            statement = statement.model_copy(update={"text": text, "answer": None})
+        statements.append(statement.model_copy(update={"strength": paths[0].strength}))
+    return statements
 
 
 def fits(evidence: Evidence) -> list[Statement]:

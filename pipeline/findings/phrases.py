@@ -39,12 +39,13 @@ def _link(predicate: str) -> str:
     """The verb that a predicate needs before it, if it has none of its own."""
     first, wording = predicate.partition("_")[0], read_predicate(predicate)
     senses = SENSES.get((root(first),), [])
+    only_a_noun = bool(senses) and all(sense.noun for sense in senses)
     if first in AUXILIARIES:
         return ""
     if is_participle(first):
         active = not wording.particle or any(r.first for r in wording.roles if r.family != "place")
         return "" if active and first not in ("born", "written", "married") else "is "
-    if is_verb_form(first) and (not senses or not all(sense.noun for sense in senses)):
+    if is_verb_form(first) and (wording.particle not in ("", "of") or not only_a_noun):
         return ""
     described = wording.particle not in ("", "by") or first in PREPOSITIONS or first.endswith("ing")
     return "is " if described else "has "

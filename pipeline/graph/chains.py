@@ -1,42 +1,27 @@
 """Grows chains of edges from an entity, one hop for each phrase of the question that fits."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from thence.pipeline.evidence import Step
+from thence.pipeline.graph.matching import Matcher
 from thence.pipeline.graph.sorts import is_a
 from thence.pipeline.graph.walker import Links, Walker
+from thence.pipeline.questions.cues import Anchor
 from thence.pipeline.questions.phrases import Cue
 from thence.pipeline.questions.relations import LIGHT_VERBS, MUTUAL, root
 from thence.pipeline.questions.wording import (
-    LOOSELY,
     SAME_FAMILY,
     Agreement,
-    agreement,
     read_predicate,
 )
 from thence.pipeline.store.graph import Direction, Node
-
-if TYPE_CHECKING:
-    from thence.pipeline.index.embedder import Embedder
 
 BY_TYPE = 0.85
 """How well a noun stands for an edge that leads to something of that type."""
 
 UNSAID = 0.35
 """An edge that no phrase names: the "Lisbon" of "Which Lisbon engineer knows Go?"."""
-
-LEAST_COSINE = 0.38
-"""Unrelated relation words reach about 0.35."""
-
-LEAST_COSINE_IF_UNLISTED = 0.31
-"""Between a verb and a predicate of some special field, where there is no list to rely on."""
-
-LEAST_COSINE_IF_LISTED = 0.62
-"""Between two listed relations of different families, such as "father" and `spouse`."""
-
-LEAST_COSINE_FOR_A_SORT = 0.55
-"""A noun such as "film" is somewhat like every relation that films have."""
 
 HOP_COST = 0.3
 """So that a phrase which can describe an edge already walked does not add another."""
@@ -45,9 +30,12 @@ AGAINST_THE_GRAIN = 0.2
 """Lost for a direction or an order that the wording makes unlikely, but does not rule out."""
 
 BEAM = 6
-_MOST_KINDS = 48
+_UNNAMED = 0.1
 _KINDS_PROBED = 8
 _PROBE = 3
+
+
+Kind = tuple[Direction, str]
 
 
 class Hop(NamedTuple):
@@ -55,6 +43,7 @@ class Hop(NamedTuple):
     predicate: str
     cue: Cue | None
     start: list[Node]
+    fit: float
 
 
 class Trail(NamedTuple):
@@ -96,9 +85,19 @@ class Chain(NamedTuple):
 
 
 class Grower:
-    def __init__(self, walker: Walker, embedder: "Embedder | None") -> None:
+    def __init__(self, walker: Walker, matcher: Matcher) -> None:
         self._walker = walker
-        self._embedder = embedder
+        self._matcher = matcher
+
+    def may_answer(self, anchors: Sequence[Anchor], cues: Sequence[Cue], depth: int) -> bool:
+        """A check that reads nothing, and spares a search from walking for most questions."""
+        if self._matcher.thorough:
+            return True
+        relations = [cue for cue in cues if cue.part == "relation"]
+        predicates = [predicate for anchor in anchors for _, predicate, _ in anchor.node.predicates]
+        return len(relations) <= depth * len(anchors) and all(
+            cue.wording.roles or self._matcher.by_spelling(cue, predicates) for cue in relations
+        )
 
     def grow(self, start: Chain, cues: Sequence[Cue], depth: int) -> list[Chain]:
         """Every chain of up to `depth` more hops that the cues can account for."""
@@ -118,7 +117,7 @@ class Grower:
         return chains
 
     def unsaid(self, start: Chain) -> list[Chain]:
-        kinds = self._walker.kinds(start.ends)[:BEAM]
+        kinds = self._walker.kinds(start.ends)[: BEAM if self._matcher.thorough else 0]
         return [self._hop(start, kind, None, UNSAID) for kind in kinds]
 
     def narrowed(self, chain: Chain, keys: Sequence[str]) -> Chain:
@@ -143,75 +142,44 @@ class Grower:
                 longer = self._hop(longer, again, cue, HOP_COST)
             yield longer
 
-    def _hop(self, chain: Chain, kind: tuple[Direction, str], cue: Cue | None, fit: float) -> Chain:
-        hop = Hop(*kind, cue, chain.ends)
+    def _hop(self, chain: Chain, kind: Kind, cue: Cue | None, fit: float) -> Chain:
+        hop = Hop(*kind, cue, chain.ends, fit)
         return chain.extended(hop, self._walker.follow(hop.start, *kind), fit - HOP_COST)
 
-    def _fits(
-        self, chain: Chain, cue: Cue, cues: Sequence[Cue]
-    ) -> dict[tuple[Direction, str], float]:
+    def _fits(self, chain: Chain, cue: Cue, cues: Sequence[Cue]) -> dict[Kind, float]:
         """The kinds of edge from the ends of `chain` that `cue` may stand for."""
         kinds = self._walker.kinds(chain.ends)
-        agreed = {
-            p: found for _, p in kinds if (found := agreement(cue.wording, read_predicate(p)))
-        }
+        predicates = list(dict.fromkeys(predicate for _, predicate in kinds))
         describes = cue.part in ("wanted", "sort")
         if describes and _is_governed(cue, cues):  # "the team that owns it" takes no hop by "team"
-            agreed = {p: found for p, found in agreed.items() if _literal(cue, p)}
-        elif not agreed and cue.part != "aside" and not _continues_a_noun(cue, chain):
-            agreed = self._by_meaning(cue, [predicate for _, predicate in kinds])
-        elif cue.part == "aside" and not cue.noun:
-            agreed |= _by_particle(cue, [predicate for _, predicate in kinds])
+            agreed = self._matcher.by_spelling(cue, predicates)
+        else:
+            sorts = [o.wording.text for o in cues if o.part == "wanted" and not o.wording.roles]
+            guess = not _continues_a_noun(cue, chain)
+            agreed = self._matcher.match(cue, predicates, guess=guess, sort=" ".join(sorts))
         fits = {
             kind: fit
             for kind in kinds
             if kind[1] in agreed and (fit := _directed(agreed[kind[1]], kind[0], cue))
         }
         plain = any(each.strength >= SAME_FAMILY for each in agreed.values())
-        head = cue.wording.head
-        if cue.noun and not cue.repeat and not any(is_a(node, head) for node in chain.ends):
-            for kind in kinds[:_KINDS_PROBED] if describes or not plain else ():
-                sample = self._walker.follow(chain.ends, *kind, limit=_PROBE).links
-                if any(is_a(link.far, head) for link in sample):
-                    fits[kind] = max(fits.get(kind, 0.0), BY_TYPE - 0.1 * (kind not in fits))
+        if self._matcher.thorough and cue.noun and not cue.repeat and (describes or not plain):
+            for kind in self._leading_to(cue.wording.head, chain, kinds):
+                fits[kind] = max(fits.get(kind, 0.0), BY_TYPE - _UNNAMED * (kind not in fits))
         return fits
 
-    def _by_meaning(self, cue: Cue, predicates: list[str]) -> dict[str, Agreement]:
-        if self._embedder is None:
-            return {}
-        wordings = {p: read_predicate(p) for p in predicates[:_MOST_KINDS]}
-        texts = [cue.wording.text, *(wording.text for wording in wordings.values())]
-        vectors = self._embedder.embed([text.removesuffix(" of") for text in texts])
-        agreed = {}
-        cosines = [float(cosine) for cosine in vectors[1:] @ vectors[0]]
-        for (predicate, wording), cosine in zip(wordings.items(), cosines, strict=True):
-            least = LEAST_COSINE if cue.part == "relation" else LEAST_COSINE_FOR_A_SORT
-            if cue.wording.roles and wording.roles:
-                least = LEAST_COSINE_IF_LISTED
-            elif not wording.roles and not cue.noun:
-                least = LEAST_COSINE_IF_UNLISTED
-            if cosine >= least and cue.wording.families.isdisjoint(wording.families):
-                towards = cue.wording.own_role.first == wording.own_role.first
-                agreed[predicate] = Agreement(min(0.36 + cosine / 2, 0.8), towards)
-        return agreed
-
-
-def _literal(cue: Cue, predicate: str) -> bool:
-    return bool(cue.wording.roots & read_predicate(predicate).roots)
+    def _leading_to(self, noun: str, chain: Chain, kinds: list[Kind]) -> Iterator[Kind]:
+        """The kinds of edge that lead to something of this type, unless the chain is there."""
+        if not any(is_a(node, noun) for node in chain.ends):
+            for kind in kinds[:_KINDS_PROBED]:
+                sample = self._walker.follow(chain.ends, *kind, limit=_PROBE).links
+                if any(is_a(link.far, noun) for link in sample):
+                    yield kind
 
 
 def _continues_a_noun(cue: Cue, chain: Chain) -> bool:
     last = chain.hops[-1].cue if chain.hops else None
     return bool(last and last.noun and cue.noun and last.end == cue.at)
-
-
-def _by_particle(cue: Cue, predicates: list[str]) -> dict[str, Agreement]:
-    """A bare "in" may stand for any unlisted predicate that has one."""
-    return {
-        predicate: Agreement(LOOSELY, cue.wording.own_role.first)
-        for predicate in predicates
-        if not read_predicate(predicate).roles and cue.wording.particle in predicate.split("_")
-    }
 
 
 def _is_subject(cue: Cue, cues: Sequence[Cue]) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from thence.pipeline.graph.chains import BY_TYPE, HOP_COST, Chain
 from thence.pipeline.graph.sorts import class_of, is_a, is_person, node_class
 from thence.pipeline.questions.phrases import NOT_NOW, Cue
-from thence.pipeline.questions.relations import LIGHT_VERBS, SENSES, root
-from thence.pipeline.questions.wording import agreement, read_predicate
+from thence.pipeline.questions.relations import CAPABLE, LIGHT_VERBS, SENSES, root
+from thence.pipeline.questions.wording import LOOSELY, agreement, read_predicate
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text.english import QUESTION_WORDS
 
@@ -24,7 +24,7 @@ def judge(chain: Chain, cues: Sequence[Cue], words: Sequence[str]) -> Chain | No
     """`chain` with its final score and only the ends of the sort asked for, or None."""
     wanted = [cue for cue in cues if cue.part == "wanted"]
     chain = _of_the_sort(chain, wanted, words)
-    if not chain.trails:
+    if not chain.trails or _is_implausible(chain, _asks(words, wanted)):
         return None
     credits = {cue.at: _credit(cue, chain) for cue in cues if cue.at not in chain.used}
     explained = {cue.at for cue in cues if credits.get(cue.at, 1.0)}
@@ -46,7 +46,8 @@ def _asks(words: Sequence[str], wanted: Sequence[Cue]) -> str:
     """The question word. "Which city" comes to "where"."""
     if wanted and class_of(wanted[-1].wording.head) == "place":
         return "where"
-    return next((word for word in words if word in QUESTION_WORDS), "")
+    asks = next((word for word in words if word in QUESTION_WORDS), "")
+    return "what" if asks == "how" and "many" in words else asks
 
 
 def _is_light_verb(cue: Cue, sorts: Sequence[Cue], chain: Chain) -> bool:
@@ -54,6 +55,10 @@ def _is_light_verb(cue: Cue, sorts: Sequence[Cue], chain: Chain) -> bool:
     if cue.noun or _bygone(cue):
         return False
     families = cue.wording.families
+    if root(cue.wording.head) in LIGHT_VERBS and any(
+        hop.cue and hop.cue.noun and 0 <= hop.cue.at - cue.end <= 1 for hop in chain.hops
+    ):
+        return True  # "Who was given a prescription?"
     plain = not families or root(cue.wording.head) in LIGHT_VERBS
     if any(plain or families & sort.wording.families for sort in sorts):
         return True
@@ -96,6 +101,8 @@ def _credit(cue: Cue, chain: Chain) -> float:
     """What a phrase that took no hop of its own adds, by describing what was walked."""
     if cue.part == "aside" or _bygone(cue):
         return 0.0
+    if cue.at == cue.end:  # the "where" of "Where are its headquarters?"
+        return ECHOES_AN_EDGE * _is_placed(chain)
     trails = chain.trails.values()
     nodes = chain.ends if cue.part == "wanted" else [n for t in trails for n in t.nodes]
     may_describe = cue.part != "relation" or not cue.wording.roles or class_of(cue.wording.head)
@@ -137,15 +144,35 @@ def _modifies(cue: Cue, cues: Sequence[Cue], explained: set[int]) -> bool:
     )
 
 
-def _suitability(chain: Chain, asks: str) -> float:
-    """Whether the ends are what "who" or "where" would lead one to expect."""
+def _is_placed(chain: Chain) -> bool:
     last = chain.hops[-1]
     predicate = read_predicate(last.predicate)
-    placed = last.direction == "out" and (
-        predicate.particle in ("in", "at") or "place" in {*predicate.families, *predicate.roots}
-    )
+    places = predicate.particle in ("in", "at") or "place" in predicate.families | predicate.roots
+    return (places and last.direction == "out") or "place" in map(node_class, chain.ends)
+
+
+def _is_implausible(chain: Chain, asks: str) -> bool:
+    """Whether the last edge cannot lead to a place, or is a guess that leads to no person."""
+    last = chain.hops[-1]
+    families = read_predicate(last.predicate).families
     if asks == "where":
-        return _EXPECTED * (placed or any(node_class(node) == "place" for node in chain.ends))
+        return bool(families) and families <= CAPABLE | {"supervise"} and not _is_placed(chain)
+    if asks in ("why", "how") and not (last.cue and last.cue.noun):  # an edge gives no reason
+        return families.isdisjoint({"cause", "death"})
+    nobody = all((node.typed or node.name.islower()) and not _acts(node) for node in chain.ends)
+    named = not all(node.name.islower() for node in last.start)
+    return asks in ("who", "whom") and HOP_COST < last.fit < LOOSELY and nobody and named
+
+
+def _acts(node: Node) -> bool:
+    return is_person(node) or node_class(node) in ("group", "organization")
+
+
+def _suitability(chain: Chain, asks: str) -> float:
+    """Whether the ends are what the question word would lead one to expect."""
+    if asks == "where":
+        return _EXPECTED * _is_placed(chain)
     if asks in ("who", "whom"):
         return -_EXPECTED * all(node.typed and not is_person(node) for node in chain.ends)
-    return _EXPECTED * (asks in ("why", "how", "what") and "caus" in predicate.roots)
+    roots = read_predicate(chain.hops[-1].predicate).roots
+    return _EXPECTED * (asks in ("why", "how", "what") and root("cause") in roots)

@@ -1,5 +1,6 @@
 """Answers a question from the edges that its words name."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
@@ -7,13 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple
 from thence.pipeline.evidence import Candidate, Path
 from thence.pipeline.graph.chains import BEAM, Chain, Grower, Trail
 from thence.pipeline.graph.judging import judge
+from thence.pipeline.graph.matching import Matcher
+from thence.pipeline.graph.short_names import named_in_part
 from thence.pipeline.graph.walker import FAN_OUT, Walker
 from thence.pipeline.questions.cues import Anchor, Reading, read_question
 from thence.pipeline.questions.phrases import MAIN_CLAUSE, NAME, WANTED, Cue
 from thence.pipeline.questions.relations import SENSES, root
 from thence.pipeline.questions.wording import agreement, read_predicate, word_it
 from thence.pipeline.store.graph import Node, Side
-from thence.pipeline.text.english import AUXILIARIES, QUESTION_WORDS
+from thence.pipeline.text.english import AUXILIARIES, COPULAS, QUESTION_WORDS
 
 if TYPE_CHECKING:
     from thence.pipeline.index.embedder import Embedder
@@ -26,6 +29,10 @@ AS_GOOD = 0.11
 """Chains within this of the best are other wordings of the same answer."""
 
 
+_OPEN_ENDED = re.compile(r"(?i)\b(?:happen(?:ed|ing|s)|summar\w+|explain)\b")
+_BE = COPULAS | {"'s"}
+
+
 class Answers(NamedTuple):
     paths: list[Path]
     partial: bool = False
@@ -35,10 +42,13 @@ def look_up(
     goal: str, named: Sequence[Node], depth: int, walker: Walker, embedder: "Embedder | None"
 ) -> Answers:
     """Every answer to the best reading of `goal`; none unless all its relations are there."""
+    if _OPEN_ENDED.search(goal):
+        return Answers([])
+    named = [*named, *(named_in_part(goal, named, walker) if embedder else ())]
     linked = [node for node in named if node.predicates]
     if not linked or len(linked) > MOST_ANCHORS or len(goal.split()) > MOST_WORDS:
         return Answers([])
-    grower = Grower(walker, embedder)
+    grower = Grower(walker, Matcher(walker.memories.values(), embedder))
     # An entity called "team" or "manager" may be there only as an ordinary word.
     plain = [node for node in linked if node.name.islower() or node.name not in goal]
     for left_out in (some for size in range(3) for some in combinations(plain, size)):
@@ -61,6 +71,8 @@ def _chains(
         _needed(cue) if spared & set(map(root, cue.wording.text.split())) else cue for cue in cues
     ]
     cues.sort(key=lambda cue: cue.at)
+    if not grower.may_answer(anchors, cues, depth):
+        return []
     if len(anchors) == 2 and _is_yes_or_no(reading):
         chains = list(_between(anchors[0], anchors[1].node, depth, grower))
     elif len(anchors) == 1:
@@ -87,7 +99,7 @@ def _needed(cue: Cue) -> Cue:
 def _with_place(anchor: Anchor, reading: Reading) -> Anchor:
     """With no verb to go by, "Where is it?" asks for its place."""
     main_verb = any(not cue.noun and cue.rank >= MAIN_CLAUSE for cue in anchor.cues)
-    if reading.words[:1] != ["where"] or main_verb:
+    if reading.words[0] != "where" or reading.words[1] not in _BE or main_verb:
         return anchor
     senses = [sense for sense in SENSES[(root("location"),)] if sense.noun]
     wording = word_it(["location"], senses, "", noun=True, does=True, sure=True)
@@ -115,7 +127,7 @@ def _joined(
     for anchor in sorted(anchors, key=lambda each: each.negated):
         start = Chain.at(anchor.node)
         own = grower.grow(start, anchor.cues, depth)
-        if not own and all(cue.part in ("wanted", "sort") for cue in anchor.cues):
+        if not own and all(_is_anothers(cue, anchor, anchors) for cue in anchor.cues):
             own = grower.unsaid(start)
         if joined is None:
             joined = [] if anchor.negated else own
@@ -127,6 +139,12 @@ def _joined(
             joined = [_both(a, b, grower, walker) for a in joined[:BEAM] for b in own[:BEAM]]
         joined = sorted((c for c in joined if c.trails), key=lambda c: (len(c.hops), -c.score))
     return joined or []
+
+
+def _is_anothers(cue: Cue, anchor: Anchor, anchors: list[Anchor]) -> bool:
+    """Whether a cue leaves this anchor's edge unsaid: "Which Lisbon engineer knows Go?"."""
+    leads_on = any(o.at == cue.at for other in anchors if other is not anchor for o in other.cues)
+    return cue.part in ("wanted", "sort") or (cue.zone == "right" and leads_on)
 
 
 def _both(first: Chain, second: Chain, grower: Grower, walker: Walker) -> Chain:

@@ -26,6 +26,8 @@ LEAST_TIE = 0.25
 _NO_TIE = frozenset({"dislike", "leave", "visit", "study", "birth", "death", "origin"})
 _MOST_SEEDS = 12
 _NAMES_EMBEDDED = 12
+_NAMES_ARE_ALIKE = 0.1
+"""Any two bare words have a higher cosine than two sentences do."""
 _FRONTIER = 24
 _KINDS = 8
 
@@ -56,7 +58,7 @@ def on_topic(
     mentioned = walker.nodes(list(names)[: 4 * _FRONTIER]).values()
     things = [node for node in mentioned if not is_person(node)]
     vectors = model.embed([topic.text, *(node.name for node in things[:_NAMES_EMBEDDED])])
-    cosines = [*map(float, vectors[1:] @ vectors[0]), *[0.0] * len(things)]
+    cosines = [*map(float, vectors[1:] @ vectors[0] - _NAMES_ARE_ALIKE), *[0.0] * len(things)]
     judged = topic.closeness([(n.name, cosine) for n, cosine in zip(things, cosines, strict=False)])
     seeds = {node.key: Reached(node, 1.0) for node in named}
     for node, closeness in sorted(zip(things, judged, strict=True), key=lambda pair: -pair[1]):

@@ -16,8 +16,11 @@ from thence.pipeline.text.matching import occurrences, tidy
 from thence.pipeline.text.normal import name_key
 from thence.schemas.memories import Memory
 
-MENTION = 0.6
+MENTION = 0.55
 """What being named beside a topic is worth, against an edge that shows ability."""
+
+REFERRAL = 1.0
+"""And what it is worth to be told whom to ask."""
 
 LEAST_COVERAGE = 0.66
 """The share of a question's words that a sentence needs, to be taken as its answer."""
@@ -26,11 +29,12 @@ SENTENCE_CHARS = 400
 _MEMORIES = 24
 _SENTENCES = 12
 
-_FIRST_PERSON = re.compile(r"\bI\b|(?i:^(?:i|my|just|finally)\b|\b(?:ask|ping|was|it['’]s) me\b)")
+_FIRST_PERSON = re.compile(r"\bI\b|(?i:^(?:i|just|finally)\b|\b(?:ask|ping|was|it['’]s) me\b)")
 _POINTED_TO = re.compile(
     r"(?i)(?:\b(?:by|ask|contact|ping|call|see|is|was|are|were"
     r"|(?:talk|speak|go|out|kudos|thanks) to)|[:–—]) ?$"
 )
+_REFERS = re.compile(r"(?i)\b(?:ask|contact|ping|(?:talk|speak|go|goes|out) to) $")
 _OPENS_CLAUSE = re.compile(r"(?i)(?:^|[,;:]|\b(?:and|but|so|that|when|after|today|yesterday)) ?$")
 _ADDRESSED = re.compile(r"^[,!:] (?!(?:our|the|an?|who) )|^[,!.]?$")
 _OBJECT_WANTED = re.compile(r"(?i)\bwhom\b|\bwho (?:do|does|did|will|has|have) (?!the \w+ \w+\?)")
@@ -56,6 +60,7 @@ def _statements(found: Sequence[Found], walker: Walker) -> Iterator[_Said]:
         for item in found
         if item.memory.kind in ("note", "message")
         and item.memory.independent
+        and not item.signals.get("another")
         and not walker.admission.refuses_memory(item.memory)
     ]
     usable.sort(key=lambda item: (-item.signals.get("meaning", 0.0), item.memory.id))
@@ -93,7 +98,11 @@ def _may_be_someone(named: _Named) -> bool:
     return node.name.istitle() and (named.leads or named.pointed_to)
 
 
-def _walk_names(said: Sequence[_Said], walker: Walker) -> None:
+def _is_referral(said: _Said, named: _Named) -> bool:
+    return bool(_REFERS.search(said.sentence[: named.at]))
+
+
+def _read_names(said: Sequence[_Said], walker: Walker) -> None:
     """Read them all in one round trip."""
     walker.nodes(name_key(e.name) for s in said for e in (*s.memory.entities, *s.memory.mentions))
 
@@ -105,14 +114,14 @@ def named_beside(
     said = list(_statements(found, walker))
     judged = topic.closeness([(each.sentence, each.cosine) for each in said])
     related = [(each, close) for each, close in zip(said, judged, strict=True) if close]
-    _walk_names([each for each, _ in related], walker)
+    _read_names([each for each, _ in related], walker)
     paths = []
     for each, closeness in related:
         for named in _names(each, walker):
             if wanted(named.node, _may_be_someone(named)):
                 central = named.leads or named.pointed_to
-                sure = is_person(named.node) or named.node.typed
-                strength = MENTION * closeness * (1 if central else 0.5) * (1 if sure else 0.8)
+                weight = REFERRAL if _is_referral(each, named) else MENTION
+                strength = closeness * (weight if central else weight / 2)
                 quote = (each.memory.id, each.sentence)
                 paths.append(Path(Candidate.of(named.node), round(strength, 2), [], quote))
     return paths
@@ -136,7 +145,7 @@ def said_to_be(asked: Asked, found: Sequence[Found], walker: Walker) -> list[Pat
             matching.append((len(held) / len(asked.words), held[asked.words[0]], said))
     best = max((coverage for coverage, _, _ in matching), default=0.0)
     matching = [match for match in matching if match[0] == best]
-    _walk_names([said for _, _, said in matching], walker)
+    _read_names([said for _, _, said in matching], walker)
     asked_about = {each.key for each in asked.named}
     paths: dict[str, Path] = {}
     for coverage, verb_at, said in matching:

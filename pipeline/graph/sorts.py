@@ -18,11 +18,21 @@ _CLASSES = {
 }
 _CLASS_OF = {root(word): name for name, words in _CLASSES.items() for word in words.split()}
 _BROAD = frozenset(map(root, ["place", "location"]))
+_ROLES = frozenset({"patient", "customer", "doctor", "student", "author", "actor", "player"})
+"""Types of person too particular to be what "which person" or "which engineer" calls anyone."""
+_DOER_ENDINGS = ("er", "or", "ist", "yst", "ant", "ian", "bot")
+_THINGS = frozenset({"server", "cluster", "provider", "container", "driver", "parser", "order"})
 _DATED = re.compile(r"\d{4}|\d+[-/:]\d+|^\d+$")
 
 
 def class_of(word: str) -> str | None:
     return _CLASS_OF.get(root(word))
+
+
+def is_doer(noun: str) -> bool:
+    """Whether a noun names someone by what they do: a reviewer, an analyst."""
+    singular = noun.removesuffix("s")
+    return singular.endswith(_DOER_ENDINGS) and singular not in _THINGS
 
 
 def node_class(node: Node) -> str | None:
@@ -33,8 +43,8 @@ def node_class(node: Node) -> str | None:
 
 def is_a(node: Node, noun: str) -> bool:
     """Whether an entity's type is what `noun` calls it. A city is a place, but is no country."""
-    if node.type == UNTYPED:
-        return False
+    if node.type == UNTYPED:  # "East Wing" says so itself
+        return " " in node.key and root(node.key.rpartition(" ")[2]) == root(noun)
     mine, theirs = root(noun), set(map(root, predicate_key(node.type).split("_")))
     kind = class_of(noun)
     if mine in theirs:
@@ -47,7 +57,7 @@ def is_person(node: Node) -> bool:
     """Whether it is a person or an agent, by its type or by what it does."""
     if node.typed and node_class(node) is not None:
         return node_class(node) == "person"
-    if node.speaks or node.acts or node_class(node) == "person":
+    if node.type.casefold() in _ROLES or node.speaks or node.acts or node_class(node) == "person":
         return True
     return any(
         role.family in HUMAN and role.first == (direction == "out")

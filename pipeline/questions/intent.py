@@ -28,7 +28,10 @@ _ADVICE = _pattern(
     r"should|best|better|strongest|ideal|recommend\w*|suggest\w*|help|assist|contact|ask|consult"
     r"|(?:talk|speak|turn|go) (?:to|with)|reach out|go-to|assign\w*|suit\w*|fit|fits|qualified"
     r"|(?:good|great|right) (?:at|with|for|person|choice)|can|could|would|trust\w*|reliabl[ey]"
-    r"|most|track record|delivers?|need|looking for|find|pick|choose"
+    r"|how (?:good|well)|most|track record|delivers?|need|looking for|find|pick|choose"
+)
+_CHOICE = _pattern(
+    r"should|best(?! friends?)|better(?! half)|strongest|ideal|recommend|suggest|most|track record"
 )
 _SKILL = _pattern(
     r"knows?|knowledge\w*|expert\w*|experience\w*|specialis\w+|specializ\w+|skill\w*|familiar"
@@ -63,7 +66,7 @@ _ASKING = frozenset(
         reason recommend record regarding related reliable reliably resemble right run set similar
         skill skilled speak specialist specialize strongest stuff succeed success successful suggest
         suit suitable take talk task teammate tell thing time tool topic track trust try turn
-        understand unreliable use want work worst wrong"""
+        understand unreliable use want well work worst wrong"""
     )
 )
 """Words that frame a request, and say nothing of its subject."""
@@ -82,6 +85,8 @@ class Intent:
     kind: tuple[str, ...]
     """The words that say what sort of thing is wanted, as in "which team"."""
     advice: bool
+    choice: bool
+    """It asks what ought to be, even if the graph says what is: "Who should work on it?"."""
     skill: bool
     tools: bool
     use: bool
@@ -101,6 +106,7 @@ def read_intent(goal: str) -> Intent:
         who=bool(_WHO.search(text)),
         kind=tuple(word.lower() for word in kind),
         advice=bool(_ADVICE.search(text)),
+        choice=bool(_CHOICE.search(text)),
         skill=bool(_SKILL.search(text)),
         tools=bool(_TOOLS.search(text)),
         use=bool(_USE.search(text)),

@@ -144,15 +144,21 @@ class Clause:
 
     def _preposition(self, at: int, senses: list[Sense], previous: Cue | None) -> Cue | None:
         """The "in" of "Who is in Lisbon?" is all that there is to go by."""
-        if not senses or (previous and previous.part == "relation" and not previous.noun):
-            return None
         word = self._words[at]
+        having = word in ("has", "have") and self._word(at + 1) == NAME and at < self._first
+        taken = previous and not previous.noun and not previous.wording.particle
+        if not (senses or having) or taken:
+            return None
+        if having and not (self._word(at - 1) in _RELATIVE and self._word(self._last + 1) == ""):
+            return None
         wording = word_it([word], senses, word, noun=False, does=at < self._first, sure=False)
         zone = self._zone(at, noun=False)
         return Cue(at, at + 1, wording, False, "aside", zone, self._rank(at, zone, "aside"))
 
     def _is_noun(self, at: int, end: int, senses: list[Sense], determined: bool) -> bool:
         word, before, after = self._words[at], self._word(at - 1), self._word(end)
+        if before == "how" or self._follows_a_name_asked_by(at):  # "how long", "which Acme ship"
+            return True
         if before == "what":
             return not is_verb_form(word) or after in AUXILIARIES or self._is_content(end)
         if determined or before in ("which", "whose", "same", "many", "other"):
@@ -186,6 +192,8 @@ class Clause:
         heads = self._is_wh(at - 1) or not previous or previous.part == "wanted"
         if self._is_wh(opening - 1) and heads and not inner and not self._is_possessive(end):
             return "wanted"
+        if self._follows_a_name_asked_by(at):
+            return "wanted"
         if self._word(0) in _REQUESTS and after != "of" and self._opens_request(at, end):
             return "wanted"
         if after in ("of", "to", "for") or self._zone(at, noun=True) == "own":
@@ -199,6 +207,9 @@ class Clause:
         clause = self._words[self._last : at]
         trailing = not PREPOSITIONS.isdisjoint(clause) and JOINS.isdisjoint(clause)
         return "sort" if trailing or previous or at <= self._last + 1 else "relation"
+
+    def _follows_a_name_asked_by(self, at: int) -> bool:
+        return self._word(at - 1) == NAME and self._is_wh(at - 2)
 
     def _opens_request(self, at: int, end: int) -> bool:
         """The "club" of "Name a football club that ..."."""

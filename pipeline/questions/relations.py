@@ -34,8 +34,9 @@ _FAMILIES = {
         president, ~director |""",
     "own": """own, possess, responsible for, accountable for, in charge of, charge of, look after,
         ~take care of, ~care for, ~run, ~manage, ~handle, ~oversee, ~hold, ~maintain
-        | ~belong to | owner, proprietor, ownership, ~keeper, ~steward, ~custodian, ~maintainer
-        | property, responsibility""",
+        | ~belong to | owner, proprietor, parent company,
+        ownership, ~keeper, ~steward, ~custodian, ~maintainer
+        | property, responsibility, subsidiary""",
     "maintain": """maintain, look after, take care of, care for, responsible for, run, operate,
         administer, tend, handle, ~support, ~keep, ~service, ~in charge of, ~charge of, ~manage |
         | maintainer, operator, caretaker, administrator, keeper, steward, custodian |""",
@@ -63,7 +64,8 @@ _FAMILIES = {
         proficient in, proficient with, fluent in, familiar with, experience in, experience with,
         good at, good with, verse in, code in, program in, comfortable with, speak, ~write |
         | expert, specialist, speaker, guru, authority
-        | skill, expertise, specialty, speciality, specialization, ~strength, ~language""",
+        | skill, expertise, specialty, speciality, specialization, ~strength, ~language,
+        ~field, ~area""",
     "work on": """work on, contribute to, assign to, involve in, involve with, participate in,
         staff on, busy with, ~develop, ~build, ~on | | contributor, participant, ~developer
         | project, assignment""",
@@ -111,7 +113,8 @@ _FAMILIES = {
     "like": "like, love, enjoy, prefer, favor, favour, fond of, interest in | | fan | preference",
     "dislike": "dislike, hate, avoid, detest, struggle with, bad at, new to, unfamiliar with",
     "leave": "leave, quit, resign from, retire from, abandon, exit",
-    "visit": "visit, travel to, tour, ~go to | | visitor | destination",
+    "visit": "visit, tour, ~travel to, ~go to | | visitor |",
+    "route": "bound for, head for, head to, travel to, fly to, ~go to, ~head | | | destination",
     "parent": """| | parent, father, mother, dad, mom, mum
         | child, kid, son, daughter, offspring, heir, descendant""",
     "occupation": """work as, do for a living, do for work, earn a living, is a, ~at | |
@@ -166,7 +169,9 @@ def root(word: str) -> str:
     return singular if singular.endswith(("er", "or", "ee")) else stem(_PLURALS.get(word, word))
 
 
-LIGHT_VERBS = frozenset(map(root, ["use", "go", "get", "take", "hold", "keep", "fall", "follow"]))
+LIGHT_VERBS = frozenset(
+    map(root, ["use", "go", "get", "give", "take", "hold", "keep", "stay", "fall", "follow"])
+)
 """Verbs that leave it to a noun to name the relation: "Which currency does it use?"."""
 
 

@@ -15,8 +15,11 @@ from thence.schemas.memories import Memory
 
 _WORD = re.compile(r"\w+(?:['’.-]\w+)*")
 _FRAMING = frozenset(
-    terms("person people someone tell know please name currently summarize summarise summary")
+    terms(
+        "person people someone tell know please name currently summarize summarise summary happen"
+    )
 )
+_WHO = re.compile(r"(?i)\bwhom?\b")
 _DOUBTFUL = re.compile(
     r"(?i)[?？]|n['’]t\b|\b(?:not|no|never|nothing|nobody|cannot|if|unless|might|maybe|perhaps"
     r"|would|could|wish\w*|wants? to|hop(?:es?|ing) to|used to|formerly|struggl\w+|need\w* help)\b"
@@ -88,7 +91,8 @@ class Asked:
             if here is None or there is None or not theirs:
                 continue
             word = min(mine, key=lambda each: abs(mine[each] - here))
-            if word in theirs:
+            verb = any(not sense.noun for sense in SENSES.get((root(word),), ()))
+            if word in theirs and (verb or _WHO.search(self.text)):
                 asked = _does(self.text, here, mine[word], node)
                 said = _does(sentence, there, theirs[word], node)
                 if None not in (asked, said) and asked != said:

@@ -111,6 +111,8 @@ def read_predicate(predicate: str) -> Wording:
             phrase = words[at : at + length]
             if at and words[at - 1] in PREPOSITIONS:
                 senses = [sense for sense in senses if sense.noun]
+            if len(rest := words[at + length :]) > 1 and PREPOSITIONS.issuperset(rest):
+                senses = []  # to run out of a thing is not to run it
             roles += _roles(phrase, senses, particle, verbal and at == 0, len(words))
         at += length
     noun = not verbal or particle == "of"

@@ -7,8 +7,9 @@ from thence.pipeline.admission import Admission
 from thence.pipeline.evidence import Evidence
 from thence.pipeline.findings.phrases import excerpt
 from thence.pipeline.questions.intent import read_intent
-from thence.pipeline.questions.sentences import Asked
+from thence.pipeline.questions.sentences import Asked, is_plain_statement
 from thence.pipeline.text import sentences
+from thence.pipeline.text.english import AUXILIARIES
 from thence.schemas.memories import Hit
 
 MOST_EXTRACTS = 3
@@ -57,10 +58,14 @@ def _best_of(hit: Hit, asked: Asked, admission: Admission, who: bool) -> Extract
     # A request or a tool's output is seldom an answer, and the graph has had its say on its edges.
     doubtful = hit.kind in ("task", "call") or (_is_in_graph(hit) and bool(asked.named))
     strict = bool(asked.words) and (who or doubtful)
+    pointed = asked.words or asked.text.partition(" ")[0].lower() in AUXILIARIES
+    if pointed and _is_in_graph(hit) and len(asked.names_in(hit.content)) < len(asked.named):
+        return None
     scored = [
         (asked.coverage(text), len(asked.names_in(text)), -place, text)
         for place, text in enumerate(_passages(hit))
         if not text.endswith(("?", "？"))
+        and (not who or is_plain_statement(text))
         and admission.allows_quoting(hit, text)
         and not asked.is_reversed_in(text)
     ]
