@@ -1,6 +1,9 @@
 """The Celery app. Its settings answer the ways in which kombu on Redis loses or repeats work."""
 
+import ssl
+
 from celery import Celery
+from kombu.transport import TRANSPORT_ALIASES
 
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import keys
@@ -9,8 +12,14 @@ SWEEP_SECONDS = 2.0
 
 
 def make_app(url: str, settings: Settings) -> Celery:
-    app = Celery("thence", broker=url.replace("unix://", "redis+socket://", 1))
+    TRANSPORT_ALIASES.update(dict.fromkeys(["redis", "rediss"], "thence.workers.broker:Transport"))
+    app = Celery("thence", broker=_kombu_url(url))
+    if url.startswith("rediss:"):  # unless told, kombu would not check the server's certificate
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
     app.conf.update(
+        thence_redis_url=url,
+        worker_consumer="thence.workers.broker:Consumer",
+        worker_enable_prefetch_count_reduction=False,
         accept_content=["json"],
         task_serializer="json",
         task_ignore_result=True,
@@ -42,3 +51,9 @@ def make_app(url: str, settings: Settings) -> Celery:
         },
     )
     return app
+
+
+def _kombu_url(url: str) -> str:
+    if not url.startswith("unix://"):
+        return url
+    return "redis+socket" + url.removeprefix("unix").replace("?db=", "?virtual_host=")

@@ -15,7 +15,7 @@ from thence.pipeline.indexing.asking import ask_index
 from thence.pipeline.queues import Queue
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store, keys
-from thence.pipeline.store.connection import check_format, connect, redis_url
+from thence.pipeline.store.connection import connect, redis_url, wait_until_up
 from thence.pipeline.store.policy import Policy
 from thence.schemas.errors import IncompatibleDataError, ThenceError, UnavailableError
 
@@ -55,22 +55,11 @@ class Process:
             from thence.pipeline.index.embedder import Embedder
 
             self._embedder = Embedder(self.settings)
-        self._await_redis()
+        wait_until_up(self.redis)
         self._announce()
         if "index" in self.queues:
             self._open_index()
         self._repeat(self._heartbeat, HEARTBEAT_SECONDS, until_exit=True)
-
-    def _await_redis(self) -> None:
-        complained = False
-        while True:
-            try:
-                return check_format(self.redis)
-            except UnavailableError as error:
-                if not complained:
-                    log.warning("waiting for Redis", reason=str(error))
-                complained = True
-                self.stopping.wait(0.2)
 
     def _announce(self) -> None:
         Policy.of(self.settings).announce(self.redis)

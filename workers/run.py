@@ -2,17 +2,19 @@
 
 import os
 import socket
+import warnings
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
 from celery import signals
 from celery.beat import Scheduler
+from celery.exceptions import SecurityWarning
 
 from thence.pipeline.logs import configure_logging
 from thence.pipeline.queues import QUEUES, Queue
 from thence.pipeline.settings import Settings
-from thence.pipeline.store.connection import redis_url
+from thence.pipeline.store.connection import connect, redis_url, wait_until_up
 from thence.schemas.errors import InvalidInputError
 from thence.workers import tasks
 from thence.workers.app import make_app
@@ -60,15 +62,20 @@ class _Schedule(Scheduler):  # type: ignore[misc]
 
 def run_beat() -> None:
     settings = _settings()
-    app = make_app(redis_url(settings), settings)
+    url = redis_url(settings)
+    with connect(url) as redis:
+        wait_until_up(redis)
+    app = make_app(url, settings)
     app.Beat(scheduler=_Schedule, quiet=True, redirect_stdouts=False).run()
 
 
 def _settings() -> Settings:
     settings = Settings.load()
     configure_logging(settings)
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]  # they belong to some other application, and would override ours
     signals.setup_logging.connect(_keep_our_logging)
-    os.environ["C_FORCE_ROOT"] = "1"  # only JSON is accepted, so the warning about root is moot
+    warnings.simplefilter("ignore", SecurityWarning)  # about root, but only JSON is accepted
     return settings
 
 

@@ -17,6 +17,7 @@ from thence.pipeline.withdrawal.settling import settle
 from thence.schemas.errors import IncompatibleDataError, TimedOutError, UnavailableError
 from thence.schemas.queries import STAGES, Stage
 from thence.workers.app import SWEEP_SECONDS
+from thence.workers.broker import PUBLISH_TASK
 from thence.workers.process import Process
 
 TURN_SECONDS = 0.5
@@ -115,7 +116,7 @@ def register(app: Celery, process: Process) -> None:
         app.task(name=f"thence.{name}", typing=False, shared=False)(_prompted(task, process))
 
     @app.task(  # type: ignore[untyped-decorator]
-        name="thence.publish", autoretry_for=(UnavailableError,), max_retries=None, shared=False
+        name=PUBLISH_TASK, autoretry_for=(UnavailableError,), max_retries=None, shared=False
     )
     def publish_task(events: Any, namespace: str | None = None) -> None:
         publish(process, events, namespace)

@@ -1,10 +1,13 @@
 """Connects to Redis, and turns the driver's errors into Thence's own."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 import redis
+import structlog
 from redis import exceptions
 from redis.backoff import NoBackoff
 from redis.client import Pipeline
@@ -19,6 +22,7 @@ REPLY_SECONDS = 15
 """Long enough for the largest batch to be written to a slow disk."""
 BLOCK_SECONDS = 1.0
 """The longest blocking read, so that a waiter notices its deadline or a shutdown."""
+_POLL_SECONDS = 0.2
 _MAX_CONNECTIONS = 2_000  # one for each thread that waits on a job
 _START_HINT = "Run `thence up`, or point THENCE_REDIS_URL at a running stack."
 _REFUSALS = {
@@ -113,6 +117,18 @@ def connect(url: str) -> Redis:
 def check_format(redis: Redis) -> None:
     """Refuse data that a later version of Thence wrote."""
     require_format(int(redis.hget(keys.META, "format") or keys.FORMAT), "This Redis")
+
+
+def wait_until_up(redis: Redis, meanwhile: Callable[[], object] = lambda: None) -> None:
+    """For a worker, which has nothing to do without Redis. `meanwhile` may raise to give up."""
+    for attempt in count():
+        try:
+            return check_format(redis)
+        except UnavailableError as error:
+            if attempt == 0:
+                structlog.get_logger().warning("waiting for Redis", reason=str(error))
+            meanwhile()
+            time.sleep(_POLL_SECONDS)
 
 
 def require_format(found: int, holder: str) -> None:

@@ -177,6 +177,19 @@ def test_sync_and_a_job_ride_out_a_redis_restart(own, client):
     assert not any(PASSWORD in text for text in said)
 
 
+def test_a_worker_whose_threads_were_all_busy_when_redis_died_works_again(own, client):
+    (own.folder / "release").unlink(missing_ok=True)
+    own.restart("reason", FAULTY_SCORE)
+    jobs = [client.submit(f"hold {n}") for n in range(2)]
+    records = lambda: [client._store.jobs.read(job.id) for job in jobs]  # noqa: E731
+    wait_until(lambda: all(job.stage == "score" and job.token for job in records()))
+    own.server.kill()
+    (own.folder / "release").touch()
+    wait_until(lambda: own.log("reason").count(f"namespace='{client.namespace}' reason=") >= 2)
+    own.server.start()
+    assert all(job.result(60) for job in jobs)
+
+
 def test_several_workers_on_each_queue_give_the_state_that_one_does(own, client, direct):
     extra = {f"{role}-2": role for role in ("ingest", "embed", "reason", "beat")}
     for name, role in extra.items():

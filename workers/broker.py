@@ -1,0 +1,55 @@
+"""Two changes to how Celery consumes from Redis, both about coming back after an outage."""
+
+from typing import Any
+
+from celery.worker import consumer
+from celery.worker.state import maybe_shutdown
+from kombu.transport import redis as kombu_redis
+from kombu.transport import virtual
+
+from thence.pipeline.store.connection import connect, wait_until_up
+
+PUBLISH_TASK = "thence.publish"
+"""The only message that carries work of its own. The sweep replaces any other that is lost."""
+
+
+class _QoS(kombu_redis.QoS):  # type: ignore[misc]
+    """Frees a message's slot even if Redis cannot be told.
+
+    kombu frees it only after Redis has taken the acknowledgement. If Redis dies while every thread
+    is busy, no slot is ever freed; so the worker never polls again, and never notices the restart.
+    """
+
+    def append(self, message: Any, delivery_tag: str) -> None:
+        if _carries_work(message):
+            super().append(message, delivery_tag)
+        else:  # keeping a copy of a prompt would cost two more writes to disk
+            virtual.QoS.append(self, message, delivery_tag)
+
+    def ack(self, delivery_tag: str) -> None:
+        try:
+            if _carries_work(self._delivered.get(delivery_tag)):
+                super().ack(delivery_tag)
+        finally:
+            virtual.QoS.ack(self, delivery_tag)
+
+
+def _carries_work(message: Any) -> bool:
+    return message is not None and message.headers.get("task") == PUBLISH_TASK
+
+
+class _Channel(kombu_redis.Channel):  # type: ignore[misc]
+    QoS = _QoS
+
+
+class Transport(kombu_redis.Transport):  # type: ignore[misc]
+    Channel = _Channel
+
+
+class Consumer(consumer.Consumer):  # type: ignore[misc]
+    """Reconnects as soon as Redis is back. Celery's own pauses grow to half a minute."""
+
+    def ensure_connected(self, conn: Any) -> Any:
+        with connect(self.app.conf.thence_redis_url) as redis:
+            wait_until_up(redis, maybe_shutdown)
+        return super().ensure_connected(conn)
