@@ -213,8 +213,9 @@ def _brief(memory: Memory) -> Reply:
 
 
 def _tree(node: Explanation, depth: int) -> Reply:
-    reply = _brief(node.memory) if node.memory else {"id": node.id, "content": _cut(node.content)}
-    reply["status"] = node.status
+    reply: Reply = {"id": node.id, "content": _cut(node.content), "status": node.status}
+    if node.memory:
+        reply |= _brief(node.memory)
     if node.reason:
         reply["reason"] = node.reason
     if node.conclusion:

@@ -1,5 +1,6 @@
 """Real HTTP servers, as processes that a test starts and ends."""
 
+import re
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -41,7 +42,7 @@ def serving(env, folder, *options):
     finally:
         process.kill()
         process.wait()
-    assert "Traceback" not in log.read_text(), log.read_text()
+    assert not re.search("Traceback|Warning", log.read_text()), log.read_text()
 
 
 def segment(name):

@@ -183,3 +183,8 @@ def test_real_runs_are_paged_and_their_tools_charted(page, http, client, shared_
     visit(page, http, client, "tools").get_by_role("link", name=worst.tool).click()
     expect(main.get_by_role("img", name="Success rate over time")).to_be_visible()
     expect(main.locator("tbody tr").first).to_contain_text(worst.common_errors[0].kind)
+
+
+def test_a_name_that_is_only_a_tools_opens_the_tool(page, http, demo):
+    expect(visit(page, http, demo, "entity", id="deploy")).to_contain_text("Kinds of failure")
+    expect(visit(page, http, demo, "entity", id="nobody")).to_contain_text("no entity")

@@ -26,7 +26,7 @@ def test_the_document_is_valid_and_the_server_keeps_to_it(http, client):
     schema.validate()
     operations = [result.ok() for result in schema.get_all_operations()]
     operations.sort(key=lambda operation: operation.path.endswith(("erase", "forget")))
-    assert len(operations) > 30
+    succeeded = set()
 
     for operation in operations:
         if operation.definition.raw["operationId"] in WHOLE_STACK:
@@ -48,9 +48,11 @@ def test_the_document_is_valid_and_the_server_keeps_to_it(http, client):
                 case.path_parameters["namespace"] = client.namespace
             if case.query:  # a wait that is made to run out is a 503, and rightly
                 case.query.pop("timeout", None)
-            case.call_and_validate(checks=CHECKS)
+            if case.call_and_validate(checks=CHECKS).status_code < 300:
+                succeeded.add(case.operation.label)
 
         keeps_to_it()
+    assert len(succeeded) > len(operations) / 2  # so it was not only errors that were checked
 
 
 def test_no_page_loads_scripts_from_elsewhere(http):

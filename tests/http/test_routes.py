@@ -1,6 +1,11 @@
 import gzip
 import json
+import os
+import re
+import shutil
+import subprocess
 import uuid
+from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -190,3 +195,12 @@ def test_metrics_count_what_happened(http, here, client):
     assert ours["thence_answers_total", "inferred"] == 1
     assert ours["thence_answers_total", "stored"] + ours["thence_answers_total", "reused"] == 1
     assert all(ours["thence_stage_seconds_sum", stage] > 0 for stage in STAGES)
+
+
+@pytest.mark.skipif(not all(map(shutil.which, ["curl", "jq"])), reason="it needs curl and jq")
+def test_the_manuals_first_examples_work_as_written(http, here):
+    manual = (Path(__file__).parents[2] / "docs/http.md").read_text()
+    script = "".join(re.findall(r"```sh\n(.*?)```", manual, re.DOTALL)[:2])
+    script = re.sub(r"^API=.*", f"API={http.base_url.join(here)}", script)
+    shown = subprocess.check_output(["sh", "-ec", script], env={**os.environ, "no_proxy": "*"})
+    assert re.findall(rb'"answer_entities":\["(\w+)', shown) == [b"Payments", b"Priya"]

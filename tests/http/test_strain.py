@@ -1,11 +1,15 @@
 """A server whose stack has no workers, a small backlog, and at times no Redis."""
 
+import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.http.serving import QUESTION, base, note, serving
 from tests.stack import Stack, wait_until
+from thence.http.lanes import Lane
+from thence.schemas.errors import BacklogFullError
 
 WAITERS = 80
 """Twice the threads that the framework has of its own."""
@@ -61,3 +65,17 @@ def test_a_lost_redis_is_a_pause_and_loses_nothing_acknowledged(idle):
         assert "test-password" not in reply.text
     assert http.post(events, json=note("after")).status_code == 202
     assert stack.client("lost").backlog().events == 2
+
+
+def test_a_full_lane_of_waiters_refuses_the_next_and_then_recovers():
+    async def scene():
+        lane, entered, release = Lane(1, queues=False), threading.Event(), threading.Event()
+        first = asyncio.create_task(lane.run(lambda: entered.set() or release.wait(60)))
+        await asyncio.to_thread(entered.wait, 60)
+        with pytest.raises(BacklogFullError):
+            await lane.run(int)
+        release.set()
+        await first
+        assert await lane.run(int, "7") == 7
+
+    asyncio.run(scene())

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from fastapi import Query
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from thence.schemas import limits
 from thence.schemas.base import Goal, Model, Name, Text, Time
@@ -16,7 +16,13 @@ LONGEST_WAIT_SECONDS = 600
 _Seconds = Annotated[float, Field(ge=0, le=LONGEST_WAIT_SECONDS)]
 
 
-class Page(Model):
+class _Parameters(Model):
+    """A query string. A misspelt name is an error, not a filter that silently does nothing."""
+
+    model_config = ConfigDict(defer_build=False)  # built late, FastAPI's use of it warns
+
+
+class Page(_Parameters):
     limit: int = Field(default=100, ge=1, le=limits.PAGE_ITEMS)
     offset: int = Field(default=0, ge=0, le=2**31 - 1)
 
@@ -33,15 +39,15 @@ class ConclusionFilter(Page):
     entity: Name | None = None
 
 
-class Points(Model):
+class Points(_Parameters):
     points: int = Field(default=20, ge=1, le=limits.PAGE_ITEMS)
 
 
-class Wait(Model):
+class Wait(_Parameters):
     wait: _Seconds = Field(default=0, description="Seconds to wait for the job to end.")
 
 
-class Timeout(Model):
+class Timeout(_Parameters):
     timeout: _Seconds = Field(default=60, description="Seconds to wait. The work goes on after.")
 
 

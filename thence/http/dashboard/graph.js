@@ -8,7 +8,6 @@ import { to } from "./route.js";
 const AT_FIRST = 6;
 const AT_A_TIME = 25;
 const NODE_CHARS = 220;
-const TASK_CHARS = 48;
 
 /** `edges` holds [from, to] pairs of elements in `content`, and may grow. */
 export function wired(kind, content, edges) {
@@ -80,7 +79,7 @@ function node({ id, content, status, conclusion, memory }, isRoot) {
     { href: !isRoot && to("memory", { id }) },
     h("span.label", label, state),
     h("span", { dir: "auto" }, cut(content, NODE_CHARS) || id),
-    memory?.task && h("span.quiet", { dir: "auto" }, cut(memory.task, TASK_CHARS)),
+    memory?.task && h("span.task", { dir: "auto" }, cut(memory.task, NODE_CHARS)),
   );
 }
 

@@ -24,7 +24,8 @@ def memory(id: Segment, client: Reader) -> Memory:
 @router.get("/derived")
 def derived(client: Reader, given: Annotated[ConclusionFilter, Query()]) -> list[DerivedMemory]:
     """Conclusions, the latest first."""
-    return client.derived(**dict(given) | ({"status": None} if given.status == "all" else {}))
+    status = None if given.status == "all" else given.status
+    return client.derived(status, **given.model_dump(exclude={"status"}))
 
 
 @router.get("/explain/{id:encoded}")

@@ -6,6 +6,8 @@ import { badge, card, disclosure, dotted, empty, facts, heading, later } from ".
 import { notice, prose, queryForm, table } from "../parts.js";
 import { go, to } from "../route.js";
 
+const LEAD_CHARS = 200; // a longer first line is a paragraph, not a headline
+
 export default function ask(params) {
   const field = {
     label: "Question",
@@ -88,7 +90,9 @@ function verdict(trace) {
   return h(
     `section.card.answer${answered ? "" : ".unanswered"}`,
     h("h2", answered ? "Answer" : "Not enough evidence"),
-    lines(trace).map((line) => h("p.said", { dir: "auto" }, line)),
+    lines(trace).map((line, n) =>
+      h(`p.said${n === 0 && line.length <= LEAD_CHARS ? ".lead" : ""}`, { dir: "auto" }, line),
+    ),
     !answered && h("p.quiet", "Try other words or more hops, or publish what is missing."),
     h(
       "div.chips",

@@ -4,11 +4,20 @@ import { count, words } from "../format.js";
 import { growing, wired } from "../graph.js";
 import { conclusionList } from "../lists.js";
 import { card, dotted, heading, link, memoryLink } from "../parts.js";
+import tool from "./tool.js";
 
 const CONCLUSIONS = 10;
 const NEIGHBOURS_AT_FIRST = 8;
 
-export default async function entity({ id }) {
+/** Answers and conclusions name tools as they name entities, so a link here may mean a tool. */
+export default function entity({ id }) {
+  return named(id).catch((error) => {
+    if (error.status !== 404) throw error;
+    return tool({ id }).catch(() => Promise.reject(error));
+  });
+}
+
+async function named(id) {
   const [it, about] = await Promise.all([
     get(["entities", id]),
     get(["derived"], { entity: id, limit: CONCLUSIONS + 1 }),

@@ -44,7 +44,10 @@ function conclusion(found) {
       facts({
         Confidence: confidence(it),
         About: chips(it.source_entities),
-        Concluded: `${moment(it.created_at)}, from ${count(it.consistency_checks, "sample")}`,
+        Concluded: [
+          moment(it.created_at),
+          it.consistency_checks > 1 && `, from ${it.consistency_checks} samples`,
+        ],
         "Last verified": it.last_verified_at && moment(it.last_verified_at),
         Expires: status === "active" && it.expires_at && moment(it.expires_at),
       }),
