@@ -41,20 +41,30 @@ def report_gone(redis: Redis, queues: Iterable[str]) -> None:
     redis.zrem(keys.WORKERS, *_members(queues))
 
 
+def _age(redis: Redis, position: str | None) -> float:
+    """Seconds since a stream entry was added, by the clock that stamped it."""
+    if position is None:
+        return 0
+    seconds, micros = redis.time()
+    return float(max(seconds + (micros - arrival(position)) / 1e6, 0))
+
+
+def _longest_wait(redis: Redis) -> float:
+    """Of any namespace's events: the stack is unhealthy whichever one is asked about."""
+    oldest = (Store(redis, name).events.extent()[1] for name in redis.smembers(keys.BUSY))
+    return max((_age(redis, position) for position in oldest), default=0)
+
+
 def backlog(store: Store) -> Backlog:
-    seconds, micros = store.redis.time()
-
-    def age(position: str | None) -> float:
-        return max(seconds + (micros - arrival(position)) / 1e6, 0) if position else 0
-
     events, oldest_event, _ = store.events.extent()
     batches, oldest_batch, _ = store.unindexed.extent()
     return Backlog(
         events=events,
-        oldest_event_seconds=age(oldest_event),
+        oldest_event_seconds=_age(store.redis, oldest_event),
         index_batches=batches,
-        oldest_index_seconds=age(oldest_batch),
+        oldest_index_seconds=_age(store.redis, oldest_batch),
         jobs=sum(map(store.redis.zcard, (store.keys.waiting_jobs, store.keys.running_jobs))),
+        dead_letters=store.redis.hlen(store.keys.dead_letters),
     )
 
 
@@ -66,13 +76,13 @@ def status(store: Store, settings: Settings) -> Status:
     workers: dict[str, int] = {queue: counts[queue] for queue in QUEUES}
     beat = (micros_from_now() - int(meta["beat"])) / 1e6 if "beat" in meta else None
     waiting, spend = backlog(store), budget.spend(store, settings)
-    dead_letters, conclusions = redis.hlen(own.dead_letters), redis.zcard(own.with_status("active"))
+    dead_letters, conclusions = waiting.dead_letters, redis.zcard(own.with_status("active"))
     server = redis.info()
 
     problems = [*_process_problems(workers, policy, beat), *_redis_problems(server)]
     problems += filter(None, [meta.get("index_problem")])
-    if waiting.oldest_event_seconds > STUCK_SECONDS:
-        problems.append(f"The oldest event has waited {waiting.oldest_event_seconds:.0f} s.")
+    if (waited := _longest_wait(redis)) > STUCK_SECONDS:
+        problems.append(f"An event has waited {waited:.0f} s to be applied.")
     warnings = list(_redis_warnings(redis, server))
     if spend.degraded:
         warnings.append(f"The evidence reasoner is standing in for Claude: {spend.degraded}.")

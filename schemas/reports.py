@@ -128,6 +128,7 @@ class Backlog(Model):
     index_batches: int = 0
     oldest_index_seconds: float = 0
     jobs: int = 0
+    dead_letters: int = 0
 
 
 class Process(Model):

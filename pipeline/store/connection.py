@@ -123,7 +123,8 @@ def wait_until_up(redis: Redis, meanwhile: Callable[[], object] = lambda: None) 
     """For a worker, which has nothing to do without Redis. `meanwhile` may raise to give up."""
     for attempt in count():
         try:
-            return check_format(redis)
+            check_format(redis)
+            return
         except UnavailableError as error:
             if attempt == 0:
                 structlog.get_logger().warning("waiting for Redis", reason=str(error))

@@ -35,7 +35,7 @@ def check_whole(client):
     assert client.get("old").replaced_by == "new"
     assert client.entity("Odie").name == "Odile"
     timeline = client.timeline("r0")
-    assert timeline.system_prompt == "Be brief"
+    assert timeline.system_prompt.system_prompt == "Be brief"
     assert timeline.steps[-1].model_input_messages[0].content == "Go"
     assert [query.goal for query in client.watches()] == ["Who owns ledger?"]
     assert len(client.dead_letters()) == 1

@@ -23,6 +23,7 @@ _BACKLOG = {
     "index_batches": ("backlog_index_batches", "Batches of memories that are not yet searchable."),
     "oldest_index_seconds": ("index_lag_seconds", "How long the oldest such batch has waited."),
     "jobs": ("backlog_jobs", "Reasoning jobs that have not ended."),
+    "dead_letters": ("dead_letters", "Events and jobs that could not be processed."),
 }
 _TOTALS: dict[str, tuple[str, tuple[str, ...], str]] = {
     "answers": ("source", ("stored", "reused", "inferred"), "Answers, by how they were reached."),
