@@ -1,5 +1,6 @@
 """Runs one worker, or beat, in this process."""
 
+import gc
 import os
 import socket
 import warnings
@@ -20,12 +21,20 @@ from thence.workers import tasks
 from thence.workers.app import make_app
 from thence.workers.process import Process
 
+_BULK_QUEUES = {"embed", "reflect"}
+_BULK_NICENESS = 5
+"""Where cores are short, a bulk import gives way to publishing and to questions."""
+_ALLOCATIONS_PER_COLLECTION = 50_000
+"""At Python's default, collecting garbage takes about a quarter of ingest's time."""
+
 
 def run_worker(queues: Sequence[str], concurrency: int) -> None:
     """Serve `queues` until SIGTERM, after which the work in hand is finished."""
     if unknown := set(queues) - set(QUEUES):
         raise InvalidInputError(f"{min(unknown)!r} is not a queue. They are: {', '.join(QUEUES)}.")
     served: list[Queue] = [queue for queue in QUEUES if queue in queues]
+    if set(served) <= _BULK_QUEUES:
+        os.nice(_BULK_NICENESS)
     process = Process(_settings(), served)
     process.open()
     app = make_app(process.url, process.settings)
@@ -43,6 +52,8 @@ def run_worker(queues: Sequence[str], concurrency: int) -> None:
         without_mingle=True,
         without_heartbeat=True,
     )
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
         worker.start()
     finally:
