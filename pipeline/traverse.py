@@ -29,9 +29,12 @@ def traverse(evidence: Evidence, resources: Resources) -> Evidence:
     query = evidence.query
     keys = (each.key for each in evidence.named)
     named: list[Node] = evidence.nodes or list(resources.store.graph.nodes(keys).values())
-    found = follow_links(query, named, evidence.found, resources)
-    walker = Walker(resources.store, Admission(query.constraints), (f.memory for f in found))
-    evidence = _look_up(evidence.but(found=found), named, walker, resources)
+    walker = Walker(resources.store, Admission(query.constraints))
+    walker.remember(item.memory for item in evidence.found)
+    evidence = _look_up(evidence, named, walker, resources)
+    if evidence.searching or evidence.aim == "summary":  # an answer in hand needs no more text
+        evidence = evidence.but(found=follow_links(query, named, evidence.found, resources))
+        walker.remember(item.memory for item in evidence.found)
     if not evidence.searching:
         evidence = _widen(evidence, named, walker, resources)
     details = {
@@ -85,7 +88,11 @@ def _asks_for_a_fit(intent: Intent, named: list[Node], admission: Admission) -> 
     typed, needs_record = admission.constraints.entity_types, admission.needs_record
     if intent.who:
         # "Who knows Go and lives in Porto?" was a lookup, and nobody does.
-        about_a_skill = intent.skill and sum(bool(node.predicates) for node in named) < 2
+        about_a_skill = (
+            intent.skill
+            and not intent.compound
+            and sum(bool(node.predicates) for node in named) < 2
+        )
         return intent.advice or about_a_skill or needs_record or not intent.question
     if typed or needs_record:
         return True
@@ -97,7 +104,7 @@ def _fit(evidence: Evidence, named: list[Node], walker: Walker, resources: Resou
     intent = read_intent(query.goal)
     people = [node for node in named if is_person(node)]
     circles = [node for node in named if node not in people and _is_circle(node)]
-    topic = Topic.of(topic_without(intent.topic, people + circles))
+    topic = Topic.of(topic_without(intent.topic, people + circles), exact=not intent.advice)
     if not topic.words and circles:  # "Who should I ask about Heron?"
         topic, circles = Topic.of(intent.topic), []
     things = [node for node in named if node not in people + circles]
@@ -105,7 +112,7 @@ def _fit(evidence: Evidence, named: list[Node], walker: Walker, resources: Resou
 
     seeds = on_topic(topic, things, evidence.found, walker, resources.embedder)
     paths, projects = spread(seeds, query.reasoning_depth, wanted, walker)
-    paths += named_beside(topic, evidence.found, wanted, walker)
+    paths += named_beside(topic, evidence.found, wanted, walker, resources.embedder)
     runs = runs_tied(projects, topic, resources.store)
     for run_id, closeness in runs_like(topic, query.constraints, resources).items():
         runs[run_id] = max(closeness, runs.get(run_id, 0.0))

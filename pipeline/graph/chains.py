@@ -116,6 +116,16 @@ class Grower:
             chains += level
         return chains
 
+    def meet(self, start: Chain, cues: Sequence[Cue], keys: Sequence[str]) -> list[Chain]:
+        """The chains of one hop that end at `keys`. None of a hub's other edges is read."""
+        chains = []
+        for cue in cues:
+            for kind, fit in self._fits(start, cue, cues).items():
+                hop = Hop(*kind, cue, start.ends, fit)
+                found = self._walker.follow(hop.start, *kind, limit=len(keys), to=keys)
+                chains.append(start.extended(hop, found, fit - HOP_COST))
+        return [chain for chain in chains if chain.trails]
+
     def unsaid(self, start: Chain) -> list[Chain]:
         kinds = self._walker.kinds(start.ends)[: BEAM if self._matcher.thorough else 0]
         return [self._hop(start, kind, None, UNSAID) for kind in kinds]

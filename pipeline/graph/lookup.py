@@ -124,9 +124,12 @@ def _joined(
 ) -> list[Chain]:
     """What all of the anchors lead to; or any of them; and none of those that are negated."""
     joined: list[Chain] | None = None
-    for anchor in sorted(anchors, key=lambda each: each.negated):
-        start = Chain.at(anchor.node)
-        own = grower.grow(start, anchor.cues, depth)
+    for anchor in sorted(anchors, key=lambda each: (each.negated, _is_hub(each.node))):
+        start, own = Chain.at(anchor.node), []
+        listed = joined and not (either or anchor.negated or any(c.partial for c in joined))
+        if joined and listed and _is_hub(anchor.node):
+            own = grower.meet(start, anchor.cues, [k for c in joined for k in _spellings(c)])
+        own = own or grower.grow(start, anchor.cues, depth)
         if not own and all(_is_anothers(cue, anchor, anchors) for cue in anchor.cues):
             own = grower.unsaid(start)
         if joined is None:
@@ -139,6 +142,10 @@ def _joined(
             joined = [_both(a, b, grower, walker) for a in joined[:BEAM] for b in own[:BEAM]]
         joined = sorted((c for c in joined if c.trails), key=lambda c: (len(c.hops), -c.score))
     return joined or []
+
+
+def _is_hub(node: Node) -> bool:
+    return any(count > FAN_OUT for _, _, count in node.predicates)
 
 
 def _is_anothers(cue: Cue, anchor: Anchor, anchors: list[Anchor]) -> bool:

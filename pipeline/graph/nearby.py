@@ -57,12 +57,14 @@ def on_topic(
             names.setdefault(name_key(name), name)
     mentioned = walker.nodes(list(names)[: 4 * _FRONTIER]).values()
     things = [node for node in mentioned if not is_person(node)]
-    vectors = model.embed([topic.text, *(node.name for node in things[:_NAMES_EMBEDDED])])
-    cosines = [*map(float, vectors[1:] @ vectors[0] - _NAMES_ARE_ALIKE), *[0.0] * len(things)]
-    judged = topic.closeness([(n.name, cosine) for n, cosine in zip(things, cosines, strict=False)])
+    # An id such as `shard-17` has no meaning to embed.
+    worded = [node.name for node in things if not any(map(str.isdigit, node.name))]
+    vectors = model.embed([topic.text, *worded[:_NAMES_EMBEDDED]])
+    cosines = dict(zip(worded, vectors[1:] @ vectors[0] - _NAMES_ARE_ALIKE, strict=False))
+    judged = topic.closeness([(node.name, float(cosines.get(node.name, 0))) for node in things])
     seeds = {node.key: Reached(node, 1.0) for node in named}
     for node, closeness in sorted(zip(things, judged, strict=True), key=lambda pair: -pair[1]):
-        if closeness:
+        if topic.accepts(closeness):
             seeds.setdefault(node.key, Reached(node, closeness))
     return list(seeds.values())[:_MOST_SEEDS]
 
@@ -105,7 +107,10 @@ def spread(
         further.sort(key=lambda reached: (-reached.strength, reached.node.key))
         frontier = {reached.node.key: reached for reached in further[:_FRONTIER][::-1]}
         seen |= frontier.keys()
-    paths = [p._replace(via=(*p.via, *around.get(p.via[0], ()))) for p in paths]
+    paths = [
+        p._replace(via=(*p.via, *around.get(p.via[0], ()))) if len(p.steps) == 1 else p
+        for p in paths
+    ]
     return Neighbourhood(paths, projects)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.evidence import Candidate, Found, Path
 from thence.pipeline.graph.sorts import is_person, node_class
@@ -16,6 +16,9 @@ from thence.pipeline.text.matching import occurrences, tidy
 from thence.pipeline.text.normal import name_key
 from thence.schemas.memories import Memory
 
+if TYPE_CHECKING:
+    from thence.pipeline.index.embedder import Embedder
+
 MENTION = 0.55
 """What being named beside a topic is worth, against an edge that shows ability."""
 
@@ -28,6 +31,8 @@ LEAST_COVERAGE = 0.66
 SENTENCE_CHARS = 400
 _MEMORIES = 24
 _SENTENCES = 12
+_MEASURED = 6
+_WORTH_MEASURING = 0.25
 
 _FIRST_PERSON = re.compile(r"\bI\b|(?i:^(?:i|just|finally)\b|\b(?:ask|ping|was|it['’]s) me\b)")
 _POINTED_TO = re.compile(
@@ -69,7 +74,7 @@ def _statements(found: Sequence[Found], walker: Walker) -> Iterator[_Said]:
         for part in parts:
             plain = len(part) <= SENTENCE_CHARS and is_plain_statement(part)
             if plain and walker.admission.allows_quoting(memory, part):
-                yield _Said(memory, part, signals.get("meaning", 0.0) / len(parts) ** 0.25)
+                yield _Said(memory, part, signals.get("meaning", 0.0))
 
 
 def _names(said: _Said, walker: Walker) -> list[_Named]:
@@ -108,12 +113,20 @@ def _read_names(said: Sequence[_Said], walker: Walker) -> None:
 
 
 def named_beside(
-    topic: Topic, found: Sequence[Found], wanted: Callable[[Node, bool], bool], walker: Walker
+    topic: Topic,
+    found: Sequence[Found],
+    wanted: Callable[[Node, bool], bool],
+    walker: Walker,
+    model: "Embedder",
 ) -> list[Path]:
     """Whoever a sentence on the topic is about."""
     said = list(_statements(found, walker))
-    judged = topic.closeness([(each.sentence, each.cosine) for each in said])
-    related = [(each, close) for each, close in zip(said, judged, strict=True) if close]
+    # How close a memory is to the goal depends on the asking too, so the best are measured again.
+    likely = [each.sentence for each in said if each.cosine >= _WORTH_MEASURING][:_MEASURED]
+    vectors = model.embed([topic.text, *likely])
+    cosines = dict(zip(likely, map(float, vectors[1:] @ vectors[0]), strict=True))
+    judged = topic.closeness([(each.sentence, cosines.get(each.sentence, 0.0)) for each in said])
+    related = [pair for pair in zip(said, judged, strict=True) if topic.accepts(pair[1])]
     _read_names([each for each, _ in related], walker)
     paths = []
     for each, closeness in related:

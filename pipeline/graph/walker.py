@@ -34,15 +34,19 @@ class Links(NamedTuple):
 class Walker:
     """One walk. It remembers what it has read, and which memories it has relied on."""
 
-    def __init__(self, store: Store, admission: Admission, known: Iterable[Memory]) -> None:
+    def __init__(self, store: Store, admission: Admission) -> None:
         self.store = store
         self.admission = admission
-        self.memories = {memory.id: memory for memory in known}
+        self.memories: dict[str, Memory] = {}
         self.skipped: Counter[str] = Counter()
         self._nodes: dict[str, Node | None] = {}
         self._followed: dict[object, Links] = {}
         self._retrieved: dict[tuple[str, str, str], list[Edge]] = {}
-        for memory in self.memories.values():
+
+    def remember(self, retrieved: Iterable[Memory]) -> None:
+        """Take in memories that match the goal. Their edges are never lost among a hub's."""
+        for memory in [each for each in retrieved if each.id not in self.memories]:
+            self.memories[memory.id] = memory
             for fact in memory.relations:
                 subject, target = name_key(fact.subject), name_key(fact.object)
                 for near, direction, far in ((subject, "out", target), (target, "in", subject)):

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from thence.pipeline.context import Resources
 from thence.pipeline.index import payload
-from thence.pipeline.index.keywords import query_keywords
-from thence.pipeline.index.probes import OneOf, Probe, Scope
-from thence.pipeline.questions.topic import LEAST_COSINE, WORDS_BONUS, Topic
+from thence.pipeline.index.keywords import Keywords, query_keywords
+from thence.pipeline.index.probes import Match, OneOf, Probe, Scope
+from thence.pipeline.questions.topic import LEAST_COSINE, Topic
 from thence.pipeline.store import Store
 from thence.schemas.queries import ReasoningConstraints
 
@@ -14,7 +14,7 @@ MOST_RUNS = 1_000
 """Counts are exact up to this many related runs. Beyond it, the closest are counted."""
 
 _FIRST_LOOK = 128
-"""Most topics have fewer runs than this, and need no second look."""
+"""Tasks taken by meaning beyond those that share a word. More are fetched if all are close."""
 
 
 def runs_like(
@@ -23,7 +23,10 @@ def runs_like(
     """The runs whose task is on the topic, the closest first, each with its closeness."""
     if not topic.words:
         return {}
-    cosines, twins = _matches(topic, constraints, resources)
+    # Who did a run may show only on its calls, so that is left to FILTER unless it would starve.
+    cosines, twins = _matches(topic, constraints.model_copy(update={"actors": None}), resources)
+    if constraints.actors and len(cosines) >= MOST_RUNS:
+        cosines, twins = _matches(topic, constraints, resources)
     work = resources.store.memories.as_stored(list(cosines))
     # The keyword probe gives no cosine, but a repeat of a measured text has the same one.
     measured = {twins[id_]: cosine for id_, cosine in cosines.items() if cosine}
@@ -43,16 +46,17 @@ def runs_like(
 def _matches(
     topic: Topic, constraints: ReasoningConstraints, resources: Resources
 ) -> tuple[dict[str, float], dict[str, str]]:
-    # Who ran a task and with what metadata may show only on its later events: FILTER decides.
-    scope = Scope.of(constraints.model_copy(update={"memory_types": None, "actors": None}))
+    scope = Scope.of(constraints.model_copy(update={"memory_types": None}))
     scope = scope.only(OneOf(payload.TAGS, [payload.WORK]))
+
+    def probe(vector: list[float] | Keywords, limit: int) -> list[Match]:
+        return resources.index.search(resources.store.namespace, [Probe(vector, limit, scope)])[0]
+
     meaning = resources.embedder.embed([topic.text])[0].tolist()
-    floor = LEAST_COSINE - WORDS_BONUS
-    namespace, index = resources.store.namespace, resources.index
-    keywords = Probe(query_keywords(topic.keywords()), MOST_RUNS, scope)
-    by_meaning, by_words = index.search(namespace, [Probe(meaning, _FIRST_LOOK, scope), keywords])
-    if len(by_meaning) == _FIRST_LOOK and by_meaning[-1].score >= floor:
-        (by_meaning,) = index.search(namespace, [Probe(meaning, MOST_RUNS, scope)])
+    by_words = probe(query_keywords(topic.keywords()), MOST_RUNS)
+    by_meaning = probe(meaning, min(len(by_words) + _FIRST_LOOK, MOST_RUNS))
+    if _FIRST_LOOK <= len(by_meaning) < MOST_RUNS and by_meaning[-1].score >= LEAST_COSINE:
+        by_meaning = probe(meaning, MOST_RUNS)
     cosines = dict.fromkeys((match.memory_id for match in by_words), 0.0)
     for match in reversed(by_meaning):
         if match.score >= LEAST_COSINE or match.memory_id in cosines:

@@ -37,6 +37,7 @@ _SKILL = _pattern(
     r"knows?|knowledge\w*|expert\w*|experience\w*|specialis\w+|specializ\w+|skill\w*|familiar"
     r"|understands?|proficient|handles?|(?:works?|worked|working|dealt|deals) (?:on|with)|has done"
 )
+_COMPOUND = re.compile(r"\b(?:and|but) (?:are|[a-z]+s)(?:n['’]t)? \w")
 _TOOLS = _pattern(r"tools?")
 _USE = _pattern(r"use|using|call|calls|calling|try|prefer|avoid|reliab\w+|success rate|work|works")
 _AVOID = _pattern(
@@ -88,6 +89,8 @@ class Intent:
     choice: bool
     """It asks what ought to be, even if the graph says what is: "Who should work on it?"."""
     skill: bool
+    compound: bool
+    """It sets a second condition: "... and lives in Porto"."""
     tools: bool
     use: bool
     avoid: bool
@@ -107,6 +110,7 @@ def read_intent(goal: str) -> Intent:
         kind=tuple(word.lower() for word in kind),
         advice=bool(_ADVICE.search(text)),
         choice=bool(_CHOICE.search(text)),
+        compound=bool(_COMPOUND.search(text)),
         skill=bool(_SKILL.search(text)),
         tools=bool(_TOOLS.search(text)),
         use=bool(_USE.search(text)),

@@ -15,14 +15,14 @@ from thence.schemas.memories import Memory
 
 _WORD = re.compile(r"\w+(?:['’.-]\w+)*")
 _FRAMING = frozenset(
-    terms(
-        "person people someone tell know please name currently summarize summarise summary happen"
-    )
+    terms("person people someone tell please name currently summarize summarise summary happen")
 )
+_WE_KNOW = re.compile(r"\b(?:(?:i|we|you) (?:know|remember)|is known)\b")
 _WHO = re.compile(r"(?i)\bwhom?\b")
 _DOUBTFUL = re.compile(
     r"(?i)[?？]|n['’]t\b|\b(?:not|no|never|nothing|nobody|cannot|if|unless|might|maybe|perhaps"
-    r"|would|could|wish\w*|wants? to|hop(?:es?|ing) to|used to|formerly|struggl\w+|need\w* help)\b"
+    r"|would|could|wish\w*|wants? to|hop(?:es?|ing) to|used to|formerly|struggl\w+|need\w* help"
+    r"|dislikes?|hates?|avoids?|new to|(?:is|am|started) learning)\b"
 )
 
 
@@ -47,7 +47,11 @@ class Asked:
     def of(cls, goal: str, named: Sequence[Named]) -> "Asked":
         text = tidy(goal)
         names = {term for node in named for key in node.spellings for term in terms(key)}
-        words = [word for word in _WORD.findall(text.casefold()) if word not in STOP_WORDS]
+        words = [
+            word
+            for word in _WORD.findall(_WE_KNOW.sub("", text.casefold()))
+            if word not in STOP_WORDS
+        ]
         if not text.isascii():  # a script without spaces has terms, but no words
             words = terms(text)
         own = [word for word in words if not set(terms(word)) <= names]

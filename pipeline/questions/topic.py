@@ -39,11 +39,14 @@ class Topic:
     named: frozenset[str]
     """The fields that it names, all of which it therefore covers."""
 
+    exact: bool = False
+    """To know of something nearby is not enough: "Who knows Haskell?" is not met by Rust."""
+
     @classmethod
-    def of(cls, text: str) -> "Topic":
+    def of(cls, text: str, *, exact: bool = False) -> "Topic":
         words = subject_terms(text)
         named = named_fields(words)
-        return cls(text, words, named or fields_of(words), named)
+        return cls(text, words, named or fields_of(words), named, exact)
 
     def keywords(self) -> list[str]:
         return [*terms(self.text), *vocabulary(self.fields)]
@@ -60,11 +63,15 @@ class Topic:
         read = {text: subject_terms(text[:_READ_CHARS]) for text in dict(texts)}
         shares = {text: len(self.words & words) / len(self.words) for text, words in read.items()}
         best = max((cosine for _, cosine in texts), default=0.0)
-        exact = any(share == 1 for share in shares.values())
-        return [self._judge(read[t], shares[t], cosine, best, exact) for t, cosine in texts]
+        whole = any(share == 1 for share in shares.values())
+        return [self._judge(read[t], shares[t], cosine, best, whole) for t, cosine in texts]
+
+    def accepts(self, closeness: float) -> bool:
+        """Whether a skill or a remark that is this close speaks for someone."""
+        return closeness >= (1 if self.exact else NEARBY)
 
     def _judge(
-        self, words: frozenset[str], share: float, cosine: float, best: float, exact: bool
+        self, words: frozenset[str], share: float, cosine: float, best: float, whole: bool
     ) -> float:
         if share == 1:
             return 1.0
@@ -76,8 +83,8 @@ class Topic:
         if self.fields and theirs:
             if theirs.isdisjoint(self.fields):
                 return 0.0
-            if theirs <= ONE_CRAFT:
+            if theirs & self.fields & ONE_CRAFT:
                 return 1.0 if share else NEARBY
-        least = best * (RIVAL_SHARE_OF_BEST if exact and share else SHARE_OF_BEST)
+        least = best * (RIVAL_SHARE_OF_BEST if whole and share else SHARE_OF_BEST)
         close = cosine >= least and cosine + WORDS_BONUS * share >= LEAST_COSINE
-        return (1.0 if share >= 0.5 and not exact else NEARBY) if close else 0.0
+        return (1.0 if share >= 0.5 and not whole else NEARBY) if close else 0.0
