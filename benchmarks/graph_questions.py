@@ -17,7 +17,7 @@ from benchmarks.rig import fresh_rig
 from thence import Client, ReasoningQuery
 
 GRAPHS = Path(__file__).parent / "graphs"
-TUNED_ON = ("company", "films", "dynasty")
+TUNED_ON = ("company", "films", "dynasty", "hospital", "shipping")
 """The other graphs were written after the question reader was, to see how far it carries."""
 
 TARGET = 0.85

@@ -14,7 +14,9 @@ from thence.schemas.queries import ReasoningQuery
 if TYPE_CHECKING:  # the store keeps statements, and so imports this module
     from thence.pipeline.store.graph import Node
 
-Aim = Literal["lookup", "fit", "tools", "reliability", "failures", "analogy", "summary"]
+Aim = Literal[
+    "lookup", "fit", "strengths", "tools", "reliability", "failures", "analogy", "summary"
+]
 """The kind of answer that is being worked towards. docs/reasoning.md describes each."""
 
 
@@ -84,6 +86,7 @@ class Delivery(NamedTuple):
     basis: list[str]
     inherited: bool = False
     """The runs are those of a project on the candidate's path, and not its own."""
+    work: str = "related tasks"
 
 
 class Failure(NamedTuple):

@@ -7,18 +7,15 @@ from thence.pipeline.admission import Admission
 from thence.pipeline.evidence import Candidate, Delivery, Evidence, Found, Source, ToolRecord
 from thence.pipeline.graph.sorts import class_of, is_doer
 from thence.pipeline.outcomes.contrast import as_precedent
-from thence.pipeline.outcomes.deliveries import deliveries
+from thence.pipeline.outcomes.deliveries import deliveries, strengths
 from thence.pipeline.outcomes.runs import Run, read_runs
-from thence.pipeline.outcomes.tools import overall_record, related_records
+from thence.pipeline.outcomes.tools import WELL_NAMED, overall_record, related_records
 from thence.pipeline.questions.intent import read_intent
 from thence.pipeline.store import Store
 from thence.pipeline.store.conclusions import StoredConclusion
 
 MOST_PRECEDENTS = 100
 """The runs most like a task are compared. More would blur it with its neighbours."""
-
-LEAST_NAME_FIT = 0.5
-"""A tool that no related run has called is considered only if its name fits this well."""
 
 
 def apply_filters(evidence: Evidence, store: Store) -> Evidence:
@@ -32,6 +29,9 @@ def apply_filters(evidence: Evidence, store: Store) -> Evidence:
     runs = read_runs(evidence.related_runs, store, admission, removed)
     if evidence.aim in ("fit", "lookup"):
         evidence = _candidates(evidence, runs, store, admission, removed)
+    elif evidence.aim == "strengths":
+        records = strengths(runs, evidence.shortlist or [], store, admission)
+        evidence = evidence.but(deliveries=records, sources=_sources(records, _runs_by_event(runs)))
     elif evidence.aim == "analogy":
         evidence = _precedents(evidence, runs[:MOST_PRECEDENTS], store)
     elif evidence.aim != "summary":
@@ -148,11 +148,14 @@ def _tools(
     if not admission.allows_memory_type("tool"):
         removed["memory_types"] += len(evidence.tools)
         return evidence
-    records, witnesses = related_records(runs, evidence.tools, store)
+    intent = read_intent(evidence.query.goal)
+    explained = intent.avoid or intent.failing
+    records, witnesses = related_records(
+        runs, evidence.tools, store, alternatives_only=not explained
+    )
     counted = {record.tool for record in records}
     for tool, fit in evidence.tools.items():
-        if tool not in counted and fit >= LEAST_NAME_FIT:
-            explained = evidence.aim == "failures" or read_intent(evidence.query.goal).avoid
+        if tool not in counted and fit >= WELL_NAMED:
             record, cited = overall_record(tool, fit, store, admission, explained=explained)
             records += [record] if record else []
             witnesses |= cited

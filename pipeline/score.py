@@ -39,6 +39,8 @@ def _statements(evidence: Evidence) -> list[Statement]:
             return entities.answers(evidence)
         case "fit":
             return entities.fits(evidence)
+        case "strengths":
+            return entities.strengths(evidence)
         case "tools" | "reliability":
             return tools.choices(evidence)
         case "failures":

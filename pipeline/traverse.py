@@ -117,13 +117,14 @@ def _fit(evidence: Evidence, named: list[Node], walker: Walker, resources: Resou
     for run_id, closeness in runs_like(topic, query.constraints, resources).items():
         runs[run_id] = max(closeness, runs.get(run_id, 0.0))
 
-    if not topic.words and not things:  # "Who is the most reliable?"
+    anything = not topic.words and not things  # "Who is the most reliable?"
+    if anything:
         runs = dict.fromkeys(resources.store.work.latest(MOST_RUNS), 1.0)
 
     compared = not intent.who or (len(people) > 1 and " or " in query.goal)
     shortlist = [node.key for node in people] if people and compared else _within(circles, walker)
     return evidence.but(
-        aim="fit",
+        aim="strengths" if anything and people and not intent.who else "fit",
         topic=topic.text,
         paths=[path for path in paths if path.end.key not in {node.key for node in things}],
         related_runs=runs,

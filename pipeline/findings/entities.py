@@ -48,6 +48,15 @@ def fits(evidence: Evidence) -> list[Statement]:
     return statements
 
 
+def strengths(evidence: Evidence) -> list[Statement]:
+    return [
+        _statement(record.who, [], record).model_copy(
+            update={"subject": f"{record.who.name}: {record.work}", "answer": None}
+        )
+        for record in evidence.deliveries
+    ]
+
+
 def _by_candidate(paths: list[Path]) -> dict[Candidate, list[Path]]:
     grouped: dict[Candidate, list[Path]] = defaultdict(list)
     for path in paths:
@@ -74,7 +83,7 @@ def _statement(
     if record:
         whose = "projects on this path " if record.inherited else ""
         reasons.append(
-            f"{whose}delivered on {count_of(record.successes, record.runs)} related tasks"
+            f"{whose}delivered on {count_of(record.successes, record.runs)} {record.work}"
         )
         source_ids += record.source_ids
     return Statement(

@@ -10,8 +10,9 @@ from thence.pipeline.outcomes.runs import Run
 LEAST_GAP = 0.3
 """How much more common a trait must be on one side."""
 
-CHANCE = 0.1
-"""A gap that luck would give more often than this is not reported, unless it is total."""
+CHANCE = 0.05
+"""A gap that luck would give more often than this is not reported, unless it is total
+and has two runs on each side."""
 
 MOST_TRAITS = 2
 
@@ -62,7 +63,8 @@ def contrast(precedents: Sequence[Precedent]) -> Contrast:
         for trait in (Trait(tool, False, *called), Trait(tool, True, *failed)):
             gap = trait.in_successes / len(won) - trait.in_failures / len(lost)
             luck = _by_luck(trait, len(won), len(lost))
-            if abs(gap) == 1 or (abs(gap) >= LEAST_GAP and luck <= CHANCE):
+            total = abs(gap) == 1 and min(len(won), len(lost)) > 1
+            if total or (abs(gap) >= LEAST_GAP and luck <= CHANCE):
                 ranked.append((round(luck, 9), gap < 0, not trait.failed, trait))
     traits: dict[str, Trait] = {}
     for *_, trait in sorted(ranked):

@@ -5,14 +5,18 @@ from collections.abc import Mapping, Sequence
 
 from thence.pipeline.admission import Admission
 from thence.pipeline.evidence import Candidate, Delivery, Path, Standing
+from thence.pipeline.findings.phrases import excerpt
 from thence.pipeline.outcomes.runs import Run
 from thence.pipeline.proposals import actor_basis
+from thence.pipeline.questions.fields import field_of, wording_of
 from thence.pipeline.rates import wilson
 from thence.pipeline.store import Store
 from thence.pipeline.text.normal import name_key
 
 MOST_CITED = 400
 """Events cited for one figure. The rest are covered by its basis."""
+
+MOST_STRENGTHS = 3
 
 AFFINITY = 0.35
 """What being tied to the goal in the graph is worth: about as much as delivering 2 of 2."""
@@ -58,6 +62,27 @@ def deliveries(
             record = _record(who, some, closeness, admission)
             records.append(record._replace(inherited=any(who.key not in r.ties for r in some)))
     return sorted(records)
+
+
+def strengths(
+    runs: Sequence[Run], keys: Sequence[str], store: Store, admission: Admission
+) -> list[Delivery]:
+    """The record of each of these entities on each kind of task, the surest first."""
+    records = []
+    for node in store.graph.nodes(keys).values():
+        own = [run for run in runs if any(name_key(name) in node.spellings for name in run.actors)]
+        tasks = store.memories.tasks_of(run.id for run in own)
+        kinds: dict[str, list[Run]] = defaultdict(list)
+        for run in own:
+            if task := tasks.get(run.id):
+                field = field_of(task.content)
+                like = f"tasks like “{excerpt(wording_of(task.content))}”"
+                kinds[f"{field} tasks" if field else like].append(run)
+        for work, some in kinds.items():
+            record = _record(Candidate.of(node), some, defaultdict(lambda: 1.0), admission)
+            records.append(record._replace(work=work))
+    records.sort(key=lambda record: (-wilson(record.successes, record.runs)[0], record.work))
+    return records[:MOST_STRENGTHS]
 
 
 def _record(

@@ -23,12 +23,16 @@ MOST_CALLS = 20_000
 MOST_KINDS = 3
 """Kinds of failure that an answer gives for one tool."""
 
+WELL_NAMED = 0.5
+"""A tool whose name fits a task this well is considered even if no related run has called it."""
+
 _CALLS_TO_CITE = 2_000
 """How far back the log is read for failures to cite."""
 
 _SAMPLE = 20
 """Calls cited for a rate that comes from the running totals."""
 
+_SELDOM = 0.25
 _PAGE = 500
 
 CitedCall = tuple[str, str, Call]
@@ -80,9 +84,13 @@ def overall_record(
 
 
 def related_records(
-    runs: Sequence[Run], name_fits: Mapping[str, float], store: Store
+    runs: Sequence[Run], name_fits: Mapping[str, float], store: Store, *, alternatives_only: bool
 ) -> tuple[list[ToolRecord], dict[str, str]]:
-    """The record of each tool on these runs. One that every task calls fits none of them well."""
+    """The record of each tool on these runs. One that every task calls fits none of them well.
+
+    With `alternatives_only`, a tool is left out if it is called beside one that is named for the
+    task, and not in place of it.
+    """
     calls: dict[str, list[CitedCall]] = defaultdict(list)
     for run in sorted(runs, key=lambda run: run.id):
         for id_, call in run.calls:
@@ -90,10 +98,15 @@ def related_records(
     tools = sorted(calls, key=lambda tool: (-len(calls[tool]), tool))[:MOST_TOOLS]
     totals = store.redis.zmscore(store.keys.tools, tools) if tools else []
     records = []
+    named = {tool for tool in tools if name_fits.get(tool, 0.0) >= WELL_NAMED}
+    served = {run for tool in named for _, run, call in calls[tool] if call.status == "success"}
     for tool, total in zip(tools, totals, strict=True):
-        particular = len(calls[tool]) / max(total or 0, len(calls[tool]))
-        fit = round((name_fits.get(tool, 0.0) + particular) / 2, 1)
-        records.append(_record(tool, fit, calls[tool], related=True))
+        own = {run_id for _, run_id, _ in calls[tool]}
+        beside = len(own & served) > _SELDOM * min(len(own), len(served))
+        if tool in named or not (beside and alternatives_only):
+            particular = len(calls[tool]) / max(total or 0, len(calls[tool]))
+            fit = round((name_fits.get(tool, 0.0) + particular) / 2, 1)
+            records.append(_record(tool, fit, calls[tool], related=True))
     every = [call for tool in tools for call in calls[tool]]
     return [record for record in records if record], _runs(every)
 

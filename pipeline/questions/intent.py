@@ -28,7 +28,8 @@ _ADVICE = _pattern(
     r"should|best|better|strongest|ideal|recommend\w*|suggest\w*|help|assist|contact|ask|consult"
     r"|(?:talk|speak|turn|go) (?:to|with)|reach out|go-to|assign\w*|suit\w*|fit|fits|qualified"
     r"|(?:good|great|right) (?:at|with|for|person|choice)|can|could|would|trust\w*|reliabl[ey]"
-    r"|how (?:good|well)|most|track record|delivers?|need|looking for|find|pick|choose"
+    r"|how (?:good|well)"
+    r"|(?:do|would) (?:i|we) \w+|most|track record|delivers?|need|looking for|find|pick|choose"
 )
 _CHOICE = _pattern(
     r"should|best(?! friends?)|better(?! half)|strongest|ideal|recommend|suggest|most|track record"

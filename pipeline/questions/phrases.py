@@ -91,7 +91,8 @@ class Clause:
         words = [word, *self._words[at + 1 : stop]]
         length, senses = longest_phrase(words, 0)
         determined = self._word(at - 1) in DETERMINERS or self._is_possessive(at - 1)
-        if determined and length > 1 and not any(sense.noun for sense in senses):
+        copula = word in COPULAS and self._word(at + length) != NAME  # "is a" needs its noun
+        if length > 1 and (copula or (determined and not any(sense.noun for sense in senses))):
             length, senses = longest_phrase(words[:1], 0)
         if length == 1 and not self._is_content(at):
             return self._preposition(at, senses, previous)

@@ -18,7 +18,7 @@ _FRAMING = frozenset(
     terms("person people someone tell please name currently summarize summarise summary happen")
 )
 _WE_KNOW = re.compile(r"\b(?:(?:i|we|you) (?:know|remember)|is known)\b")
-_WHO = re.compile(r"(?i)\bwhom?\b")
+_SUBJECT_ASKED = re.compile(r"(?i)whom?\b|what (?!is|was|does|has)\w+s\b")
 _DOUBTFUL = re.compile(
     r"(?i)[?？]|n['’]t\b|\b(?:not|no|never|nothing|nobody|cannot|if|unless|might|maybe|perhaps"
     r"|would|could|wish\w*|wants? to|hop(?:es?|ing) to|used to|formerly|struggl\w+|need\w* help"
@@ -96,7 +96,7 @@ class Asked:
                 continue
             word = min(mine, key=lambda each: abs(mine[each] - here))
             verb = any(not sense.noun for sense in SENSES.get((root(word),), ()))
-            if word in theirs and (verb or _WHO.search(self.text)):
+            if word in theirs and (verb or _SUBJECT_ASKED.match(self.text)):
                 asked = _does(self.text, here, mine[word], node)
                 said = _does(sentence, there, theirs[word], node)
                 if None not in (asked, said) and asked != said:

@@ -9,6 +9,7 @@ from thence.pipeline.questions.intent import read_intent
 from thence.pipeline.reasoners.extracts import extracts
 from thence.pipeline.reasoners.resampling import resampled
 from thence.pipeline.text import terms
+from thence.pipeline.text.words import is_unspaced
 from thence.schemas.base import digest
 from thence.schemas.memories import InferenceType
 
@@ -47,6 +48,7 @@ def _recommendation(evidence: Evidence, seed: int) -> Sample:
     matter = digest(evidence.aim, *sorted(set(terms(topic))), *rivals, _scope(evidence))
     title, verdict = ("Avoid", "worst") if avoiding else ("Best fit", "best")
 
+    aside = f" (asked about “{topic}”)" if purpose else ""
     proposals = []
     for each in best:
         claim = Claim(
@@ -59,7 +61,7 @@ def _recommendation(evidence: Evidence, seed: int) -> Sample:
             claim = Claim(
                 subject=each.answer or "", predicate=f"after the {verdict}", object=matter
             )
-            proposals.append(_proposal(each, f"Also considered{purpose}: {each.text}", claim))
+            proposals.append(_proposal(each, f"{each.text}{aside}", claim))
     ordered = [*best, *(each for each in statements if each not in best)]
     answer = _sentences(ordered) if len(ordered) > 1 else ordered[0].text
     return Sample(seed=seed, answer=answer, answer_entities=_names(ordered), proposals=proposals)
@@ -115,4 +117,5 @@ def _sentences(statements: Sequence[Statement]) -> str:
 
 
 def _closed(text: str) -> str:
-    return text if text.rstrip("”")[-1:] in ".!?。！？…" else f"{text}."
+    last = text.rstrip("”")[-1:]
+    return text if last in ".!?。！？…।؟" or is_unspaced(last) else f"{text}."

@@ -58,6 +58,8 @@ def _best_of(hit: Hit, asked: Asked, admission: Admission, who: bool) -> Extract
     # A request or a tool's output is seldom an answer, and the graph has had its say on its edges.
     doubtful = hit.kind in ("task", "call") or (_is_in_graph(hit) and bool(asked.named))
     strict = bool(asked.words) and (who or doubtful)
+    if _is_in_graph(hit) and asked.is_edge_of(hit):
+        return None
     pointed = asked.words or asked.text.partition(" ")[0].lower() in AUXILIARIES
     if pointed and _is_in_graph(hit) and len(asked.names_in(hit.content)) < len(asked.named):
         return None

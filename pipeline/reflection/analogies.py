@@ -8,9 +8,10 @@ from thence.pipeline.findings.phrases import count_of, excerpt, percent
 from thence.pipeline.outcomes.contrast import as_precedent, contrast
 from thence.pipeline.outcomes.deliveries import MOST_CITED
 from thence.pipeline.proposals import Conclusion, actor_basis
+from thence.pipeline.questions.fields import field_of
 from thence.pipeline.rates import wilson
 from thence.pipeline.reflection.drafting import EXAMPLE_CHARS, lesson
-from thence.pipeline.reflection.kinds import Done, Work, field_of
+from thence.pipeline.reflection.kinds import Done, Work
 from thence.pipeline.store import Store
 from thence.pipeline.text.normal import name_key
 from thence.schemas.base import digest
@@ -36,7 +37,7 @@ def delivery_lessons(work: Work, store: Store) -> Iterator[Conclusion]:
     groups: dict[tuple[str, str | None], list[Done]] = defaultdict(list)
     for kind in work.kinds:
         # A field gathers tasks that are worded quite differently, if most of a kind is in it.
-        fields = [field_of(each.task) for each in kind.runs]
+        fields = [field_of(each.task.content) for each in kind.runs]
         usual = Counter(filter(None, fields)).most_common(1)
         gathered = usual and 2 * usual[0][1] > len(fields)
         for each, own in zip(kind.runs, fields, strict=True):

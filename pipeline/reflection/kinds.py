@@ -1,6 +1,5 @@
 """Sorts the latest runs into kinds of task."""
 
-import re
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from thence.pipeline.admission import Admission
 from thence.pipeline.outcomes.runs import Run, read_runs
-from thence.pipeline.questions.fields import fields_of, subject_terms
+from thence.pipeline.questions.fields import wording_of
 from thence.pipeline.store import Store
 from thence.pipeline.text.words import is_mostly_latin
 from thence.schemas.memories import Memory
@@ -25,9 +24,6 @@ WORDINGS_EMBEDDED = 500
 
 ALIKE = 0.6
 """The cosine at which a task joins the first task of a kind."""
-
-_TASK_CHARS = 400
-_NUMBERED = re.compile(r"\S*\d\S*")
 
 
 class Done(NamedTuple):
@@ -49,18 +45,13 @@ class Work(NamedTuple):
     """False if there are older runs than those read."""
 
 
-def field_of(task: Memory) -> str | None:
-    fields = fields_of(subject_terms(task.content[:_TASK_CHARS]))
-    return next(iter(fields)) if len(fields) == 1 else None
-
-
 def kinds_of_work(store: Store, embedder: "Embedder") -> Work:
     run_ids = store.work.latest(RUNS_READ)
     runs = read_runs(run_ids, store, Admission(ReasoningConstraints()), Counter())
     tasks = store.memories.tasks_of(run.id for run in runs)
     done = [Done(run, tasks[run.id]) for run in runs if run.id in tasks]
     done.sort(key=lambda each: (each.task.time, each.task.id))
-    wordings = [_wording(each.task) for each in done]
+    wordings = [wording_of(each.task.content) for each in done]
     leaders = _leaders(Counter(wordings), embedder)
     kinds: dict[str, Kind] = {}
     for each, wording in zip(done, wordings, strict=True):
@@ -68,11 +59,6 @@ def kinds_of_work(store: Store, embedder: "Embedder") -> Work:
         kinds.setdefault(key, Kind(key, [])).runs.append(each)
     largest = sorted(kinds.values(), key=lambda kind: (-len(kind.runs), kind.key))
     return Work(largest, len(run_ids) < RUNS_READ)
-
-
-def _wording(task: Memory) -> str:
-    """Without its ids and numbers, which differ between runs of one task."""
-    return " ".join(_NUMBERED.sub("", task.content[:_TASK_CHARS]).casefold().split())
 
 
 def _leaders(wordings: Counter[str], embedder: "Embedder") -> dict[str, str]:

@@ -67,6 +67,20 @@ def test_a_choice_between_named_people_leaves_out_the_others(team):
     assert team.names("Should I ask Priya or Marek about databases?") == ["Priya", "Marek"]
 
 
+def test_what_someone_is_good_at_is_told_by_kind_of_task(team):
+    assert team.ask("What is Marek good at?").answer.startswith(
+        "Marek: delivered on 200 of 200 frontend tasks. Marek: delivered on 10 of 50 database"
+    )
+
+
+def test_an_everyday_word_does_not_make_a_task_technical(bench):
+    chores = ["Book a table for dinner", "Join the weekly call", "Migrate the app to Kubernetes"]
+    bench.publish(
+        record("Ana", ["Fix the slow join on invoices"], 3, 3) + record("Bo", chores, 9, 9)
+    )
+    assert bench.names("Who is best at database work?") == ["Ana"]
+
+
 def test_the_winner_cites_the_outcome_of_every_run_counted(team):
     best = team.ask("Who is best at database work?").conclusions[0]
     assert {f"John-{n}-end" for n in range(50)} <= set(best.source_ids)

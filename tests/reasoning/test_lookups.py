@@ -55,6 +55,8 @@ def office(new_bench):
         ("Who knows SQL or Rust?", {"Bram", "Tavi"}),
         ("Which team does the owner of billing belong to?", {"Heron"}),
         ("Which team is Odile in?", {"Heron"}),
+        ("Who is a member of Heron?", {"Odile"}),
+        ("What is the team that Odile is a member of part of?", {"Platform"}),
         ("Who is the mentor of Odile's boss?", {"Ilka"}),
     ],
 )
