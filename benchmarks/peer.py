@@ -43,6 +43,7 @@ def run_mem0(settings: Settings, corpora: list[Corpus], limit: int) -> dict[str,
             "HOME": folder,
             "MEM0_DIR": folder,
             "MEM0_TELEMETRY": "False",
+            "ORT_DISABLE_TELEMETRY": "1",
             "HF_HUB_OFFLINE": "1",
             "OPENAI_API_KEY": "unused",  # mem0 builds a model client even when it calls none
             "PYTHONPATH": str(environment / "spacy-model" / "site-packages"),

@@ -3,6 +3,7 @@
 Redis is the record. The index holds only vectors, ids and hashes, and can be rebuilt from it.
 """
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
@@ -10,6 +11,9 @@ if TYPE_CHECKING:  # importing this package loads neither numpy nor Qdrant
     from thence.pipeline.index.points import IndexWrite
     from thence.pipeline.index.probes import Match, Probe
     from thence.pipeline.settings import Settings
+
+# ONNX Runtime reports usage to its maker unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 class Index(Protocol):

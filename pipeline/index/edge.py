@@ -29,8 +29,10 @@ from thence.schemas.errors import UnavailableError
 
 log = structlog.get_logger()
 
-_SYNC_SECONDS = 2.0
-"""A sync takes some 10 ms, during which no search runs, so writes share one."""
+_QUIET_SECONDS = 2.0
+_SYNC_SECONDS = 30.0
+"""No search runs during a sync, which takes tens of ms. So it waits for writes to pause, but no
+longer than this, which also bounds how much of its log Edge replays after a kill."""
 
 _LOCK_WAIT_SECONDS = 2.0
 """Long enough for an owner that was just killed to be gone."""
@@ -52,6 +54,7 @@ class EdgeIndex:
         self._stamp: str | None = None
         self._files: list[Path] = []
         self._unsynced_since: float | None = None
+        self._written_at = 0.0
         self._owner = FileLock(folder.with_suffix(".lock"), thread_local=False)
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
@@ -173,11 +176,14 @@ class EdgeIndex:
                 self._unsynced_since = time.monotonic()
             for operation in operations:
                 shard.update(operation)
+            self._written_at = time.monotonic()
             self._sync_if_due(shard)
 
     def _sync_if_due(self, shard: edge.EdgeShard) -> None:
-        since = self._unsynced_since
-        if since is not None and time.monotonic() - since >= _SYNC_SECONDS:
+        since, now = self._unsynced_since, time.monotonic()
+        if since is None:
+            return
+        if now - since >= _SYNC_SECONDS or now - self._written_at >= _QUIET_SECONDS:
             self._sync(shard)
 
     def _sync(self, shard: edge.EdgeShard) -> None:

@@ -76,6 +76,13 @@ def test_unsynced_writes_from_before_a_reboot_mean_a_rebuild(folder, monkeypatch
     index.close()
 
 
+def test_writes_are_synced_once_they_pause(built, folder, monkeypatch):
+    assert (folder / "unsynced").exists()
+    monkeypatch.setattr(edge, "_QUIET_SECONDS", 0)
+    built.stamp()
+    assert not (folder / "unsynced").exists()
+
+
 def test_a_closed_index_opens_again_after_a_reboot(built, folder, monkeypatch):
     built.close()
     monkeypatch.setattr(edge.psutil, "boot_time", lambda: 1.0)
