@@ -61,7 +61,7 @@ def conclude(
         answer, names = INSUFFICIENT, []
 
     conclusions: dict[str, Conclusion] = {}
-    for tally in result.carried:
+    for tally in (each for each in result.carried if each.proposal.kept):
         if grounds.needs_echoes(tally.proposal):
             reason = "not stored: it rests on what an agent said, which may repeat a conclusion"
             rejections.append(Rejection(content=tally.proposal.content, rule="echo", reason=reason))

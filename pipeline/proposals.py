@@ -34,6 +34,8 @@ class Proposal(Model):
     basis: list[str] = Field(default_factory=list)
     strength: float = 1.0
     """How well the evidence fits the claim, from 0 to 1. Code computes it, never a model."""
+    kept: bool = True
+    """False for what only backs the answer: it is voted on and cited, but never stored."""
 
 
 class Sample(Model):
