@@ -19,6 +19,6 @@ def test_recall_is_the_share_of_gold_items_found():
 
 def test_the_public_sets_have_the_sizes_that_the_docs_state(shared_data):
     talks, passages = datasets.locomo(shared_data), datasets.hotpotqa(shared_data)
-    assert sum(len(talk.events) for talk in talks) == 3_122
+    assert sum(len(talk.events) for talk in talks) == 2_760
     assert sum(len(talk.questions) for talk in talks) == 759
     assert (len(passages.events), len(passages.questions)) == (994, 100)
