@@ -17,8 +17,9 @@ from benchmarks.rig import fresh_rig
 from thence import Client, ReasoningQuery
 
 GRAPHS = Path(__file__).parent / "graphs"
-TUNED_ON = ("company", "films", "dynasty", "hospital", "shipping")
-"""The other graphs were written after the question reader was, to see how far it carries."""
+HELD_OUT = ("studio", "wildlife")
+"""Written last, to see how far the question reader carries. Mend a fault that one of these shows,
+and it is held out no longer: write another."""
 
 TARGET = 0.85
 
@@ -86,11 +87,11 @@ def rows(results: list[Result]) -> list[Row]:
         return Row(f"{label} ({len(some)} questions)", share, at_least=at_least)
 
     answerable = [result for result in results if result.expected]
-    tuned = [result for result in answerable if result.graph in TUNED_ON]
-    later = [result for result in answerable if result.graph not in TUNED_ON]
+    tuned = [result for result in answerable if result.graph not in HELD_OUT]
+    later = [result for result in answerable if result.graph in HELD_OUT]
     return [
         row("Right first answer, graphs used in tuning", tuned, TARGET),
-        row("Right first answer, graphs written afterwards", later, TARGET),
+        row("Right first answer, held-out graphs", later, TARGET),
         row("No name given where the graph has none", [r for r in results if not r.expected]),
     ]
 

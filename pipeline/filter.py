@@ -17,6 +17,9 @@ from thence.pipeline.store.conclusions import StoredConclusion
 MOST_PRECEDENTS = 100
 """The runs most like a task are compared. More would blur it with its neighbours."""
 
+_EXAMPLES = 3
+_EXAMPLE_WEIGHT = 0.5
+
 
 def apply_filters(evidence: Evidence, store: Store) -> Evidence:
     admission = Admission(evidence.query.constraints)
@@ -36,7 +39,8 @@ def apply_filters(evidence: Evidence, store: Store) -> Evidence:
         evidence = _precedents(evidence, runs[:MOST_PRECEDENTS], store)
     elif evidence.aim != "summary":
         evidence = _tools(evidence, runs, store, admission, removed)
-    return evidence.but(related_runs={}, tools={}, details={"removed": dict(removed)})
+    found = _with_examples(evidence, store, admission)
+    return evidence.but(found=found, related_runs={}, tools={}, details={"removed": dict(removed)})
 
 
 def _memories(
@@ -167,6 +171,21 @@ def _tools(
         else:
             kept.append(record)
     return evidence.but(tool_records=kept, sources=_sources(kept, witnesses))
+
+
+def _with_examples(evidence: Evidence, store: Store, admission: Admission) -> list[Found]:
+    """What was found, and an event behind each main figure, for a reader to look at."""
+    records = sorted(evidence.deliveries, key=lambda record: -record.successes)
+    failures = [kind for record in evidence.tool_records for kind in record.kinds]
+    ids = [record.source_ids[-1] for record in records]
+    ids += [each.source_ids[0] for each in (*failures, *evidence.tool_records)]
+    ids += [precedent.source_ids[0] for precedent in evidence.precedents]
+    found = {item.memory.id: item for item in evidence.found}
+    for memory in store.memories.get(ids[:_EXAMPLES]).values():
+        if not admission.refuses_memory(memory):
+            signals = found[memory.id].signals if memory.id in found else {}
+            found[memory.id] = Found(memory=memory, signals=signals | {"path": _EXAMPLE_WEIGHT})
+    return list(found.values())
 
 
 def _runs_by_event(runs: Sequence[Run]) -> dict[str, str]:

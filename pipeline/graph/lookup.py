@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.evidence import Candidate, Path
 from thence.pipeline.graph.chains import BEAM, Chain, Grower, Trail
+from thence.pipeline.graph.joining import joined
 from thence.pipeline.graph.judging import judge
 from thence.pipeline.graph.matching import Matcher
 from thence.pipeline.graph.short_names import named_in_part
@@ -14,14 +15,15 @@ from thence.pipeline.graph.walker import FAN_OUT, Walker
 from thence.pipeline.questions.cues import Anchor, Reading, read_question
 from thence.pipeline.questions.phrases import MAIN_CLAUSE, NAME, WANTED, Cue
 from thence.pipeline.questions.relations import SENSES, root
-from thence.pipeline.questions.wording import agreement, read_predicate, word_it
-from thence.pipeline.store.graph import Node, Side
+from thence.pipeline.questions.wording import agreement, is_participle, read_predicate, word_it
+from thence.pipeline.store.graph import Node
 from thence.pipeline.text.english import AUXILIARIES, COPULAS, QUESTION_WORDS
 
 if TYPE_CHECKING:
     from thence.pipeline.index.embedder import Embedder
 
 MOST_ANCHORS = 4
+_MOST_LEFT_OUT = 2
 MOST_WORDS = 60
 """A longer goal is a description of a task, and no lookup."""
 
@@ -46,14 +48,15 @@ def look_up(
         return Answers([])
     named = [*named, *(named_in_part(goal, named, walker) if embedder else ())]
     linked = [node for node in named if node.predicates]
-    if not linked or len(linked) > MOST_ANCHORS or len(goal.split()) > MOST_WORDS:
-        return Answers([])
-    grower = Grower(walker, Matcher(walker.memories.values(), embedder))
     # An entity called "team" or "manager" may be there only as an ordinary word.
     plain = [node for node in linked if node.name.islower() or node.name not in goal]
-    for left_out in (some for size in range(3) for some in combinations(plain, size)):
+    if not linked or len(linked) > MOST_ANCHORS + _MOST_LEFT_OUT or len(goal.split()) > MOST_WORDS:
+        return Answers([])
+    grower = Grower(walker, Matcher(walker.memories.values(), embedder))
+    sizes = range(_MOST_LEFT_OUT + 1)
+    for left_out in (some for size in sizes for some in combinations(plain, size)):
         reading = read_question(goal, [node for node in linked if node not in left_out])
-        if not reading.anchors or (reading.unknown_name and len(named) == len(linked)):
+        if not 0 < len(reading.anchors) <= MOST_ANCHORS or reading.unknown_name:
             continue
         spared = {root(word) for node in left_out for word in node.key.split()}
         if chains := _chains(reading, depth, grower, walker, spared):
@@ -66,10 +69,7 @@ def _chains(
 ) -> list[Chain]:
     anchors = [_with_place(anchor, reading) for anchor in reading.anchors]
     cues = list({cue.at: cue for anchor in anchors[::-1] for cue in anchor.cues}.values())
-    # A word that was a name must still be accounted for.
-    cues = [
-        _needed(cue) if spared & set(map(root, cue.wording.text.split())) else cue for cue in cues
-    ]
+    cues = [_needed(cue, reading) if root(cue.wording.head) in spared else cue for cue in cues]
     cues.sort(key=lambda cue: cue.at)
     if not grower.may_answer(anchors, cues, depth):
         return []
@@ -79,7 +79,7 @@ def _chains(
         start = Chain.at(anchors[0].node)
         chains = [] if anchors[0].negated else grower.grow(start, anchors[0].cues, depth)
     else:
-        chains = _joined(anchors, "or" in reading.words, depth, grower, walker)
+        chains = joined(anchors, depth, grower, walker)
         for chain in chains[:BEAM]:
             rest = [cue._replace(rank=WANTED) for cue in cues if _is_outer(cue, reading)]
             chains += grower.grow(chain, rest, depth - 1)
@@ -92,8 +92,12 @@ def _is_outer(cue: Cue, reading: Reading) -> bool:
     return cue.part in ("relation", "wanted") and not names[0] < cue.at < names[-1]
 
 
-def _needed(cue: Cue) -> Cue:
-    return cue._replace(part="relation") if cue.part == "sort" and not cue.wording.roles else cue
+def _needed(cue: Cue, reading: Reading) -> Cue:
+    """A word that was a name cannot be passed over, unless it is like "the film" before a title."""
+    following = reading.words[cue.end : cue.end + 1]
+    describes = following in ([NAME], ["that"]) or any(map(is_participle, following))
+    optional = cue.part == "sort" and not cue.wording.roles
+    return cue._replace(part="relation") if optional and not describes else cue
 
 
 def _with_place(anchor: Anchor, reading: Reading) -> Anchor:
@@ -117,79 +121,6 @@ def _is_yes_or_no(reading: Reading) -> bool:
 def _between(anchor: Anchor, other: Node, depth: int, grower: Grower) -> Iterator[Chain]:
     for chain in [] if anchor.negated else grower.grow(Chain.at(anchor.node), anchor.cues, depth):
         yield grower.narrowed(chain, other.spellings)
-
-
-def _joined(
-    anchors: list[Anchor], either: bool, depth: int, grower: Grower, walker: Walker
-) -> list[Chain]:
-    """What all of the anchors lead to; or any of them; and none of those that are negated."""
-    joined: list[Chain] | None = None
-    for anchor in sorted(anchors, key=lambda each: (each.negated, _is_hub(each.node))):
-        start, own = Chain.at(anchor.node), []
-        listed = joined and not (either or anchor.negated or any(c.partial for c in joined))
-        if joined and listed and _is_hub(anchor.node):
-            own = grower.meet(start, anchor.cues, [k for c in joined for k in _spellings(c)])
-        own = own or grower.grow(start, anchor.cues, depth)
-        if not own and all(_is_anothers(cue, anchor, anchors) for cue in anchor.cues):
-            own = grower.unsaid(start)
-        if joined is None:
-            joined = [] if anchor.negated else own
-        elif anchor.negated:
-            joined = [_without(chain, own, grower) for chain in joined]
-        elif either:
-            joined = [*(_either(a, b) for a in joined for b in own), *joined, *own]
-        else:
-            joined = [_both(a, b, grower, walker) for a in joined[:BEAM] for b in own[:BEAM]]
-        joined = sorted((c for c in joined if c.trails), key=lambda c: (len(c.hops), -c.score))
-    return joined or []
-
-
-def _is_hub(node: Node) -> bool:
-    return any(count > FAN_OUT for _, _, count in node.predicates)
-
-
-def _is_anothers(cue: Cue, anchor: Anchor, anchors: list[Anchor]) -> bool:
-    """Whether a cue leaves this anchor's edge unsaid: "Which Lisbon engineer knows Go?"."""
-    leads_on = any(o.at == cue.at for other in anchors if other is not anchor for o in other.cues)
-    return cue.part in ("wanted", "sort") or (cue.zone == "right" and leads_on)
-
-
-def _both(first: Chain, second: Chain, grower: Grower, walker: Walker) -> Chain:
-    """Where the two meet. A hub is not listed: it is asked about the other side's ends."""
-    if first.partial and second.partial and len(first.hops) == len(second.hops) == 1:
-        one, other = (Side(h.start[0], h.direction, h.predicate) for h in first.hops + second.hops)
-        if not (keys := walker.store.graph.shared(one, other, FAN_OUT + 1)):
-            return first._replace(trails={})
-        first = grower.narrowed(first, keys)._replace(partial=len(keys) > FAN_OUT)
-    if first.partial and first.before and not second.partial:
-        first = grower.narrowed(first, _spellings(second))
-    elif second.partial and first.trails:
-        second = grower.narrowed(second, _spellings(first))
-    trails = {
-        key: Trail((*other.nodes[:-1], *trail.nodes), (*trail.steps, *other.steps))
-        for key, trail in first.trails.items()
-        if (other := second.trails.get(key))
-    }
-    partial = first.partial or second.partial
-    return Chain(trails, (*first.hops, *second.hops), first.score + second.score, partial)
-
-
-def _either(first: Chain, second: Chain) -> Chain:
-    hops, score = (*first.hops, *second.hops), first.score + second.score
-    return Chain(second.trails | first.trails, hops, score, first.partial or second.partial)
-
-
-def _without(chain: Chain, others: list[Chain], grower: Grower) -> Chain:
-    if not others:  # with no such edges, nothing shows who is to be left out
-        return chain._replace(trails={})
-    best = max(others, key=lambda other: other.score)
-    barred = grower.narrowed(best, _spellings(chain)).trails
-    trails = {key: trail for key, trail in chain.trails.items() if key not in barred}
-    return Chain(trails, (*best.hops, *chain.hops), chain.score + best.score, chain.partial)
-
-
-def _spellings(chain: Chain) -> list[str]:
-    return [key for node in chain.ends for key in node.spellings]
 
 
 def _answers(chains: list[Chain], walker: Walker) -> Answers:

@@ -25,6 +25,7 @@ _OPENING = re.compile(
     r"(?i)^\W*(?:(?:do|does) (?:you|we|anyone) know|i(?: would|['’]d)? (?:want|need|like) to know"
     r"|find(?: me)?(?: out)?|remind me|i wonder|identify)\b"
 )
+_WHERE_TO_FIND = re.compile(r"(?i)(?<=^where )(?:can|do|would) (?:i|we|you) find\b")
 _A_LITTLE = 0.001
 _NEGATIONS = frozenset({"not", "n't", "never", "except", "without", "besides"})
 
@@ -35,6 +36,8 @@ class Anchor(NamedTuple):
     node: Node
     cues: list[Cue]
     negated: bool
+    alternative: bool
+    """It is joined to the one before by "or"."""
 
 
 class Reading(NamedTuple):
@@ -45,14 +48,16 @@ class Reading(NamedTuple):
 
 
 def read_question(goal: str, named: Sequence[Node]) -> Reading:
-    spelled, places = _words(_OPENING.sub("", tidy(goal)), named)
+    spelled, places = _words(_WHERE_TO_FIND.sub("is", _OPENING.sub("", tidy(goal))), named)
     words = [word.lower().replace("’", "'") for word in spelled]
     anchors = []
     for at, node in places.items():
         first, last = _listed_with(words, at)
         start, stop = _reach(words, first, last)
         cues = _tidied(list(Clause(words, first, last).cues(start, stop)))
-        anchors.append(Anchor(node, cues, not _NEGATIONS.isdisjoint(words[start:stop])))
+        negated = not _NEGATIONS.isdisjoint(words[start:stop])
+        alternative = "or" in (words[first:last] if at > first else words[start : start + 1])
+        anchors.append(Anchor(node, cues, negated, alternative))
     capitals = [w for w in spelled[1:] if w.istitle() and w.lower() not in STOP_WORDS]
     return Reading(words, anchors, bool(capitals) and not goal.istitle())
 

@@ -28,12 +28,12 @@ _OWN, _IN_CLAUSE, _LEFTWARDS, MAIN_CLAUSE, WANTED = range(5)
 """The order in which phrases lead away from a name."""
 
 JOINS = frozenset({"and", "but", "or", ","})
-_REQUESTS = frozenset({"name", "list", "show", "give"})
+_REQUESTS = frozenset({"name", "list", "show", "give", "tell"})
 _REQUEST_WORDS = 4
 _ARTICLES = frozenset({"a", "an", "the", "all", "me", "some"})
 _SORTS = frozenset({"kind", "kinds", "type", "types", "sort", "sorts"})
 _FILLER = frozenset(
-    """name names named called please tell show list listed give one ones person people persons
+    """name names named called please listed one ones person people persons
     folks individual individuals thing things days nowadays today moment present current right share
     shares shared many count reason let happen happens""".split()  # noqa: SIM905 (reads better)
 )
@@ -96,7 +96,7 @@ class Clause:
             length, senses = longest_phrase(words[:1], 0)
         if length == 1 and not self._is_content(at):
             return self._preposition(at, senses, previous)
-        if length == 1 and (word in _FILLER or (word in _SORTS and self._word(at + 1) == "of")):
+        if length == 1 and self._is_filler(at, word):
             return None
         after_verb = previous is not None and not previous.noun and previous.part == "relation"
         noun = (after_verb and not senses and at > self._last and word.endswith("s")) or (
@@ -114,6 +114,10 @@ class Clause:
         # To act with someone is to act in what they act in.
         together = senses and not noun and length == 1 and cue.wording.particle == "with"
         return cue._replace(repeat="back" if together else repeat)
+
+    def _is_filler(self, at: int, word: str) -> bool:
+        asking = word in _REQUESTS and (at == 0 or self._word(at - 1) in ("you", "please"))
+        return asking or word in _FILLER or (word in _SORTS and self._word(at + 1) == "of")
 
     def _worded(
         self, at: int, phrase: list[str], senses: list[Sense], noun: bool, part: Part

@@ -97,15 +97,15 @@ _FAMILIES = {
     "fund": """fund, finance, sponsor, back, pay for, invest in, bankroll |
         | funder, sponsor, backer, investor, patron | investment""",
     "teach": """teach, instruct, lecture, tutor, train, coach, ~give, ~run | learn from, study under
-        | teacher, instructor, lecturer, tutor, professor, trainer, coach | pupil, ~student""",
-    "mentor": """mentor, coach, advise, guide, ~train, ~supervise | learn from, study under
+        | teacher, instructor, lecturer, tutor, professor, trainer, coach | pupil, student""",
+    "mentor": """mentor, coach, advise, guide, ~train, ~supervise, ~teach | learn from, study under
         | mentor, adviser, advisor, coach, ~supervisor | mentee, protege, advisee, apprentice""",
     "study": """study, study at, study in, attend, graduate from, enroll in, enrol in, educate at,
         major in, learn, ~take, ~go to, ~in | | student, graduate, alumnus
         | school, university, college, alma mater, institution, education, ~course, ~class""",
     "review": "review, audit, inspect, vet, look over, ~check | | reviewer, auditor, inspector |",
     "approve": "approve, sign off, sign off on, authorize, authorise | | approver |",
-    "fix": "fix, repair, mend, resolve, patch, solve, debug, sort out",
+    "fix": "fix, repair, mend, restore, resolve, patch, solve, debug, sort out",
     "treat": """treat, cure, heal, relieve, prescribe for, ~care for, ~look after |
         | treatment, remedy, cure, ~doctor, ~physician | patient""",
     "cause": "cause, trigger, lead to, result in | result from, stem from | cause | effect",

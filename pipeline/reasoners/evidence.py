@@ -48,7 +48,6 @@ def _recommendation(evidence: Evidence, seed: int) -> Sample:
     matter = digest(evidence.aim, *sorted(set(terms(topic))), *rivals, _scope(evidence))
     title, verdict = ("Avoid", "worst") if avoiding else ("Best fit", "best")
 
-    aside = f" (asked about “{topic}”)" if purpose else ""
     proposals = []
     for each in best:
         claim = Claim(
@@ -58,10 +57,8 @@ def _recommendation(evidence: Evidence, seed: int) -> Sample:
     truly_best = merit(statements[0].standing) if statements[0].standing else 0.0
     for each in statements:
         if each.standing and merit(each.standing) < truly_best - _LEVEL:
-            claim = Claim(
-                subject=each.answer or "", predicate=f"after the {verdict}", object=matter
-            )
-            proposals.append(_proposal(each, f"{each.text}{aside}", claim))
+            claim = Claim(subject=each.answer or "", predicate="runner up", object=matter)
+            proposals.append(_proposal(each, each.text, claim).model_copy(update={"kept": False}))
     ordered = [*best, *(each for each in statements if each not in best)]
     answer = _sentences(ordered) if len(ordered) > 1 else ordered[0].text
     return Sample(seed=seed, answer=answer, answer_entities=_names(ordered), proposals=proposals)

@@ -40,8 +40,8 @@ def delivery_lessons(work: Work, store: Store) -> Iterator[Conclusion]:
         fields = [field_of(each.task.content) for each in kind.runs]
         usual = Counter(filter(None, fields)).most_common(1)
         gathered = usual and 2 * usual[0][1] > len(fields)
-        for each, own in zip(kind.runs, fields, strict=True):
-            field = (own or usual[0][0]) if gathered else None
+        for each, stated in zip(kind.runs, fields, strict=True):
+            field = (stated or usual[0][0]) if gathered else None
             groups[field or digest(kind.key), field].append(each)
     largest = sorted(groups.items(), key=lambda group: (-len(group[1]), group[0][0]))[:MOST_KINDS]
     keys = {name: name_key(name) for _, runs in largest for d in runs for name in d.run.actors}

@@ -27,7 +27,7 @@ def draw_lessons(store: Store, embedder: "Embedder") -> list[Conclusion]:
     """Every lesson that holds now. The same record always gives the same lessons."""
     kinds = {tool: store.tools.failure_kinds(tool) for tool in store.tools.names()[:MOST_TOOLS]}
     failing = {tool: errors for tool, errors in kinds.items() if errors}
-    lessons = []
+    lessons: list[Conclusion] = []
     for tool, errors in failing.items():
         calls = list(islice(store.tools.calls(tool), max(HORIZON, CALLS_READ // len(failing))))
         lessons += failure_lessons(tool, errors, calls, store)

@@ -81,8 +81,13 @@ def test_an_everyday_word_does_not_make_a_task_technical(bench):
     assert bench.names("Who is best at database work?") == ["Ana"]
 
 
+def test_the_hits_show_some_of_the_work_that_was_counted(team):
+    evidence = team.evidence("Who should I contact about backend performance?")
+    assert {hit.id for hit in evidence.hits} & set(evidence.statements[0].source_ids)
+
+
 def test_the_winner_cites_the_outcome_of_every_run_counted(team):
-    best = team.ask("Who is best at database work?").conclusions[0]
+    (best,) = team.ask("Who is best at database work?").conclusions
     assert {f"John-{n}-end" for n in range(50)} <= set(best.source_ids)
     assert all(id_.startswith("John") for id_ in best.source_ids)
 

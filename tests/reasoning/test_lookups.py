@@ -53,6 +53,8 @@ def office(new_bench):
         ("Who knows Go and is in Lisbon?", {"Bram"}),
         ("Who knows Go but does not live in Lisbon?", {"Ilka"}),
         ("Who knows SQL or Rust?", {"Bram", "Tavi"}),
+        ("Who in Lisbon knows Go or Rust?", {"Bram"}),
+        ("Who owns billing or mentors Sefa?", {"Odile", "Ilka"}),
         ("Which team does the owner of billing belong to?", {"Heron"}),
         ("Which team is Odile in?", {"Heron"}),
         ("Who is a member of Heron?", {"Odile"}),
@@ -89,6 +91,11 @@ def test_a_conclusion_cites_the_notes_on_its_path(office):
     (conclusion,) = office.ask("Which team does the owner of billing belong to?").conclusions
     assert conclusion.source_ids == ["owns", "member"]
     assert conclusion.inference_type == "deduction"
+
+
+def test_an_entity_that_is_also_an_ordinary_word_does_not_get_in_the_way(bench):
+    bench.publish([fact("Kismet", "directed_by", "Dag Moreau"), fact("Reel", "tagged", "film")])
+    assert bench.names("Who directed the film Kismet?") == ["Dag Moreau"]
 
 
 def test_depth_bounds_the_hops(office):
