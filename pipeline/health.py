@@ -41,6 +41,12 @@ def report_gone(redis: Redis, queues: Iterable[str]) -> None:
     redis.zrem(keys.WORKERS, *_members(queues))
 
 
+def live_workers(redis: Redis) -> dict[str, int]:
+    alive = redis.zrangebyscore(keys.WORKERS, micros_from_now(-WORKER_SILENCE_SECONDS), "+inf")
+    counts = Counter(member.partition(keys.SEP)[0] for member in alive)
+    return {queue: counts[queue] for queue in QUEUES}
+
+
 def _age(redis: Redis, position: str | None) -> float:
     """Seconds since a stream entry was added, by the clock that stamped it."""
     if position is None:
@@ -71,9 +77,7 @@ def backlog(store: Store) -> Backlog:
 def status(store: Store, settings: Settings) -> Status:
     redis, own = store.redis, store.keys
     meta, policy = redis.hgetall(keys.META), Policy.read(redis)
-    alive = redis.zrangebyscore(keys.WORKERS, micros_from_now(-WORKER_SILENCE_SECONDS), "+inf")
-    counts = Counter(member.partition(keys.SEP)[0] for member in alive)
-    workers: dict[str, int] = {queue: counts[queue] for queue in QUEUES}
+    workers = live_workers(redis)
     beat = (micros_from_now() - int(meta["beat"])) / 1e6 if "beat" in meta else None
     waiting, spend = backlog(store), budget.spend(store, settings)
     dead_letters, conclusions = waiting.dead_letters, redis.zcard(own.with_status("active"))

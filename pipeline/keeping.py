@@ -8,11 +8,14 @@ from thence.pipeline.store import Store, keys
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.state import Doubt
-from thence.schemas.base import micros_from_now, now
+from thence.pipeline.text import terms
+from thence.schemas.base import digest, micros_from_now, now
 from thence.schemas.memories import DerivedMemory, DerivedStatus, derived_id, wording_id
 
 REMOVED = "[removed: its evidence was forgotten]"
 OUTLIVED = "its time to live ran out"
+_WORDS = "words:"
+_BARRED_WORDS = 60
 
 
 def keep(
@@ -42,6 +45,9 @@ def retire(
 ) -> None:
     """Stop serving a conclusion. If its evidence was `forgotten`, its words go too."""
     new = old.with_derived(status=status, status_reason=reason)
+    premises = store.conclusions.get(old.derived.source_memory_ids).values()
+    inherited = {i for p in premises for i in (*p.derived.source_memory_ids, *p.inherited)}
+    new = new.model_copy(update={"inherited": sorted(inherited.union(old.inherited))})
     if forgotten:
         new = new.with_derived(content=REMOVED, source_entities=[])
     _write(store, change, new, old)
@@ -142,10 +148,38 @@ def objection(store: Store, derived: DerivedMemory) -> str | None:
     """Why a conclusion whose sources all stand still may not be stored, if there is a reason."""
     if _rests_on_itself(store, derived):
         return "it would be its own evidence"
-    barred = store.conclusions.barred([derived.id, wording_id(derived.content)])
-    if barred and not _has_news(store, derived.source_memory_ids, max(barred.values())):
+    since = _barred_since(store, derived)
+    if since and not _has_news(store, derived.source_memory_ids, since):
         return "it was forgotten, and no independent evidence has arrived since"
     return None
+
+
+def bar(store: Store, change: Change, derived: DerivedMemory) -> None:
+    """Keep a forgotten conclusion from coming back, under this id or through another question."""
+    words = sorted(_words(derived.content))[:_BARRED_WORDS]
+    marks = [derived.id, wording_id(derived.content)]
+    for mark in [*marks, _WORDS + ".".join(words)] if len(words) > 1 else marks:
+        change.do("HSET", store.keys.barred, mark, micros_from_now())
+
+
+def _words(content: str) -> set[str]:
+    """Hashes of its content words, without the figures."""
+    return {digest(term, size=3) for term in terms(content) if not term[0].isdigit()}
+
+
+def _barred_since(store: Store, derived: DerivedMemory) -> int:
+    """When this, or something that it says all of, was last forgotten. 0 if never."""
+    barred = store.conclusions.barred()
+    if not barred:
+        return 0
+    ids, words = (derived.id, wording_id(derived.content)), _words(derived.content)
+    times = [
+        time
+        for mark, time in barred.items()
+        if mark in ids
+        or (mark.startswith(_WORDS) and words.issuperset(mark.removeprefix(_WORDS).split(".")))
+    ]
+    return max(times, default=0)
 
 
 def _rests_on_itself(store: Store, derived: DerivedMemory) -> bool:

@@ -9,7 +9,7 @@ import orjson
 from thence.pipeline import keeping
 from thence.pipeline.operations import apply_backlog
 from thence.pipeline.store import Store, keys, records
-from thence.pipeline.store.change import attempts
+from thence.pipeline.store.change import Change, attempts
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.connection import require_format
 from thence.pipeline.store.ledger import Call, Entry
@@ -17,7 +17,7 @@ from thence.pipeline.store.records import Record
 from thence.pipeline.waiting import Deadline
 from thence.pipeline.withdrawal.forgetting import Selector, forget, forget_ids
 from thence.pipeline.withdrawal.settling import settle, settled_changes
-from thence.schemas.base import Model, Name, now
+from thence.schemas.base import Model, Name, now, to_micros
 from thence.schemas.errors import InvalidInputError, UnavailableError
 from thence.schemas.memories import Memory
 from thence.schemas.queries import ReasoningQuery
@@ -78,19 +78,21 @@ def _records(store: Store) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def restore(store: Store, lines: Iterable[str | bytes]) -> int:
     """Add an export to a namespace. What is already there stays, so it is safe to repeat."""
+    if isinstance(lines, str | bytes) or not isinstance(lines, Iterable):
+        raise InvalidInputError("restore takes the lines of an export, such as an open file")
     count = 0
     for kind, group in groupby(_parse(lines), key=lambda record: record[0]):
-        while batch := [value for _, value in islice(group, BATCH)]:
+        size = None if kind == "conclusion" else BATCH  # they rest on each other, so go in as one
+        while batch := [value for _, value in islice(group, size)]:
             _RESTORERS[kind][1](store, batch)
             count += len(batch)
-    _doubt_unsupported(store)
     return count
 
 
 def _parse(lines: Iterable[str | bytes]) -> Iterator[tuple[str, Any]]:
     count, expected = None, None
     for number, line in enumerate(lines, 1):
-        if not line.strip():
+        if isinstance(line, str | bytes) and not line.strip():
             continue
         try:
             kind, fields = _fields(line)
@@ -160,35 +162,39 @@ def _restore_events(store: Store, events: list[_Event]) -> None:
 def _restore_conclusions(store: Store, conclusions: list[StoredConclusion]) -> None:
     by_id = {conclusion.id: conclusion for conclusion in conclusions}
     for change, _, _ in settled_changes(store):
-        present, barred = store.conclusions.get(by_id), store.conclusions.barred(list(by_id))
-        for key in by_id.keys() - present.keys():
-            if barred.get(key, 0) < by_id[key].derived.created_at.timestamp() * 1e6:
-                # Revisions belong to one store, so here it has yet to be verified.
-                keeping.put_as_is(store, change, by_id[key].model_copy(update={"revision": 0}))
+        present, barred = store.conclusions.get(by_id), store.conclusions.barred()
+        added = {
+            key: conclusion
+            for key, conclusion in by_id.items()
+            if key not in present and barred.get(key, 0) < to_micros(conclusion.derived.created_at)
+        }
+        for conclusion in added.values():
+            # Revisions belong to one store, so here it has yet to be verified.
+            keeping.put_as_is(store, change, conclusion.model_copy(update={"revision": 0}))
+            _doubt_unsupported(store, change, conclusion, present | added)
         if change.commit():
             return
 
 
-def _doubt_unsupported(store: Store) -> None:
+def _doubt_unsupported(
+    store: Store, change: Change, conclusion: StoredConclusion, known: dict[str, StoredConclusion]
+) -> None:
     """The namespace may have forgotten, or replaced, a source since the export was made."""
-    change = store.change()
-    for conclusion in store.conclusions.scan():
-        ids = conclusion.derived.source_memory_ids
-        memories, premises = store.memories.get(ids), store.conclusions.get(ids)
-        for source in ids:
-            if source not in memories:
-                store.state.doubt(
-                    change, "withdrawn" if source in premises else "forgotten", source
-                )
-            elif conclusion.derived.status == "active" and memories[source].lapse():
-                store.state.doubt(change, "replaced", source)
-    change.commit()
-    settle(store)
+    ids = conclusion.derived.source_memory_ids
+    memories, active = store.memories.get(ids), conclusion.derived.status == "active"
+    for source in ids:
+        if premise := known.get(source):
+            if active and premise.derived.status != "active":
+                store.state.doubt(change, "withdrawn", source)
+        elif (memory := memories.get(source)) is None:
+            store.state.doubt(change, "forgotten", source)
+        elif active and (memory.lapse() or not all(fact.holds() for fact in memory.relations)):
+            store.state.doubt(change, "replaced", source)
 
 
 def _restore_forgotten_runs(store: Store, runs: list[_Forgotten]) -> None:
     for run in runs:
-        forget(store, Selector(run_id=run.id), timeout=3_600)
+        forget(store, Selector(run_id=run.id), Deadline(None))
 
 
 def _restore_barred(store: Store, conclusions: list[_Forgotten]) -> None:

@@ -24,8 +24,8 @@ _NUDGE_SECONDS = 1.0
 
 class Deadline:
     def __init__(self, timeout: float | None) -> None:
-        if timeout is not None and not timeout >= 0:
-            raise InvalidInputError("timeout: must be 0 or more seconds")
+        if timeout is not None and not (isinstance(timeout, int | float) and timeout >= 0):
+            raise InvalidInputError("timeout: must be a number of seconds, 0 or more, or None")
         self._timeout = math.inf if timeout is None else timeout
         self._started = time.monotonic()
         self._outage: UnavailableError | None = None
@@ -36,7 +36,7 @@ class Deadline:
 
     @property
     def left(self) -> float:
-        return self._timeout - self.elapsed
+        return min(self._timeout - self.elapsed, threading.TIMEOUT_MAX)
 
     @contextmanager
     def riding_out(self) -> Iterator[None]:
@@ -75,8 +75,10 @@ def within(timeout: float, work: Callable[[], _T]) -> _T:
             future.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    if not wait([future], min(timeout, threading.TIMEOUT_MAX)).done:
-        raise TimedOutError(f"Thence did not answer within {timeout:g} s. Check `thence status`.")
+    if not wait([future], timeout).done:
+        raise TimedOutError(
+            f"Thence did not answer within {round(timeout, 1):g} s. Check `thence status`."
+        )
     return future.result()
 
 

@@ -14,6 +14,7 @@ from thence.pipeline.store.change import Change
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.jobs import JobRecord
 from thence.pipeline.store.policy import Policy
+from thence.pipeline.text.dates import find_periods
 from thence.pipeline.withdrawal.settling import STAGE_SECONDS, settled_changes, still_stand
 from thence.schemas.base import micros_from_now, now, to_micros
 from thence.schemas.memories import DerivedMemory
@@ -36,6 +37,8 @@ def write_back(
         store.jobs.guard(change, job)
         if not still_stand(store, cites, progress.turn, counters, query.constraints.as_of):
             raise EvidenceGoneError
+        if counters.uncounted > progress.turn and any(c.basis for c in inference.conclusions):
+            raise EvidenceGoneError  # its figures may count an event that it does not cite
 
         stored, refused = _store_conclusions(job, progress, inference, store, change, settings)
         # What this job itself withdraws moves the revision, but does not outdate its own answer.
@@ -163,9 +166,14 @@ def _trace(
 
 
 def _until(progress: Progress, store: Store) -> int | None:
-    constraints = progress.evidence.query.constraints
-    if constraints.time_range_days is None or constraints.as_of is not None:
+    """When the answer could change through the passing of time alone."""
+    query = progress.evidence.query
+    constraints = query.constraints
+    if constraints.as_of is not None:
         return None
+    if constraints.time_range_days is None:  # "yesterday" is another day tomorrow
+        moves = find_periods(query.goal, now()) != find_periods(query.goal, now() + timedelta(400))
+        return micros_from_now(WINDOW_SECONDS) if moves else None
     window = round(constraints.time_range_days * 86_400 * 1_000_000)
     memories = store.memories.as_stored(progress.cites()).values()
     ends = [to_micros(memory.time) + window for memory in memories]

@@ -58,6 +58,7 @@ class Memory(Model):
     error_kind: str | None = None
     task: str | None = None
     """For a tool call or an outcome, the task of its run."""
+    task_id: str | None = None
 
     @property
     def independent(self) -> bool:

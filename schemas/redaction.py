@@ -1,17 +1,26 @@
 """Removes common shapes of credential from text and JSON. Redacting twice changes nothing."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 REDACTED = "[REDACTED]"
 
+_NOT_SECRET = (
+    "page|next|prev|continuation|pagination|cursor|sync|idempotency"
+    "|cancel|stop|start|first|last|per|max|bos|eos|pad|unk"
+)
+_TOKEN = "".join(f"(?<!{word})(?<!{word}[_-])" for word in _NOT_SECRET.split("|")) + "token"
 _SECRET_NAME = (
-    r"pass(?:word|wd|phrase)|secret(?:[_-]?(?:access[_-]?)?key)?|(?:api|private)[_-]?key"
-    r"|(?:access|auth|api|refresh|session|bearer|bot|id|github|gitlab|slack|hf|npm)[_-]?token"
+    r"pass(?:word|wd|phrase)|secret(?:[_-]?(?:access[_-]?)?key)?|(?:api|private|account)[_-]?key"
+    rf"|{_TOKEN}"
 )
 _SECRET_FIELD = re.compile(
-    rf"(?:{_SECRET_NAME}|authorization|^token|^pwd|^(?:set-)?cookie)$", re.IGNORECASE
+    rf"(?:{_SECRET_NAME}|api[_-]?keys|passwords|authorization|^pwd|^(?:set-)?cookie)$",
+    re.IGNORECASE,
 )
+_SHORTEST_TOKEN = 6
+"""A field called just `token` often holds a word or a ticker."""
 
 # Each rule is a few literals, one of which must occur in the lower-cased text, and a pattern whose
 # first group is kept. The literals spare nearly all text the cost of the patterns.
@@ -28,6 +37,12 @@ _RULES = [
             ("authorization",),
             r"""(?i)(authorization\\?["']?\s*[:=]\s*\\?["']?(?:basic|bearer|token)\s+)[\w.~+/=-]+""",
         ),
+        (("cookie:",), r"""(?i)(\bcookie:[ ]{0,4})[\w.-]{1,99}=[^\n"'\\]+"""),
+        (("curl",), r"""((?<!\S)(?:-u|--user)[ =]["']?[^\s:]{1,200}:)[^\s"']+"""),
+        (
+            ("--",),
+            rf"""(?i)((?<!\S)--[\w-]{{0,30}}?(?:{_SECRET_NAME})[ ]["']?)(?![-\[])[^\s"']+""",
+        ),
         (("://",), r"(://[^\s/:@]{0,200}:)[^\s/]{1,200}(?=@)"),
         (("eyj",), r"()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
         (("sk-",), r"()(?<![\w-])sk-(?=[\w-]*[\dA-Z]|ant-|proj-)[\w-]{16,}"),
@@ -43,7 +58,7 @@ _RULES = [
             ("pass", "secret", "key", "token"),
             # Quoted values may hold spaces. After a colon, a bare word is taken only if it is
             # not plain letters, so that "the secret: patience" stays.
-            rf"""(?i)((?:{_SECRET_NAME}|(?<![\w-])token)\\?["']?\s{{0,4}}"""
+            rf"""(?i)((?:{_SECRET_NAME})\\?["']?\s{{0,4}}"""
             r"""(?:[:=]\s{0,4}\\?["']|=\s{0,4}|:\s{0,4}(?=[a-z]*[\d_@#$%^*+/-])))"""
             r"""(?!\[REDACTED)(?:(?<=["'])[^"'\\\n]{1,500}|[^\s"'&,;\\)}]{4,500})""",
         ),
@@ -67,15 +82,33 @@ def redact(value: Any) -> Any:
     if isinstance(value, str):
         return redact_text(value)
     if isinstance(value, list):
-        return [redact(item) for item in value]
-    if isinstance(value, dict):
-        return {redact_text(key): _redact_field(key, item) for key, item in value.items()}
-    return value
-
-
-def _redact_field(name: str, value: Any) -> Any:
-    if name == "base64":  # encoded bytes can look like anything, and must not be altered
+        # A name may come just before its value, as in a header pair or a command's arguments.
+        named = len(value) == 2 or any(isinstance(item, str) and item[:2] == "--" for item in value)
+        names = [None, *value] if named else [None] * len(value)
+        return [_redact_field(name, item) for name, item in zip(names, value, strict=False)]
+    if not isinstance(value, dict):
         return value
-    if isinstance(value, str) and value and _SECRET_FIELD.search(name):
-        return REDACTED
-    return redact(value)
+    if "$type" in value and "base64" in value:  # bytes can look like anything, and must not change
+        return value
+    label = value.get("name") or value.get("key")
+    return {
+        redact_text(key): _redact_field(label if key == "value" else key, item)
+        for key, item in value.items()
+    }
+
+
+def _redact_field(name: Any, value: Any) -> Any:
+    """A name is one word: a sentence that happens to end in "secret" is not one."""
+    if not (isinstance(name, str) and len(name) < 100 and " " not in name and _is_secret(name)):
+        return redact(value)
+    if isinstance(value, list):
+        return [_redact_field(name, item) for item in value]
+    if isinstance(value, str):
+        return REDACTED if len(value) >= (_SHORTEST_TOKEN if name == "token" else 1) else value
+    is_pin = type(value) is int and not name.lower().endswith("token")
+    return REDACTED if is_pin else redact(value)
+
+
+@lru_cache(maxsize=4_096)
+def _is_secret(name: str) -> bool:
+    return _SECRET_FIELD.search(name) is not None

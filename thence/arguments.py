@@ -7,9 +7,10 @@ from typing import Any
 from pydantic import Field
 
 from thence.schemas.base import Model, Name, Time
+from thence.schemas.errors import InvalidInputError
 from thence.schemas.memories import DerivedStatus
 from thence.schemas.queries import ReasoningConstraints, ReasoningQuery
-from thence.schemas.redaction import redact
+from thence.schemas.redaction import REDACTED, redact
 
 Query = ReasoningQuery | Mapping[str, Any] | str
 Constraints = ReasoningConstraints | Mapping[str, Any] | None
@@ -33,7 +34,6 @@ class Arguments(Model):
     offset: int = Field(default=0, ge=0, le=_MOST)
     points: int = Field(default=1, ge=1, le=1_000)
     max_tokens: int = Field(default=1, ge=0)
-    timeout: float = Field(default=0, ge=0, allow_inf_nan=True)
 
 
 def checked(**arguments: Any) -> Arguments:
@@ -43,6 +43,18 @@ def checked(**arguments: Any) -> Arguments:
 def as_query(query: Query, *, redacting: bool) -> ReasoningQuery:
     """A question is stored and may be sent to a model, so it is redacted like an event."""
     parsed = ReasoningQuery.parse({"goal": query} if isinstance(query, str) else query)
+    if redacting:
+        require_matchable(parsed.constraints.metadata)
     if redacting and (goal := redact(parsed.goal)) != parsed.goal:
         return parsed.model_copy(update={"goal": goal})
     return parsed
+
+
+def require_matchable(metadata: Mapping[str, Any] | None) -> None:
+    """Refuse to look for metadata that was redacted when stored, since nothing would be found."""
+    for key, value in (metadata or {}).items():
+        if redact({key: value}) != {key: value}:
+            raise InvalidInputError(
+                f"metadata.{redact(key)}: this looks like a credential, so it was stored as "
+                f"{REDACTED} and cannot be matched. Use another key, or set THENCE_REDACT=false."
+            )

@@ -50,7 +50,7 @@ class AsyncJob:
     def status(self) -> JobStatus:
         return self._job.status
 
-    async def result(self, timeout: float = 120) -> ReasoningTrace:
+    async def result(self, timeout: float | None = 120) -> ReasoningTrace:
         return await in_thread(self._job.result, timeout)
 
     async def cancel(self) -> bool:

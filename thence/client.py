@@ -1,7 +1,6 @@
 """`Client`: everything that a program can ask of Thence. The CLI, HTTP and MCP all call it."""
 
 import logging
-import threading
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -9,16 +8,17 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import SecretStr
 
 from thence import timeline
-from thence.arguments import Constraints, Moment, Query, as_query, checked
+from thence.arguments import Constraints, Moment, Query, as_query, checked, require_matchable
 from thence.jobs import Job
 from thence.pipeline import health, operations, reading, transfer, waiting
-from thence.pipeline.indexing.asking import ask_index
+from thence.pipeline.indexing.asking import Operation, ask_index
 from thence.pipeline.ingest import sealing
 from thence.pipeline.ingest.sealing import Publishable
 from thence.pipeline.jobs import results
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store, keys
 from thence.pipeline.store.connection import check_format, connect, redis_url
+from thence.pipeline.waiting import Deadline
 from thence.pipeline.withdrawal import erasing, forgetting
 from thence.pipeline.withdrawal.settling import SETTLE_SECONDS, settle
 from thence.schemas import limits, reports
@@ -105,8 +105,8 @@ class Client:
 
     def sync(self, timeout: float | None = 60) -> None:
         """Return once all that anyone has published here is applied and searchable."""
-        deadline = waiting.Deadline(timeout)
-        if not timeline.flush(self, min(deadline.left, threading.TIMEOUT_MAX)):
+        deadline = Deadline(timeout)
+        if not timeline.flush(self, deadline.left):
             deadline.check("Captured steps are still waiting to be published")
         redis_url(self.settings)  # with no stack at all, there is no restart to wait for
         waiting.sync(deadline.persist(lambda: self._store), deadline)
@@ -124,14 +124,14 @@ class Client:
         constraints: Constraints = None,
         *,
         offset: int = 0,
-        timeout: float = 30,
+        timeout: float | None = 30,
     ) -> list[Hit]:
         """The memories that best match `text`, best first."""
-        given = checked(limit=limit, offset=offset, timeout=timeout)
+        given = checked(limit=limit, offset=offset)
         wanted = given.offset + (given.limit or 10)
         limits.enforce("offset plus limit", wanted, limits.PAGE_ITEMS, "hits")
         query = self._query({"goal": text, "constraints": constraints or {}, "max_results": wanted})
-        found = self._ask_index("search", query, given.timeout)
+        found = self._ask_index("search", query, Deadline(timeout))
         return [Hit.model_validate(hit) for hit in found[given.offset :]]
 
     def context(
@@ -140,13 +140,13 @@ class Client:
         max_tokens: int = 1000,
         constraints: Constraints = None,
         *,
-        timeout: float = 3,
+        timeout: float | None = 3,
     ) -> str:
         """A block for a prompt: the conclusions, tool warnings and memories that bear on `text`.
 
         If the stack is down or slow, it logs a warning and returns "", so the agent carries on.
         """
-        given = checked(max_tokens=max_tokens, timeout=timeout)
+        budget, deadline = checked(max_tokens=max_tokens).max_tokens, Deadline(timeout)
         goal = text.strip()[: limits.GOAL_CHARS] if isinstance(text, str) else text
         if goal == "":
             return ""
@@ -155,18 +155,19 @@ class Client:
         )
         try:
             return waiting.within(
-                given.timeout,
-                lambda: str(self._ask_index("context", query, timeout, max_tokens=max_tokens)),
+                deadline.left,
+                lambda: str(self._ask_index("context", query, deadline, max_tokens=budget)),
             )
         except ThenceError as error:
             log.warning("Carrying on without context from Thence. %s", error)
             return ""
 
-    def _ask_index(self, operation: Any, query: ReasoningQuery, timeout: float, **more: Any) -> Any:
+    def _ask_index(
+        self, operation: Operation, query: ReasoningQuery, deadline: Deadline, **more: int
+    ) -> Any:
+        redis = self._settled(deadline.left).redis
         fields = query.model_dump(mode="json", exclude_defaults=True)
-        return ask_index(
-            self._settled(timeout).redis, operation, self.namespace, timeout, query=fields, **more
-        )
+        return ask_index(redis, operation, self.namespace, deadline.left, query=fields, **more)
 
     # Reasoning
 
@@ -177,11 +178,11 @@ class Client:
     def job(self, id: str) -> Job:
         return Job(self._store, results.require(self._store, checked(id=id).id).id)
 
-    def reason(self, query: Query, timeout: float = 120) -> ReasoningTrace:
+    def reason(self, query: Query, timeout: float | None = 120) -> ReasoningTrace:
         """Answer a question. If nothing has changed since it was last asked, that is instant."""
-        parsed, seconds = self._query(query), checked(timeout=timeout).timeout
+        parsed = self._query(query)
         stored = results.stored_answer(self._store, self.settings, parsed)
-        return stored or self.submit(parsed).result(seconds)
+        return stored or self.submit(parsed).result(timeout)
 
     def watch(self, query: Query) -> None:
         """Keep a question answered in the background."""
@@ -194,9 +195,9 @@ class Client:
     def watches(self, *, limit: int | None = None, offset: int = 0) -> list[ReasoningQuery]:
         return reading.paged(self._settled().watches.all(), *_page(limit, offset))
 
-    def reflect(self, timeout: float = 120) -> reports.ReflectionReport:
+    def reflect(self, timeout: float | None = 120) -> reports.ReflectionReport:
         """Run a reflection pass now, and wait until what it concludes can be found."""
-        return operations.reflect(self._store, waiting.Deadline(timeout))
+        return operations.reflect(self._store, Deadline(timeout))
 
     # What is known
 
@@ -246,10 +247,10 @@ class Client:
         run = checked(run_id=run_id).run_id
         return reading.events(self._settled(), run, *_page(limit, offset))
 
-    def timeline(self, run_id: str, timeout: float = 60) -> "AgentMemory":
+    def timeline(self, run_id: str, timeout: float | None = 60) -> "AgentMemory":
         """A run as an `AgentMemory`, with every step published so far. Append to resume it."""
         timeline.flush(self, _CLOSE_SECONDS)
-        operations.apply_backlog(self._store, waiting.Deadline(timeout))
+        operations.apply_backlog(self._store, Deadline(timeout))
         return timeline.AgentMemory.from_events(run_id, self.events(run_id), self)
 
     def entities(self, *, limit: int | None = None, offset: int = 0) -> list[reports.EntitySummary]:
@@ -269,13 +270,15 @@ class Client:
         run_id: str | None = None,
         entity: str | None = None,
         metadata: Mapping[str, Any] | None = None,
-        timeout: float = 300,
+        timeout: float | None = 300,
     ) -> reports.Removal:
         """Remove what one selector picks, and withdraw everything that rests on it."""
-        selector = {"id": id, "run_id": run_id, "entity": entity, "metadata": metadata}
-        seconds = checked(timeout=timeout).timeout
+        given = {"id": id, "run_id": run_id, "entity": entity, "metadata": metadata}
+        selector, deadline = forgetting.Selector.parse(given), Deadline(timeout)
+        if self.settings.redact:
+            require_matchable(selector.metadata)
         timeline.flush(self, _CLOSE_SECONDS)
-        return forgetting.forget(self._store, forgetting.Selector.parse(selector), seconds)
+        return forgetting.forget(self._store, selector, deadline)
 
     def erase(self) -> reports.Removal:
         """Drop the whole namespace."""
@@ -332,7 +335,7 @@ class Client:
 
     def reindex(self, timeout: float | None = None) -> None:
         """Rebuild the index of every namespace with the workers' embedding model."""
-        operations.reindex(self._store.redis, self.settings, waiting.Deadline(timeout))
+        operations.reindex(self._store.redis, self.settings, Deadline(timeout))
 
 
 def _page(limit: int | None, offset: int) -> tuple[int | None, int]:

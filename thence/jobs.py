@@ -20,7 +20,7 @@ class Job:
         """As it is now: `queued`, `running`, `done`, `failed` or `cancelled`."""
         return results.require(self._store, self.id).status
 
-    def result(self, timeout: float = 120) -> ReasoningTrace:
+    def result(self, timeout: float | None = 120) -> ReasoningTrace:
         """Wait for the trace. A job that failed or was cancelled raises `JobFailedError`."""
         return results.result(self._store, self.id, timeout)
 

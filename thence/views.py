@@ -25,7 +25,7 @@ class MemoryReasoner:
     def __init__(self, client: Client | AsyncClient) -> None:
         self._client = _blocking(client)
 
-    async def reason(self, query: Query, timeout: float = 120) -> ReasoningTrace:
+    async def reason(self, query: Query, timeout: float | None = 120) -> ReasoningTrace:
         return await in_thread(self._client.reason, query, timeout)
 
 
@@ -56,7 +56,7 @@ class DerivedMemoryStore:
             raise NotFoundError(f"There is no conclusion {id!r} in {self._client.namespace!r}.")
         return found.popitem()[1].derived
 
-    def verify(self, id: str, timeout: float = 120) -> DerivedMemory:
+    def verify(self, id: str, timeout: float | None = 120) -> DerivedMemory:
         """Check a conclusion against today's evidence, and return it with its new status."""
         store, settings = self._client._store, self._client.settings
         for job_id in verifying.verify_now(store, self.get(id).id, settings):

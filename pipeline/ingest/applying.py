@@ -108,6 +108,8 @@ def _sift(
             ids, change.watch_each("HMGET", store.keys.ledger, ids), strict=True
         )
     }
+    taken = change.watch_each("HMGET", store.keys.conclusions, ids)
+    fingerprints |= {i: "a conclusion's" for i, found in zip(ids, taken, strict=True) if found}
     fresh, conflicts = [], []
     for record, item in candidates:
         entry, known = record.entry, fingerprints[record.entry.id]
@@ -117,7 +119,7 @@ def _sift(
             fingerprints[entry.id] = entry.fingerprint
             fresh.append(record)
         else:
-            cause = f"the id {entry.id!r} already belongs to an event with other content"
+            cause = f"the id {entry.id!r} is already in use for other content"
             conflicts.append(_Poison(cause, _payload(item)))
     return fresh, conflicts
 

@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 import orjson
+from pydantic_core import PydanticSerializationError
 
 from thence.pipeline.store import Store
 from thence.pipeline.store.backlogs import Sealed
@@ -49,6 +50,11 @@ def publish(
         try:
             event = _complete(item, defaults, store.namespace)
             sealed.append(seal(event, redacting=redacting))
+        except (PydanticSerializationError, orjson.JSONEncodeError, UnicodeError):
+            raise InvalidInputError(
+                f"event {position}: a field was changed after the event was built, to something "
+                "that is not JSON. Build the event with that value instead."
+            ) from None
         except InvalidInputError as error:
             raise error if single else type(error)(f"event {position}: {error}") from None
         if event.time is not None:

@@ -20,8 +20,8 @@ class Progress(Model):
 
     def cites(self) -> list[str]:
         """Every memory that it quotes or rests on."""
-        ids = [found.memory.id for found in self.evidence.found]
-        ids += [*self.evidence.sources, *(hit.id for hit in self.evidence.hits)]
+        held = [*(found.memory for found in self.evidence.found), *self.evidence.hits]
+        ids = [*self.evidence.sources, *(i for m in held for i in (m.id, m.task_id) if i)]
         if self.inference is not None:
             ids += self.inference.source_ids
             ids += [i for each in self.inference.conclusions for i in each.source_ids]

@@ -38,7 +38,7 @@ def require(store: Store, job_id: str) -> JobRecord:
     return job
 
 
-def result(store: Store, job_id: str, timeout: float) -> ReasoningTrace:
+def result(store: Store, job_id: str, timeout: float | None) -> ReasoningTrace:
     """Wait for a job's trace. One whose evidence has since gone is worked out again."""
     deadline, job = Deadline(timeout), None
     while True:

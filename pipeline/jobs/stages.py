@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
 import structlog
@@ -26,11 +27,15 @@ from thence.pipeline.store.policy import Policy
 from thence.pipeline.traverse import traverse
 from thence.pipeline.withdrawal.settling import STAGE_SECONDS, settle, still_stand
 from thence.pipeline.write_back import EvidenceGoneError, write_back
+from thence.schemas.base import now
 from thence.schemas.errors import IncompatibleDataError, TimedOutError, UnavailableError
 from thence.schemas.queries import STAGES, ReasoningQuery, Stage, StageTrace
 from thence.schemas.usage import TokenUsage
 
 OUTAGE_PAUSE_SECONDS = 1
+PIN_AFTER_RESTARTS = 3
+_IN_TRANSIT_SECONDS = 0.25
+"""Events this recent may not be applied yet, and would then replace the job's evidence again."""
 
 log = structlog.get_logger()
 
@@ -65,8 +70,7 @@ def _run(
         counters = settle(store, STAGE_SECONDS)
         if store.rebuilding():  # half an index would give wrong answers, and retract right ones
             raise UnavailableError("the index is being rebuilt")
-        query = ReasoningQuery.model_validate_json(job.query)
-        evidence = retrieve(query, resources())
+        evidence = retrieve(_query(job), resources())
         count_in = 1
         progress = Progress(evidence=evidence, revision=counters.revision, turn=counters.turn)
     else:
@@ -99,6 +103,16 @@ def _run(
     queue = _queue(following, progress, settings)
     store.jobs.advance(job, progress.compact(), progress.cites(), following, queue)
     log.debug("stage done", time_ms=round(elapsed, 1), count_out=count_out)
+
+
+def _query(job: JobRecord) -> ReasoningQuery:
+    """A fact that changes faster than a job runs is answered as of one moment."""
+    query = ReasoningQuery.model_validate_json(job.query)
+    if job.restarts < PIN_AFTER_RESTARTS or query.constraints.as_of is not None:
+        return query
+    moment = now() - timedelta(seconds=_IN_TRANSIT_SECONDS)
+    constraints = query.constraints.model_copy(update={"as_of": moment})
+    return query.model_copy(update={"constraints": constraints})
 
 
 def _with(progress: Progress, evidence: Evidence) -> Progress:

@@ -54,16 +54,19 @@ def _refresh_lessons(store: Store, embedder: "Embedder") -> int:
     # Imported here, because the worker that only asks `is_due` has no use for numpy.
     from thence.pipeline.reflection.lessons import draw_lessons
 
-    seen = settle(store)
-    if int(store.state.mark("reflected") or 0) == seen.revision:
+    born, seen = store.state.mark("born"), settle(store)
+    if born is None or int(store.state.mark("reflected") or 0) == seen.revision:
         return 0
     lessons = draw_lessons(store, embedder)
     changed = 0
     for change, turn, counters in settled_changes(store):
+        if change.watch("HGET", store.keys.state, "born") != born:
+            return 0  # the namespace was erased meanwhile
         sound = [
             lesson
             for lesson in lessons
             if still_stand(store, lesson.source_ids, seen.turn, counters, None)
+            and not (lesson.basis and counters.uncounted > seen.turn)
         ]
         changed = _store_lessons(store, change, turn, sound, seen.revision)
         if change.commit():

@@ -21,6 +21,8 @@ class StoredConclusion(Model):
     derived: DerivedMemory
     origin: Origin
     basis: list[str] = Field(default_factory=list)
+    inherited: list[str] = Field(default_factory=list)
+    """Once it is withdrawn: its premises' sources then, which its words may still quote."""
     query: ReasoningQuery | None = None
     """The question that last gave it. Asking that again is how it is verified."""
     reasoner: str | None = None
@@ -37,7 +39,7 @@ class StoredConclusion(Model):
         return self.model_copy(update={"derived": self.derived.model_copy(update=fields)})
 
     def links(self) -> set[str]:
-        sources = [*self.derived.source_memory_ids, *map(basis_source, self.basis)]
+        sources = [*self.derived.source_memory_ids, *self.inherited, *map(basis_source, self.basis)]
         if self.query is not None:
             sources.append(question_source(self.query))
         return {keys.join(source, self.id) for source in sources}
@@ -91,6 +93,6 @@ class Conclusions(Part):
         source = question_source(query)
         return list(self.get(self.resting_on([source]).get(source, [])).values())
 
-    def barred(self, ids: Sequence[str]) -> dict[str, int]:
-        """When each of these that was forgotten was forgotten."""
-        return {key: int(time) for key, time in self._fields(self.keys.barred, ids).items()}
+    def barred(self) -> dict[str, int]:
+        """The marks of forgotten conclusions, each with when it was made."""
+        return {mark: int(time) for mark, time in self.redis.hgetall(self.keys.barred).items()}

@@ -77,6 +77,8 @@ class Assertion(NamedTuple):
     memory_id: str
     object: str
     exclusive: bool
+    fact: str
+    """Its `fact_key`."""
 
 
 class Graph(Part):
@@ -122,17 +124,19 @@ class Graph(Part):
     ) -> list[list[Edge]]:
         """For each side, up to `limit` edges; with `to`, only those that end at these keys.
 
-        The cost depends on `limit`, not on how many edges a hub has.
+        The cost depends on `limit`, not on how many edges a hub has. Assertions that are known
+        to have ended take up no room in it.
         """
         if not sides:
             return []
-        newest = "" if as_of is None else keys.descending(to_micros(as_of))
+        moment = None if as_of is None else to_micros(as_of)
+        newest = "" if moment is None else keys.descending(moment)
         args = [orjson.dumps([_prefixes(side) for side in sides]), orjson.dumps(to)]
         found = scripts.run(
             self.redis,
             "edges",
-            [self.keys.facts],
-            [*args, limit, ASSERTIONS_PER_EDGE, newest],
+            [self.keys.facts, self.keys.endings],
+            [*args, limit, ASSERTIONS_PER_EDGE, newest, orjson.dumps(moment)],
             flags="no-writes",
         )
         return [[Edge(other, ids) for other, *ids in edges] for edges in orjson.loads(found)]
@@ -142,14 +146,24 @@ class Graph(Part):
         args = [orjson.dumps(_prefixes(first)), orjson.dumps(_prefixes(second)), limit]
         return list(scripts.run(self.redis, "shared", [self.keys.facts], args, flags="no-writes"))
 
-    def assertions(self, subject: str, predicate: str) -> list[Assertion]:
-        """Everything asserted of a subject and predicate, earliest first."""
-        members = self.redis.zrangebylex(self.keys.facts, *keys.under(subject, "out", predicate))
-        rows = (member.split(keys.SEP)[3:] for member in members)
-        return sorted(
-            Assertion(-keys.from_ascending(age), memory_id, other, bool(exclusive))
-            for other, age, memory_id, exclusive in rows
-        )
+    def assertions(self, topics: Sequence[tuple[Node, str]]) -> list[list[Assertion]]:
+        """All that is asserted of each subject and predicate, by any name, earliest first."""
+        ranges = [
+            ("ZRANGEBYLEX", self.keys.facts, *keys.under(key, "out", predicate))
+            for node, predicate in topics
+            for key in node.spellings
+        ]
+        replies = iter(self._batch(ranges))
+        return [
+            sorted(_assertion(member) for _ in node.spellings for member in next(replies))
+            for node, _ in topics
+        ]
+
+
+def _assertion(member: str) -> Assertion:
+    subject, _, predicate, other, age, memory_id, exclusive = member.split(keys.SEP)
+    fact = keys.join(subject, predicate, other)
+    return Assertion(-keys.from_ascending(age), memory_id, other, bool(exclusive), fact)
 
 
 def _prefixes(side: Side) -> list[str]:

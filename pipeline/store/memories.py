@@ -26,6 +26,8 @@ class Ending(Model):
     superseded: Replacement | None = None
     facts: dict[str, Replacement] = Field(default_factory=dict)
     """By `fact_key`: the relations that a later exclusive one replaced."""
+    expired: bool = False
+    """Only so that a walk can pass over its edges. `Memory.expires_at` is what counts."""
     turn: int = 0
     """When this last changed, so that a job can tell whether it has seen it."""
 
@@ -57,7 +59,8 @@ class Memories(Part):
         tasks = self.tasks_of({m.run_id for m in working if m.run_id})
         for memory in working:
             if task := tasks.get(memory.run_id or ""):
-                found[memory.id] = memory.model_copy(update={"task": task.content[:TASK_CHARS]})
+                carried = {"task": task.content[:TASK_CHARS], "task_id": task.id}
+                found[memory.id] = memory.model_copy(update=carried)
         return found
 
     def tasks_of(self, run_ids: Iterable[str]) -> dict[str, Memory]:
@@ -114,7 +117,7 @@ class Memories(Part):
         change.do("ZREM", self.keys.unextracted, memory_id)
 
     def put_ending(self, change: Change, memory_id: str, ending: Ending) -> None:
-        if ending.superseded or ending.facts:
+        if ending.superseded or ending.facts or ending.expired:
             change.do("HSET", self.keys.endings, memory_id, ending.compact())
         else:
             change.do("HDEL", self.keys.endings, memory_id)

@@ -6,12 +6,10 @@ Ingest and restore add records; forgetting and retention remove them; export rea
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from thence.pipeline.store import keys
+from thence.pipeline.store import contests, keys
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.ledger import Entry
 from thence.pipeline.store.timelines import Step
-from thence.pipeline.text.normal import name_key, predicate_key
-from thence.schemas.base import to_micros
 from thence.schemas.memories import Memory
 
 if TYPE_CHECKING:
@@ -54,8 +52,8 @@ def add(store: "Store", change: Change, records: Sequence[Record]) -> None:
     for memory in memories:
         store.memories.put(change, memory)
         _link(store, change, memory, 1)
-    _contest(store, change, memories, 1)
-    _doubt_if_contested(store, change, [record.entry.id for record in records], memories)
+    contests.record(store, change, memories, 1)
+    contests.doubt_late_arrivals(store, change, [record.entry.id for record in records], memories)
 
     # Calls are indexed with their run's task, so those that came before it are indexed again.
     tasked = [e.run_id for e, _, _ in records if e.type == "task" and e.run_id is not None]
@@ -64,6 +62,7 @@ def add(store: "Store", change: Change, records: Sequence[Record]) -> None:
     store.unindexed.add(change, late, of="runs")
     store.unindexed.add(change, [memory.id for memory in memories if memory.kind != "outcome"])
     change.finally_once("SADD", keys.NAMESPACES, store.namespace)
+    change.do("HSETNX", store.keys.state, "born", records[0].entry.arrival)
     store.state.revise(change)
 
 
@@ -81,7 +80,7 @@ def remove(store: "Store", change: Change, records: Sequence[Record], *, tombsto
     for memory in memories:
         store.memories.remove(change, memory.id)
         _link(store, change, memory, -1)
-    _contest(store, change, memories, -1)
+    contests.record(store, change, memories, -1)
     tasked = [e.run_id for e, _, _ in records if e.type == "task" and e.run_id is not None]
     store.unindexed.add(change, tasked, of="runs")
     store.unindexed.add(change, [memory.id for memory in memories])
@@ -94,7 +93,7 @@ def revise(store: "Store", change: Change, pairs: Sequence[tuple[Memory, Memory]
         store.graph.link(change, new, 1)
         store.memories.put(change, new)
     if revised := [new for _, new in pairs]:
-        _doubt_if_contested(store, change, [], revised)
+        contests.doubt_late_arrivals(store, change, [], revised)
         store.unindexed.add(change, [memory.id for memory in revised])
         store.state.revise(change)
 
@@ -108,39 +107,3 @@ def _link(store: "Store", change: Change, memory: Memory, sign: int) -> None:
     store.graph.link(change, memory, sign)
     if memory.kind == "outcome":
         change.tally(store.keys.state, "outcomes", sign)
-
-
-def _topics(memories: Sequence[Memory], *, exclusive_only: bool) -> list[str]:
-    return [
-        keys.join(name_key(fact.subject), predicate_key(fact.predicate))
-        for memory in memories
-        for fact in memory.relations
-        if fact.exclusive or not exclusive_only
-    ]
-
-
-def _contest(store: "Store", change: Change, memories: Sequence[Memory], sign: int) -> None:
-    """Record, or unrecord, what these memories replace."""
-    for topic in _topics(memories, exclusive_only=True):
-        change.tally(store.keys.contested, topic, sign)
-        store.state.doubt(change, "relation", topic)
-    for memory in memories:
-        for old_id in set(memory.supersedes) - {memory.id}:
-            member = keys.join(old_id, keys.ascending(to_micros(memory.time)), memory.id)
-            if sign > 0:
-                change.do("ZADD", store.keys.supersessions, 0, member)
-            else:
-                change.do("ZREM", store.keys.supersessions, member)
-            change.tally(store.keys.contested, old_id, sign)
-            store.state.doubt(change, "event", old_id)
-
-
-def _doubt_if_contested(
-    store: "Store", change: Change, event_ids: Sequence[str], memories: Sequence[Memory]
-) -> None:
-    """What replaces an event may have arrived before it."""
-    subjects = [*event_ids, *set(_topics(memories, exclusive_only=False))]
-    rivals = change.watch_each("HMGET", store.keys.contested, subjects)
-    for subject, rival in zip(subjects, rivals, strict=True):
-        if rival is not None:
-            store.state.doubt(change, "relation" if keys.SEP in subject else "event", subject)

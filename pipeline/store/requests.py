@@ -37,7 +37,9 @@ def ask(redis: Redis, queue: str, message: Callable[[str], str], timeout: float,
                 patience *= 3
             resend_at = time.monotonic() + patience
     redis.lrem(queue, 0, text)
-    raise TimedOutError(f"{who} did not answer within {timeout:g} s. Check `thence status`.")
+    raise TimedOutError(
+        f"{who} did not answer within {round(timeout, 1):g} s. Check `thence status`."
+    )
 
 
 def answer(redis: Redis, request_id: str, work: Callable[[], Any]) -> None:

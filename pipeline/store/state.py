@@ -10,6 +10,7 @@ from thence.schemas.base import micros_from_now
 
 Doubt = Literal[
     "event",  # a note that supersedes it has come or gone
+    "alias",  # a name has become, or ceased to be, another's alias
     "relation",  # an assertion about an exclusive subject and predicate has come or gone
     "forgotten",  # what rests on this source or tally is to be withdrawn, and its text removed
     "replaced",  # what rests on it is to be withdrawn
@@ -21,7 +22,7 @@ Doubt = Literal[
 """In the order in which they are settled."""
 
 Mark = Literal[
-    "born",  # a stream position from this life of the namespace; erasing ends a life
+    "born",  # when this life of the namespace began; erasing ends a life
     "rebuild",  # the index is being rebuilt until its backlog has passed this position
     "reflected",  # the revision from which lessons were last drawn
     "tidied",  # when old data was last trimmed
@@ -36,6 +37,10 @@ class Counters(NamedTuple):
     """Moves with every removal and every change to a conclusion, which makes those take turns."""
     withdrawn: int = 0
     """The last turn in which anything stopped holding."""
+    uncounted: int = 0
+    """The last turn in which a tally lost an event."""
+    revived: int = 0
+    """The last turn in which something that was replaced held again."""
     tombstones: int = 0
     outcomes: int = 0
     """The only memories that the index does not hold."""
@@ -85,6 +90,9 @@ class State(Part):
     def note_withdrawal(self, change: Change, turn: int) -> None:
         change.finally_once("HSET", self.keys.state, "withdrawn", str(turn))
         self.revise(change)
+
+    def note(self, change: Change, what: Literal["uncounted", "revived"], turn: int) -> None:
+        change.finally_once("HSET", self.keys.state, what, str(turn))
 
     def doubt(self, change: Change, kind: Doubt, subject: str = "") -> None:
         change.add(("HSET", self.keys.doubts), keys.join(kind, subject), os.urandom(6).hex())

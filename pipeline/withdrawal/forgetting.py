@@ -1,23 +1,27 @@
 """`forget`: writes the tombstone, then sees the withdrawal through."""
 
 import os
-import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from thence.pipeline import keeping
+from thence.pipeline.health import live_workers
+from thence.pipeline.operations import apply_backlog
 from thence.pipeline.store import Store, keys, records
 from thence.pipeline.store.backlogs import arrival
 from thence.pipeline.store.change import Change, attempts
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.text.normal import name_key
+from thence.pipeline.waiting import Deadline, sync
 from thence.pipeline.withdrawal import copies, purging, traces
 from thence.pipeline.withdrawal.selecting import Purge
 from thence.pipeline.withdrawal.settling import settle
 from thence.schemas.base import Model, Name, micros_from_now
-from thence.schemas.errors import InvalidInputError
-from thence.schemas.memories import wording_id
+from thence.schemas.errors import InvalidInputError, TimedOutError, UnavailableError
 from thence.schemas.reports import Removal
 from thence.schemas.values import JsonObject
+
+_CATCH_UP_SECONDS = 2
 
 
 class Selector(Model):
@@ -27,20 +31,27 @@ class Selector(Model):
     metadata: JsonObject | None = None
 
 
-def forget(store: Store, selector: Selector, timeout: float) -> Removal:
+def forget(store: Store, selector: Selector, deadline: Deadline) -> Removal:
     if sum(bool(value) for _, value in selector) != 1:
         raise InvalidInputError(
             "forget needs exactly one of id, run_id, entity and metadata. "
             "To drop the whole namespace, use erase."
         )
-    deadline, before = time.monotonic() + timeout, store.state.read().counters
+    # What was just published may hold aliases and copies. A long backlog must not hold up the
+    # tombstone, and a full Redis must not prevent it.
+    with suppress(TimedOutError, UnavailableError):
+        apply_backlog(store, Deadline(_CATCH_UP_SECONDS))
+    before = store.state.read().counters
     if selector.id is not None:
         forget_ids(store, [selector.id])
     else:
         _begin_purge(store, selector)
-    after = settle(store, timeout)
-    while time.monotonic() < deadline and copies.scrub_next(store):
+    after = settle(store, deadline.left)
+    while deadline.left > 0 and copies.scrub_next(store):
         pass
+    if after.revived > before.turn and all(map(live_workers(store.redis).get, ("embed", "index"))):
+        with suppress(TimedOutError):  # what it had replaced is found again once it is indexed
+            sync(store, deadline)
     return Removal(
         events=after.forgotten_events - before.forgotten_events,
         memories=after.forgotten_memories - before.forgotten_memories,
@@ -81,8 +92,8 @@ def _forget_events(store: Store, change: Change, turn: int, event_ids: list[str]
 
 def _bar(store: Store, change: Change, turn: int, conclusion: StoredConclusion) -> None:
     keeping.delete(store, change, turn, conclusion, "forgotten")
-    for barred in (conclusion.id, wording_id(conclusion.derived.content)):
-        change.do("HSET", store.keys.barred, barred, micros_from_now())
+    keeping.bar(store, change, conclusion.derived)
+    copies.schedule(store, change, quotes=[conclusion.derived.content])
     change.tally(store.keys.state, "forgotten_conclusions")
     store.state.doubt(change, "traces")
 

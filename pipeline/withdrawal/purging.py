@@ -65,12 +65,16 @@ def forget_records(
     tallies = {basis_source(basis) for record in doomed for basis in bases(record.entry)}
     for source in store.conclusions.resting_on([*(m.id for m in memories), *tallies]):
         store.state.doubt(change, "forgotten", source)
+    if tallies:
+        store.state.note(change, "uncounted", turn)
     store.state.doubt(change, "traces")
     store.state.note_withdrawal(change, turn)
     change.tally(store.keys.state, "forgotten_events", len(doomed))
     change.tally(store.keys.state, "forgotten_memories", len(memories))
     if tombstone:
-        copies.schedule(store, change, texts=[m.content for m in memories if m.kind == "note"])
+        notes = [m.content for m in memories if m.kind == "note"]
+        turns = [m.content for m in memories if m.kind in ("message", "task") and m.independent]
+        copies.schedule(store, change, texts=notes, quotes=turns)
 
 
 def bases(entry: Entry) -> set[str]:

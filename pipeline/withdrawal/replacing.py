@@ -7,7 +7,7 @@ forgetting a note brings back what it replaced.
 from collections.abc import Sequence
 from itertools import groupby
 
-from thence.pipeline.store import Store, keys, records
+from thence.pipeline.store import Store, contests, keys, records
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.conclusions import basis_source
 from thence.pipeline.store.graph import Assertion
@@ -29,6 +29,7 @@ def review_events(store: Store, change: Change, turn: int, event_ids: Sequence[s
             revised = entry._replace(counted=superseded is None)
             change.do("HSET", store.keys.ledger, entry.id, revised.encode())
             records.count(store, change, revised, 1 if revised.counted else -1)
+            store.state.note(change, "uncounted", turn)
             for basis in bases(entry):
                 store.state.doubt(change, "replaced", basis_source(basis))
     _record(store, change, turn, before, after)
@@ -36,19 +37,30 @@ def review_events(store: Store, change: Change, turn: int, event_ids: Sequence[s
 
 def review_relations(store: Store, change: Change, turn: int, topics: Sequence[str]) -> None:
     """Bring what is asserted of each `subject|predicate` in line with its exclusive relations."""
-    found = {topic: store.graph.assertions(*topic.split(keys.SEP)) for topic in topics}
-    ids = list({assertion.memory_id for each in found.values() for assertion in each})
+    pairs = [topic.split(keys.SEP) for topic in topics]
+    nodes = store.graph.nodes(subject for subject, _ in pairs)
+    found = store.graph.assertions([(nodes[s], predicate) for s, predicate in pairs if s in nodes])
+    ids = list({assertion.memory_id for each in found for assertion in each})
     before = store.memories.endings(ids)
     facts = {memory_id: dict(before.get(memory_id, Ending()).facts) for memory_id in ids}
-    for topic, assertions in found.items():
+    for assertions in found:
         for assertion, replacement in replacements(assertions):
-            fact = keys.join(topic, assertion.object)
             if replacement is None:
-                facts[assertion.memory_id].pop(fact, None)
+                facts[assertion.memory_id].pop(assertion.fact, None)
             else:
-                facts[assertion.memory_id][fact] = replacement
+                facts[assertion.memory_id][assertion.fact] = replacement
     after = {i: before.get(i, Ending()).model_copy(update={"facts": facts[i]}) for i in ids}
     _record(store, change, turn, before, after)
+
+
+def review_aliases(store: Store, change: Change, name_keys: Sequence[str]) -> None:
+    """Joining or parting two names changes whose relations replace whose."""
+    for node in store.graph.nodes(name_keys).values():
+        for direction, predicate, _ in node.predicates:
+            if direction == "out" and store.redis.hexists(
+                store.keys.contested, contests.field(predicate)
+            ):
+                store.state.doubt(change, "relation", keys.join(node.key, predicate))
 
 
 def replacements(
@@ -76,6 +88,8 @@ def _record(
         store.memories.put_ending(change, memory_id, new.model_copy(update={"turn": turn}))
         if (new.superseded and not old.superseded) or new.facts.keys() - old.facts.keys():
             store.state.doubt(change, "replaced", memory_id)
+        if (old.superseded and not new.superseded) or old.facts.keys() - new.facts.keys():
+            store.state.note(change, "revived", turn)
     if changed:
         store.unindexed.add(change, changed)
         store.state.note_withdrawal(change, turn)

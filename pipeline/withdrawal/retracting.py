@@ -6,6 +6,8 @@ from thence.pipeline import keeping
 from thence.pipeline.store import Store, keys
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.conclusions import StoredConclusion
+from thence.pipeline.store.memories import Ending
+from thence.pipeline.withdrawal import copies
 from thence.schemas.base import micros_from_now
 from thence.schemas.memories import DerivedStatus
 
@@ -24,6 +26,7 @@ def withdraw(store: Store, change: Change, turn: int, cause: str, sources: Seque
     for source, dependents in store.conclusions.resting_on(sources).items():
         for conclusion_id in dependents:
             gone.setdefault(conclusion_id, []).append(source)
+    removed = []
     for conclusion in store.conclusions.get(gone).values():
         cited = [source for source in gone[conclusion.id] if not source.startswith(keys.SEP)]
         # Its words may quote a source that it cites, but not one that it only counted.
@@ -36,9 +39,11 @@ def withdraw(store: Store, change: Change, turn: int, cause: str, sources: Seque
             reason = f"{what} {_FATES[cause]}"
         if status != derived.status or (forgotten and derived.content != keeping.REMOVED):
             keeping.retire(store, change, turn, conclusion, status, reason, forgotten=forgotten)
+            removed += [derived.content] * forgotten
         if cause == "forgotten":
             change.tally(store.keys.state, "forgotten_conclusions", derived.status == "active")
             store.state.doubt(change, "traces")
+    copies.schedule(store, change, quotes=removed)
 
 
 def _next_status(
@@ -66,12 +71,14 @@ def expire(store: Store, change: Change, turn: int) -> bool:
     due = store.redis.zrangebyscore(
         store.keys.expiring, "-inf", micros_from_now(), 0, _EXPIRED_AT_ONCE
     )
-    conclusions = store.conclusions.get(due)
+    conclusions, endings = store.conclusions.get(due), store.memories.endings(due)
     for memory_id in due:
         change.do("ZREM", store.keys.expiring, memory_id)
         if old := conclusions.get(memory_id):
             keeping.retire(store, change, turn, old, "expired", keeping.OUTLIVED)
         else:
+            ending = endings.get(memory_id, Ending()).model_copy(update={"expired": True})
+            store.memories.put_ending(change, memory_id, ending)
             store.state.doubt(change, "expired", memory_id)
         store.state.note_withdrawal(change, turn)
     return bool(due)

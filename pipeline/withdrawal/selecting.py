@@ -6,8 +6,10 @@ from typing import Any
 
 from pydantic import Field
 
+from thence.pipeline.checks.dictionary import english
 from thence.pipeline.store.records import Record
-from thence.pipeline.text import mentions, terms
+from thence.pipeline.text import mentions
+from thence.pipeline.text.normal import name_key
 from thence.schemas.base import Model
 
 _STRUCTURAL = frozenset(
@@ -15,32 +17,44 @@ _STRUCTURAL = frozenset(
     | {"call_status", "inference_type", "reasoner", "stage"}
 )
 """Fields whose values are Thence's own words: an entity called Note is not in every note."""
-_SHORT = 2
+_FREE_FORM = frozenset({"arguments", "metadata", "output"})
+"""Fields in which the sender chooses the keys too."""
 
 
-def strings(value: Any) -> Iterator[str]:
-    """Every piece of users' text in a JSON value."""
+def strings(value: Any, *, keys: bool = False, free: bool = False) -> Iterator[str]:
+    """Every piece of users' text in a JSON value; with `keys`, the keys that they chose too."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, list):
         for item in value:
-            yield from strings(item)
+            yield from strings(item, keys=keys, free=free)
     elif isinstance(value, dict):
+        ours = not free or "$type" in value
         for key, item in value.items():
-            if key not in _STRUCTURAL or not isinstance(item, str):
-                yield from strings(item)
+            if keys and not ours:
+                yield key
+            if not (ours and key in _STRUCTURAL and isinstance(item, str)):
+                yield from strings(item, keys=keys, free=free or key in _FREE_FORM)
 
 
 def names_any(value: Any, names: list[str]) -> bool:
-    text = "\n".join(strings(value))
-    return any(mentions(text, name) and _as_a_name(text, name) for name in names)
+    texts = list(strings(value, keys=True))
+    return any(_names(texts, name) for name in names)
 
 
-def _as_a_name(text: str, name: str) -> bool:
-    """A name that is also an everyday word, such as Go or Will, counts only as it is written."""
-    if not name.isascii() or (len(name) > _SHORT and terms(name)):
-        return True
-    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
+def _names(texts: list[str], name: str) -> bool:
+    key, text = name_key(name), "\n".join(texts)
+    if name != name.lower() and english(key):
+        # Mark, Bill or Go: in running text, only the capital tells the name from the word.
+        written = rf"(?<!\w)(?:{re.escape(name)}|{re.escape(name.upper())})(?!\w)"
+        alone = any(each.casefold() == key for each in texts)
+        return alone or (mentions(text, name) and re.search(written, text) is not None)
+    # An address or a handle joins the words of a name in ways of its own.
+    joined = r"[\s._-]".join(map(re.escape, key.split()))
+    handle = (
+        rf"(?<![^\W_]){joined}(?![^\W_])" if " " in key else rf"(?:_{joined}\b|\b{joined}_(?!\d))"
+    )
+    return mentions(text, name) or re.search(handle, text, re.IGNORECASE) is not None
 
 
 class Purge(Model):

@@ -8,6 +8,7 @@ from thence.pipeline.store import Store
 from thence.pipeline.store.change import Change, attempts
 from thence.pipeline.store.state import Counters
 from thence.pipeline.withdrawal import purging, replacing, retracting, traces
+from thence.schemas.base import to_micros
 from thence.schemas.errors import TimedOutError
 
 BATCH = 200
@@ -26,7 +27,7 @@ def settle(store: Store, timeout: float = SETTLE_SECONDS) -> Counters:
     while (snapshot := store.state.read()).unsettled:
         if time.monotonic() > deadline:
             raise TimedOutError(
-                f"A withdrawal is still under way after {timeout:g} s. It goes on in the "
+                f"A withdrawal is still under way after {round(timeout, 1):g} s. It goes on in the "
                 "background, and nothing that it removes is served meanwhile."
             )
         change = store.change()
@@ -54,6 +55,8 @@ def _resolve(store: Store, change: Change, turn: int) -> bool:
         replacing.review_events(store, change, turn, subjects)
     elif kind == "relation":
         replacing.review_relations(store, change, turn, subjects)
+    elif kind == "alias":
+        replacing.review_aliases(store, change, subjects)
     elif kind == "weakened":
         retracting.weaken(store, change, subjects)
     elif kind == "traces":
@@ -70,6 +73,10 @@ def still_stand(
     if counters.withdrawn <= seen_turn:
         return True
     memories = store.memories.get(ids)
-    if len(memories) < len(set(ids)) or any(m.lapse(as_of) for m in memories.values()):
+    if len(memories) < len(set(ids)):
         return False
-    return all(ending.turn <= seen_turn for ending in store.memories.endings(ids).values())
+    if any(memory.lapse(as_of) in ("replaced", "expired") for memory in memories.values()):
+        return False
+    changed = [each for each in store.memories.endings(ids).values() if each.turn > seen_turn]
+    replaced_at = (time for ending in changed for time, _ in ending.facts.values())
+    return not any(as_of is None or time <= to_micros(as_of) for time in replaced_at)

@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import UTC, datetime, timedelta
+from itertools import count
 
 import pytest
 from celery import Celery
@@ -22,7 +23,10 @@ from thence import (
     ReasoningQuery,
     UnavailableError,
 )
+from thence.pipeline.index.embedder import Embedder
 from thence.pipeline.jobs.results import stored_answer
+from thence.pipeline.reflection import lessons
+from thence.pipeline.reflection.reflecting import reflect
 from thence.schemas.queries import STAGES
 
 BILLING = "Who runs billing?"
@@ -108,6 +112,49 @@ def test_the_read_after_a_forget_does_not_use_what_was_forgotten(client):
     assert (client.search(BILLING), client.context(BILLING), client.derived()) == ([], "", [])
 
 
+def test_a_forgotten_task_goes_from_the_traces_of_its_calls(client):
+    tell(client, *work("r", "Ana", "Refund the order of Zebulon", False))
+    job = client.submit({"goal": "shell exit status", "constraints": {"memory_types": ["tool"]}})
+    assert "Zebulon" in job.result().model_dump_json()
+    client.forget("r-task")
+    assert "Zebulon" not in job.result().model_dump_json()
+
+
+def test_what_a_forget_brings_back_is_found_at_once(client):
+    old = Note(id="old", content="the deploy window is on tuesday")
+    tell(client, old, Note(id="new", content="no longer", supersedes=["old"]))
+    client.get("old")
+    client.sync()
+    client.publish([Note(content=f"filler number {n}") for n in range(200)])
+    client.forget("new")
+    assert client.search("deploy window")[0].id == "old"
+
+
+def test_a_fact_that_changes_faster_than_a_job_runs_still_gets_an_answer(client):
+    crews = (fact(f"n{n}", "Ledger", "assigned_to", f"Crew{n}", exclusive=True) for n in count())
+    tell(client, next(crews))
+    job = client.submit("Who is Ledger assigned to?")
+    wait_until(lambda: client.publish(next(crews)) and job.status in ("done", "failed"))
+    assert job.status == "done"
+    assert job.result().answer_entities[0].startswith("Crew")
+
+
+def test_erasing_during_a_reflection_pass_leaves_no_lesson_behind(direct, monkeypatch):
+    client = direct()
+    client.publish([call("refund", "the card of Zebulon was declined")] * 5)
+    draw = lessons.draw_lessons
+
+    def draw_then_erase(store, embedder):
+        drawn = draw(store, embedder)
+        assert drawn
+        client.erase()
+        return drawn
+
+    monkeypatch.setattr(lessons, "draw_lessons", draw_then_erase)
+    reflect(client._store, Embedder(client.settings), client.settings, on_demand=True)
+    assert stored_text(client) == "{}"
+
+
 def test_an_answer_follows_an_exclusive_relation_through_time(client):
     march, june = datetime(2024, 3, 1, tzinfo=UTC), datetime(2024, 6, 1, tzinfo=UTC)
     question = "Which team is Ilka a member of?"
@@ -168,6 +215,8 @@ def test_echoes_neither_strengthen_nor_revive_a_conclusion(client):
     client.forget(first.id)
     client.reflect()
     assert client.reason(question).derived_memories == []
+    for reworded in ("Who prefers Rust?", "Tell me about Tavi"):
+        client.reason(reworded)
     assert client.derived() == []
 
     tell(client, fact("again", "Tavi", "prefers", "Rust"))

@@ -41,7 +41,7 @@ stages.score = faulty
 
 @pytest.fixture(scope="module")
 def own(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("faults"), THENCE_JOB_RETENTION_SECONDS="600") as stack:
+    with Stack(tmp_path_factory.mktemp("faults"), THENCE_REFLECT_EVERY_SECONDS="1") as stack:
         yield stack
 
 
@@ -211,6 +211,18 @@ def test_several_workers_on_each_queue_give_the_state_that_one_does(own, client,
     assert client.metrics()["stage_runs"]["write_back"] == 10
     for name in extra:
         own.kill(name)
+
+
+def test_beat_alone_derives_a_stale_conclusion_again_and_expires_an_old_one(own, client):
+    client.publish(fact("again", "Yorick", "runs", "billing"))
+    client.sync()
+    (before,) = client.reason(BILLING).derived_memories
+    client.forget("n")
+    (after,) = wait_until(client.derived)
+    assert (after.id, after.source_memory_ids) == (before.id, ["again"])
+
+    client.reason({"goal": BILLING, "ttl_seconds": 0.5})
+    wait_until(lambda: own.redis.zcard(client._store.keys.with_status("expired")))
 
 
 def test_finished_work_leaves_no_key_behind(own, client):

@@ -42,6 +42,11 @@ def test_errors_that_differ_in_words_stay_apart(first, second):
         "postgres://app:{}@db/orders",
         "key sk-ant-api03-{}",
         "ghp_{}",
+        "mysql --password {} orders",
+        "curl -u bob:{} https://example.org",
+        "VAULT_TOKEN=hvs.{}",
+        "Cookie: theme=dark; session={}",
+        "AccountName=a;AccountKey={};",
         "GET /x?api_key={}&page=2",
         'DB_PASSWORD="{}"',
         '{{"access_token": "{}"}}',
@@ -60,11 +65,28 @@ def test_common_credentials_are_redacted_once_and_for_all(template):
 @pytest.mark.parametrize(
     "value",
     [
+        {"Authorization": ["Basic 91827364"]},
+        {"password": 91827364},
+        {"X-Amz-Security-Token": "91827364"},
+        [{"name": "Authorization", "value": "Basic 91827364"}],
+        [["X-Api-Key", "91827364"]],
+        ["mysql", "--password", "91827364", "orders"],
+        {"base64": {"password": "91827364"}},
+    ],
+)
+def test_a_credential_is_known_by_its_name_however_it_is_laid_out(value):
+    assert "91827364" not in str(redact(value))
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
         "the bearer of bad news, bearer instruments",
         "Her secret: patience. The token: colourful.",
         "a task-based risk-assessment-for-the-quarter in Asia",
         "see https://example.org:8080/a@b",
         {"max_tokens": 100, "token_usage": {"input_tokens": 3}, "next_token_type": "word"},
+        {"token": "ETH", "next_page_token": "CgYIARIC8812", "texts": ["Keep it secret", "Yes"]},
     ],
 )
 def test_ordinary_text_is_not_redacted(value):

@@ -86,7 +86,6 @@ def environment(settings: Settings, mark: str) -> dict[str, str]:
     if search_path := variables.get("PYTHONPATH"):
         entries = (str(Path(entry).absolute()) for entry in search_path.split(os.pathsep) if entry)
         variables["PYTHONPATH"] = os.pathsep.join(entries)
-    variables.setdefault("ORT_DISABLE_TELEMETRY", "1")  # else ONNX Runtime reports to its maker
     return variables | {
         MARK_VARIABLE: mark,
         "PYTHONUNBUFFERED": "1",

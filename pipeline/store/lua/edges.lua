@@ -1,21 +1,47 @@
 -- Lists edges, skipping from one far end to the next so that repeats cost nothing.
 --
 -- KEYS  1 facts (sorted index: key|direction|predicate|other|age|memory id|exclusive)
+--       2 endings (hash: memory id -> JSON Ending)
 -- ARGV  1 JSON: for each side, its prefixes   2 JSON: the far ends wanted, or null for any
---       3 edges per side   4 memories per edge   5 the age of the newest assertion wanted, or ''
+--       3 edges per side   4 memories per edge
+--       5 the age of the newest assertion wanted, or ''   6 that moment as a time, or null
 -- Returns JSON: for each side, a list of [other, memory id...].
 
-local wanted, limit, per_edge, newest = cjson.decode(ARGV[2]), tonumber(ARGV[3]), ARGV[4], ARGV[5]
+local wanted, limit, per_edge = cjson.decode(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
+local newest, as_of = ARGV[5], tonumber(ARGV[6])
+-- How many ended assertions to pass over. It bounds the time for which this can hold Redis.
+local patience = redis.call('EXISTS', KEYS[2]) * 20000
 
 local function range(from, to, count)
   return redis.call('ZRANGEBYLEX', KEYS[1], '[' .. from, '(' .. to, 'LIMIT', 0, count)
 end
 
+local function has_ended(member, id)
+  local stored = patience > 0 and redis.call('HGET', KEYS[2], id)
+  if not stored then return false end
+  local ending = cjson.decode(stored)
+  local near, direction, predicate, far = string.match(member, '^(%Z*)%z(%Z*)%z(%Z*)%z(%Z*)')
+  if direction == 'in' then near, far = far, near end
+  local replaced = ending.superseded or (ending.facts or {})[near .. '\0' .. predicate .. '\0' .. far]
+  if as_of then return replaced and replaced[1] <= as_of end
+  return replaced or ending.expired
+end
+
 local function add_edge(edges, prefix, other)
   local edge, start = {other}, prefix .. other
-  for i, member in ipairs(range(start .. '\0' .. newest, start .. '\1', per_edge)) do
-    edge[i + 1] = string.match(member, '^%z%x+%z([^%z]*)', #start + 1)
-  end
+  local from = start .. '\0' .. newest
+  repeat
+    local members = range(from, start .. '\1', per_edge)
+    for _, member in ipairs(members) do
+      local id = string.match(member, '^%z%x+%z(%Z*)', #start + 1)
+      if has_ended(member, id) then
+        patience = patience - 1
+      elseif #edge <= per_edge then
+        edge[#edge + 1] = id
+      end
+      from = member .. '\0'
+    end
+  until #members < per_edge or #edge > per_edge
   if #edge > 1 then edges[#edges + 1] = cjson.encode(edge) end
 end
 

@@ -33,6 +33,6 @@ for i = first, #ARGV, 3 do
 end
 if call('SET', KEYS[7], ARGV[6], 'NX', 'EX', ARGV[5]) then
   call('LPUSH', KEYS[8], ARGV[6])
-  call('HSETNX', KEYS[6], 'born', id)
 end
+if waiting == 0 then call('HSETNX', KEYS[6], 'born', id) end
 call('SADD', KEYS[3], namespace)
