@@ -7,7 +7,6 @@ FROM python:3.13.7-slim-bookworm
 RUN useradd --uid 10001 --create-home thence && install -d -o thence -m 700 /data
 COPY --from=build /opt/thence /opt/thence
 ENV PATH=/opt/thence/bin:$PATH \
-    ORT_DISABLE_TELEMETRY=1 \
     PYTHONUNBUFFERED=1 \
     THENCE_HOME=/data \
     THENCE_CACHE=/home/thence/cache \
