@@ -17,7 +17,7 @@ from benchmarks.rig import fresh_rig
 from thence import Client, ReasoningQuery
 
 GRAPHS = Path(__file__).parent / "graphs"
-HELD_OUT = ("studio", "wildlife")
+HELD_OUT = ("council", "kitchen")
 """Written last, to see how far the question reader carries. Mend a fault that one of these shows,
 and it is held out no longer: write another."""
 

@@ -113,7 +113,7 @@ def _candidates(
 
 def _is_asked_for(doer: Candidate, evidence: Evidence) -> bool:
     """Whoever did related work is a candidate, unless the goal asks for another sort of thing."""
-    intent = read_intent(evidence.query.goal)
+    intent = read_intent(evidence.query.goal, evidence.named)
     if intent.who or not intent.kind or evidence.query.constraints.entity_types:
         return True
     noun = intent.kind[0]
@@ -152,7 +152,7 @@ def _tools(
     if not admission.allows_memory_type("tool"):
         removed["memory_types"] += len(evidence.tools)
         return evidence
-    intent = read_intent(evidence.query.goal)
+    intent = read_intent(evidence.query.goal, evidence.named)
     explained = intent.avoid or intent.failing
     records, witnesses = related_records(
         runs, evidence.tools, store, alternatives_only=not explained

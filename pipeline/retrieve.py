@@ -17,25 +17,28 @@ _TOOL_SORTS = frozenset({"tool", "tools", "function", "functions", "api"})
 
 
 def retrieve(query: ReasoningQuery, resources: Resources, *, searching: bool = False) -> Evidence:
-    named = named_entities(query.goal, resources.store)
-    found = find_memories(query, named, resources)
-    aim, tools = ("summary", {}) if searching else _aim(query.goal, found, resources)
+    nodes = named_entities(query.goal, resources.store)
+    named = [Named(node.key, node.name, node.spellings) for node in nodes]
+    found = find_memories(query, nodes, resources)
+    aim, tools = ("summary", {}) if searching else _aim(query.goal, named, found, resources)
     details = {"entities": [node.name for node in named], "memories": len(found)}
     return Evidence(
         query=query,
         searching=searching,
         aim=aim,
-        named=[Named(node.key, node.name, node.spellings) for node in named],
-        nodes=named,
+        named=named,
+        nodes=nodes,
         found=found,
         tools=tools,
         details=details | ({"tools": list(tools)} if tools else {}),
     )
 
 
-def _aim(goal: str, found: Sequence[Found], resources: Resources) -> tuple[Aim, dict[str, float]]:
+def _aim(
+    goal: str, entities: Sequence[Named], found: Sequence[Found], resources: Resources
+) -> tuple[Aim, dict[str, float]]:
     """Whether the goal is about tools or past runs. TRAVERSE may yet find it in the graph."""
-    intent = read_intent(goal)
+    intent = read_intent(goal, entities)
     if intent.who and not intent.tools:
         return "summary", {}
     if intent.precedent and not intent.tools:

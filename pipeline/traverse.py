@@ -18,9 +18,11 @@ from thence.pipeline.questions.topic import Topic
 from thence.pipeline.questions.wording import read_predicate
 from thence.pipeline.ranking import follow_links
 from thence.pipeline.store.graph import Node
+from thence.pipeline.text.normal import name_key
 from thence.schemas.events import UNTYPED
 
 _PATHS_TRACED = 10
+_BACKGROUND = 0.2
 _BELONGING = frozenset({"place", "member", "employ"})
 _CONNECTED = re.compile(r"(?i)\b(?:relat(?:ed|ion\w*)|connect\w+|link(?:ed|s)?|in common)\b")
 
@@ -65,7 +67,7 @@ def _look_up(
 def _widen(evidence: Evidence, named: list[Node], walker: Walker, resources: Resources) -> Evidence:
     """Whatever else the kind of question needs."""
     query = evidence.query
-    intent = read_intent(query.goal)
+    intent = read_intent(query.goal, evidence.named)
     if evidence.aim == "summary" and intent.who and not intent.advice:
         paths = said_to_be(Asked.of(query.goal, evidence.named), evidence.found, walker)
         evidence = evidence.but(aim="lookup", paths=paths) if paths else evidence
@@ -101,7 +103,7 @@ def _asks_for_a_fit(intent: Intent, named: list[Node], admission: Admission) -> 
 
 def _fit(evidence: Evidence, named: list[Node], walker: Walker, resources: Resources) -> Evidence:
     query = evidence.query
-    intent = read_intent(query.goal)
+    intent = read_intent(query.goal, evidence.named)
     people = [node for node in named if is_person(node)]
     circles = [node for node in named if node not in people and _is_circle(node)]
     topic = Topic.of(topic_without(intent.topic, people + circles), exact=not intent.advice)
@@ -165,9 +167,27 @@ def _within(circles: list[Node], walker: Walker) -> list[str] | None:
     return None if members is None else sorted(members)
 
 
+def _background(evidence: Evidence) -> list[str]:
+    """A task asks nothing in particular, so any edge of an entity that it names bears on it."""
+    if evidence.searching or evidence.aim != "summary":
+        return []
+    if read_intent(evidence.query.goal, evidence.named).question:
+        return []
+    keys = {key for each in evidence.named for key in each.spellings}
+    admission = Admission(evidence.query.constraints)
+    return [
+        item.memory.id
+        for item in evidence.found
+        for fact in item.memory.relations
+        if admission.allows_fact(fact) and keys & {name_key(fact.subject), name_key(fact.object)}
+    ]
+
+
 def _with_walked(evidence: Evidence, walker: Walker) -> list[Found]:
     """What was found, and the memories that assert the paths, marked as such."""
     walked: dict[str, float] = {}
+    for memory_id in _background(evidence):
+        walked[memory_id] = _BACKGROUND
     for path in evidence.paths:
         for memory_id in path.memory_ids:
             walked[memory_id] = max(walked.get(memory_id, 0.0), path.strength)

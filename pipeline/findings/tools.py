@@ -19,7 +19,7 @@ def choices(evidence: Evidence) -> list[Statement]:
     records = evidence.tool_records
     if evidence.aim == "reliability" and len(records) == 1:
         return [_rate(records[0]), *(_failure(records[0], kind) for kind in records[0].kinds[:1])]
-    intent = read_intent(evidence.query.goal)
+    intent = read_intent(evidence.query.goal, evidence.named)
     avoiding = intent.avoid or intent.failing
     if not avoiding:
         best = max((record.fit for record in records), default=0.0)

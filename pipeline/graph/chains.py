@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from thence.pipeline.evidence import Step
 from thence.pipeline.graph.matching import Matcher
-from thence.pipeline.graph.sorts import is_a
+from thence.pipeline.graph.sorts import class_of, is_a, is_person
 from thence.pipeline.graph.walker import Links, Walker
 from thence.pipeline.questions.cues import Anchor
 from thence.pipeline.questions.phrases import Cue
@@ -142,7 +142,7 @@ class Grower:
 
     def _follow(self, chain: Chain, cue: Cue, cues: Sequence[Cue]) -> Iterator[Chain]:
         detour = _out_of_order(chain, cue)
-        if detour is None or (chain.hops and cue.part == "wanted" and _is_subject(cue, cues)):
+        if detour is None or _has_arrived(chain, cue, cues):
             return
         for kind, fit in self._fits(chain, cue, cues).items():
             longer = self._hop(chain, kind, cue, fit - detour)
@@ -190,6 +190,14 @@ class Grower:
 def _continues_a_noun(cue: Cue, chain: Chain) -> bool:
     last = chain.hops[-1].cue if chain.hops else None
     return bool(last and last.noun and cue.noun and last.end == cue.at)
+
+
+def _has_arrived(chain: Chain, cue: Cue, cues: Sequence[Cue]) -> bool:
+    """In "Which team owns it?", the owner is the team; unless it is a person, who has one."""
+    if not chain.hops or cue.part != "wanted" or not _is_subject(cue, cues):
+        return False
+    people = all(node.typed and is_person(node) for node in chain.ends)
+    return not (people and class_of(cue.wording.head) in ("group", "organization"))
 
 
 def _is_subject(cue: Cue, cues: Sequence[Cue]) -> bool:

@@ -44,8 +44,8 @@ def judge(chain: Chain, cues: Sequence[Cue], words: Sequence[str]) -> Chain | No
 
 def _asks(words: Sequence[str], wanted: Sequence[Cue]) -> str:
     """The question word. "Which city" comes to "where"."""
-    if wanted and class_of(wanted[-1].wording.head) == "place":
-        return "where"
+    if wanted and (sort := class_of(wanted[-1].wording.head)) in ("place", "time"):
+        return "where" if sort == "place" else "when"
     asks = next((word for word in words if word in QUESTION_WORDS), "")
     return "what" if asks == "how" and "many" in words else asks
 
@@ -80,10 +80,10 @@ def _of_the_sort(chain: Chain, wanted: Sequence[Cue], words: Sequence[str]) -> C
         ends = [node for node in ends if is_a(node, noun)] or [
             node for node in ends if _may_be(node, kind)
         ]
-    elif asks == "when":
+    if _asks(words, wanted) == "when":
         ends = [node for node in ends if not node.typed or node_class(node) == "time"]
         ends = [node for node in ends if any(map(str.isdigit, node.name))]
-    elif asks:
+    elif asks and not wanted:
         barred = ("time", "person") if asks == "where" else ("time", "place")
         ends = [node for node in ends if node_class(node) not in barred]
     return chain._replace(trails={node.key: chain.trails[node.key] for node in ends})
@@ -161,7 +161,11 @@ def _is_implausible(chain: Chain, asks: str) -> bool:
         return families.isdisjoint({"cause", "death"})
     nobody = all((node.typed or node.name.islower()) and not _acts(node) for node in chain.ends)
     named = not all(node.name.islower() for node in last.start)
-    return asks in ("who", "whom") and HOP_COST < last.fit < LOOSELY and nobody and named
+    return (
+        asks in ("who", "whom")
+        and HOP_COST < last.fit < LOOSELY
+        and ((nobody and named) or _is_placed(chain))
+    )
 
 
 def _acts(node: Node) -> bool:
@@ -173,6 +177,9 @@ def _suitability(chain: Chain, asks: str) -> float:
     if asks == "where":
         return _EXPECTED * _is_placed(chain)
     if asks in ("who", "whom"):
-        return -_EXPECTED * all(node.typed and not is_person(node) for node in chain.ends)
+        others = [node for node in chain.ends if node.typed and not is_person(node)]
+        if len(others) < len(chain.ends):
+            return 0.0
+        return -_EXPECTED if any(map(_acts, others)) else -_EXPECTED - STRETCHED
     roots = read_predicate(chain.hops[-1].predicate).roots
     return _EXPECTED * (asks in ("why", "how", "what") and root("cause") in roots)

@@ -19,6 +19,9 @@ LEAST_COSINE = 0.38
 LEAST_COSINE_IF_UNLISTED = 0.31
 """Between a verb and a predicate of some special field, where there is no list to rely on."""
 
+LEAST_COSINE_TO_LISTED = 0.47
+"""To a listed predicate, whose usual paraphrases would have been in the list."""
+
 LEAST_COSINE_IF_LISTED = 0.62
 """Between two listed relations of different families, such as "father" and `spouse`."""
 
@@ -134,4 +137,6 @@ def _least_cosine(cue: Cue, predicate: str) -> float:
         return LEAST_COSINE_IF_LISTED
     if cue.noun and cue.part != "relation":
         return LEAST_COSINE_FOR_A_SORT
-    return LEAST_COSINE if wording.roles or cue.noun else LEAST_COSINE_IF_UNLISTED
+    if wording.roles:
+        return LEAST_COSINE_TO_LISTED
+    return LEAST_COSINE if cue.noun or _is_vague(cue) else LEAST_COSINE_IF_UNLISTED

@@ -21,6 +21,9 @@ FURTHER = 0.7
 BY_THE_WAY = 0.55
 """What an edge passes on that shows no ability, such as `uses` or `member_of`."""
 
+UNNAMED = 0.6
+"""What something on the topic is worth, beside a thing that the goal names."""
+
 LEAST_TIE = 0.25
 
 _NO_TIE = frozenset({"dislike", "leave", "visit", "study", "birth", "death", "origin"})
@@ -65,7 +68,7 @@ def on_topic(
     seeds = {node.key: Reached(node, 1.0) for node in named}
     for node, closeness in sorted(zip(things, judged, strict=True), key=lambda pair: -pair[1]):
         if topic.accepts(closeness):
-            seeds.setdefault(node.key, Reached(node, closeness))
+            seeds.setdefault(node.key, Reached(node, closeness * (UNNAMED if named else 1)))
     return list(seeds.values())[:_MOST_SEEDS]
 
 

@@ -11,7 +11,7 @@ from thence.schemas.events import UNTYPED
 _CLASSES = {
     "person": """person people human individual employee user agent engineer developer colleague
         expert specialist staff worker teammate someone""",
-    "group": "team squad crew group department division unit committee",
+    "group": "team squad crew group department division unit committee band club board",
     "organization": "organization organisation org company firm business employer",
     "place": "place location city town country region office site",
     "time": "time date year month day",
@@ -43,8 +43,9 @@ def node_class(node: Node) -> str | None:
 
 def is_a(node: Node, noun: str) -> bool:
     """Whether an entity's type is what `noun` calls it. A city is a place, but is no country."""
-    if node.type == UNTYPED:  # "East Wing" says so itself
-        return " " in node.key and root(node.key.rpartition(" ")[2]) == root(noun)
+    if node.type == UNTYPED:  # "East Wing" and "1998" say so themselves
+        dated = class_of(noun) == node_class(node) == "time"
+        return dated or (" " in node.key and root(node.key.rpartition(" ")[2]) == root(noun))
     mine, theirs = root(noun), set(map(root, predicate_key(node.type).split("_")))
     kind = class_of(noun)
     if mine in theirs:

@@ -48,7 +48,9 @@ class Reading(NamedTuple):
 
 
 def read_question(goal: str, named: Sequence[Node]) -> Reading:
-    spelled, places = _words(_WHERE_TO_FIND.sub("is", _OPENING.sub("", tidy(goal))), named)
+    spelled, places = _words(
+        _WHERE_TO_FIND.sub("is", _OPENING.sub("", tidy(goal)).partition(" in order to ")[0]), named
+    )
     words = [word.lower().replace("’", "'") for word in spelled]
     anchors = []
     for at, node in places.items():

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from thence.pipeline.evidence import Named
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text.english import QUESTION_WORDS, STOP_WORDS
 from thence.pipeline.text.matching import occurrences, tidy
@@ -27,9 +28,9 @@ _WHICH = re.compile(r"(?i)\b(?:which|what)(?: of (?:the|our|my))?(?:(?: is|'s) t
 _ADVICE = _pattern(
     r"should|best|better|strongest|ideal|recommend\w*|suggest\w*|help|assist|contact|ask|consult"
     r"|(?:talk|speak|turn|go) (?:to|with)|reach out|go-to|assign\w*|suit\w*|fit|fits|qualified"
-    r"|(?:good|great|right) (?:at|with|for|person|choice)|can|could|would|trust\w*|reliabl[ey]"
-    r"|how (?:good|well)"
-    r"|(?:do|would) (?:i|we) \w+|most|track record|delivers?|need|looking for|find|pick|choose"
+    r"|(?:good|great|right) (?:at|with|for|person|choice)|can|could|would|trust(?:ed|worthy)?"
+    r"|reliabl[ey]|how (?:good|well)|(?:do|would) (?:i|we) \w+|most (?:success|likely|capable)\w*"
+    r"|track record|delivers?|need|looking for|find|pick|choose"
 )
 _CHOICE = _pattern(
     r"should|best(?! friends?)|better(?! half)|strongest|ideal|recommend|suggest|most|track record"
@@ -100,12 +101,20 @@ class Intent:
     precedent: bool
 
 
+def read_intent(goal: str, named: Sequence[Named]) -> Intent:
+    return _read(tidy(goal), tuple(key for each in named for key in each.spellings))
+
+
 @lru_cache(maxsize=128)
-def read_intent(goal: str) -> Intent:
-    text = tidy(goal)
+def _read(goal: str, names: tuple[str, ...]) -> Intent:
+    text = goal
+    for key in names:  # to ask about Best Buy is not to ask what is best
+        for start, end in reversed(list(occurrences(text, key))):
+            if " " in key or (start and text[start].isupper()):
+                text = f"{text[:start]}it{text[end:]}"
     kind = _kind(text)
     return Intent(
-        topic=_topic(text, kind),
+        topic=_topic(goal, kind),
         question="?" in text or not QUESTION_WORDS.isdisjoint(text.lower().split()),
         who=bool(_WHO.search(text)),
         kind=tuple(word.lower() for word in kind),

@@ -1,5 +1,6 @@
 """Reads the phrases around a name: which are relations, in what order, and which way round."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -37,8 +38,9 @@ _FILLER = frozenset(
     folks individual individuals thing things days nowadays today moment present current right share
     shares shared many count reason let happen happens""".split()  # noqa: SIM905 (reads better)
 )
+_BEFORE_A_BARE_VERB = AUXILIARIES - COPULAS - {"has", "have", "had"}
+_MATE = re.compile(r"(?:team|band|crew|squad|ship|lab)-?mates?$")
 _FELLOWS = {
-    root("teammate"): "member",
     root("colleague"): "member",
     root("coworker"): "employ",
     root("classmate"): "study",
@@ -103,8 +105,10 @@ class Clause:
             self._is_noun(at, at + length, senses, determined or (after_verb and at < self._first))
         )
         senses = [sense for sense in senses if sense.noun == noun]
-        if family := _FELLOWS.get(root(word)):
+        if family := _FELLOWS.get(root(word), "member" if _MATE.search(word) else None):
             senses, repeat = [*senses, Sense(family, True, True, False)], "back"
+        if at == 1 and self._word(0) == "whose" and not any(sense.first for sense in senses):
+            senses = [*senses, Sense("own", True, False, True)]
         if self._word(at - 1) == "of" and self._word(at - 2) in _SORTS:
             senses = [*senses, Sense("category", True, False, True)]
         part = self._part(at, at + length, senses, previous) if noun else "relation"
@@ -164,6 +168,8 @@ class Clause:
         word, before, after = self._words[at], self._word(at - 1), self._word(end)
         if before == "how" or self._follows_a_name_asked_by(at):  # "how long", "which Acme ship"
             return True
+        if end == at + 1 and self._completes_the_name(at):
+            return True
         if before == "what":
             return not is_verb_form(word) or after in AUXILIARIES or self._is_content(end)
         if determined or before in ("which", "whose", "same", "many", "other"):
@@ -212,6 +218,16 @@ class Clause:
         clause = self._words[self._last : at]
         trailing = not PREPOSITIONS.isdisjoint(clause) and JOINS.isdisjoint(clause)
         return "sort" if trailing or previous or at <= self._last + 1 else "relation"
+
+    def _completes_the_name(self, at: int) -> bool:
+        """The "service" of "the billing service", which could also be a verb."""
+        word = self._words[at]
+        if at != self._last + 1 or is_verb_form(word) or word.endswith("ing") or word == "born":
+            return False
+        verb_is_due = not _BEFORE_A_BARE_VERB.isdisjoint(self._words[:at])
+        if verb_is_due:
+            return self._is_content(at + 1) and self._word(self._first - 1) in DETERMINERS
+        return self._word(at + 1) not in PREPOSITIONS
 
     def _follows_a_name_asked_by(self, at: int) -> bool:
         return self._word(at - 1) == NAME and self._is_wh(at - 2)

@@ -24,22 +24,26 @@ class Sense(NamedTuple):
 
 
 _FAMILIES = {
-    "supervise": """manage, supervise, oversee, line manage, ~lead, ~direct, ~above, ~in charge of
+    "supervise": """manage, supervise, oversee, line manage, ~lead, ~direct, ~above, ~over,
+        ~in charge of
         | report to, report into, answer to, work under, ~work for, report, serve under, ~under
         | boss, manager, supervisor, superior, line manager, ~chief, ~lead, ~leader
         | report, direct report, subordinate, underling, ~staff""",
     "lead": """lead, head, head up, run, manage, chair, captain, in charge of, charge of, oversee,
-        command, govern, rule, preside over, ~direct, ~coach, ~helm, ~responsible for, ~supervise |
+        command, govern, rule, preside over, ~direct, ~coach, ~helm, ~responsible for, ~supervise,
+        ~look after, ~take care of |
         | lead, leader, head, chief, boss, manager, chair, captain, ceo, chief executive,
         president, ~director |""",
-    "own": """own, possess, responsible for, accountable for, in charge of, charge of, look after,
+    "own": """own, possess, on the hook for,
+        responsible for, accountable for, in charge of, charge of, look after,
         ~take care of, ~care for, ~run, ~manage, ~handle, ~oversee, ~hold, ~maintain
-        | ~belong to | owner, proprietor, parent company,
+        | ~belong to | owner, proprietor, point of contact,
+        parent company,
         ownership, ~keeper, ~steward, ~custodian, ~maintainer
         | property, responsibility, subsidiary""",
     "maintain": """maintain, look after, take care of, care for, responsible for, run, operate,
         administer, tend, handle, ~support, ~keep, ~service, ~in charge of, ~charge of, ~manage |
-        | maintainer, operator, caretaker, administrator, keeper, steward, custodian |""",
+        | maintainer, operator, caretaker, administrator, keeper, steward, custodian, warden |""",
     "member": """belong to, part of, join, sit on, serve on, play for, play in, affiliate with,
         ~sit in, ~sit with, ~work in, ~work on, ~work for, ~assign to, ~enroll in, ~sign to,
         ~sign with, ~in, ~on, ~at, ~with, ~from, ~under | include, contain, comprise, consist of
@@ -54,7 +58,7 @@ _FAMILIES = {
         station in, station at, hang in, display at, display in, move to, in, ~at, ~from, ~find,
         ~keep in, ~keep at, ~sit | house, ~contain | resident, inhabitant
         | location, place, city, town, country, region, home, residence, address, office, site,
-        base, headquarters, continent, province, whereabouts""",
+        base, headquarters, habitat, continent, province, whereabouts""",
     "origin": """come from, hail from, originate in, originate from, citizen of, native of, from |
         | citizen, native | nationality, nation, citizenship, origin, homeland, ~country""",
     "birth": """born in, born at, born on, born, ~come from, ~hail from, ~from | |
@@ -72,8 +76,9 @@ _FAMILIES = {
     "use": """use, utilize, adopt, build on, build with, write in, make with, ~employ, ~run on,
         ~work with, ~rely on | power, use in | user | stack, technology""",
     "depend": """depend on, depend upon, rely on, need, require, call, consume, import, ~use,
-        ~build on, ~talk to | feed, underpin, ~power | dependent, dependant, consumer, caller
-        | dependency, prerequisite, requirement""",
+        ~build on, ~talk to | feed, underpin, ~power | dependent, dependant, consumer, caller,
+        downstream
+        | dependency, prerequisite, requirement, upstream""",
     "host": """host, ~serve | run on, run in, host on, host in, host at, deploy on, deploy to,
         deploy in, ~live on, ~on | host | tenant""",
     "store": """store, hold, keep, stock

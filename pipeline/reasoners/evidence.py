@@ -40,7 +40,7 @@ def _recommendation(evidence: Evidence, seed: int) -> Sample:
     statements = evidence.statements
     merits = [merit(resampled(s.standing, s.answer or "", seed)) for s in statements if s.standing]
     best = [s for s, own in zip(statements, merits, strict=True) if own >= max(merits) - _LEVEL]
-    intent = read_intent(evidence.query.goal)
+    intent = read_intent(evidence.query.goal, evidence.named)
     topic = evidence.topic or intent.topic
     avoiding = evidence.aim != "fit" and (intent.avoid or intent.failing)
     purpose = f" for “{topic}”" if topic and evidence.aim != "reliability" else ""

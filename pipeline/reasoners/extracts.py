@@ -34,7 +34,7 @@ def extracts(evidence: Evidence) -> list[Extract]:
     """What people and tools said comes first; then conclusions; last, what an agent said."""
     asked = Asked.of(evidence.query.goal, evidence.named)
     admission = Admission(evidence.query.constraints)
-    who = read_intent(evidence.query.goal).who
+    who = read_intent(evidence.query.goal, evidence.named).who
     if evidence.aim == "lookup" or admission.needs_record or admission.constraints.entity_types:
         return []  # the answer had to be an entity, and none qualified
     usable = [e for hit in evidence.hits if (e := _best_of(hit, asked, admission, who))]

@@ -57,6 +57,7 @@ def office(new_bench):
         ("Who owns billing or mentors Sefa?", {"Odile", "Ilka"}),
         ("Which team does the owner of billing belong to?", {"Heron"}),
         ("Which team is Odile in?", {"Heron"}),
+        ("Who is responsible for the billing service?", {"Odile"}),
         ("Who is a member of Heron?", {"Odile"}),
         ("What is the team that Odile is a member of part of?", {"Platform"}),
         ("Who is the mentor of Odile's boss?", {"Ilka"}),
@@ -96,6 +97,15 @@ def test_a_conclusion_cites_the_notes_on_its_path(office):
 def test_an_entity_that_is_also_an_ordinary_word_does_not_get_in_the_way(bench):
     bench.publish([fact("Kismet", "directed_by", "Dag Moreau"), fact("Reel", "tagged", "film")])
     assert bench.names("Who directed the film Kismet?") == ["Dag Moreau"]
+
+
+def test_a_word_inside_a_name_does_not_change_what_is_asked(bench):
+    bench.publish([fact("Yusuf", "works_for", "Best Help Trust")])
+    assert bench.ask("Who funds Best Help Trust?").status == "insufficient_evidence"
+
+
+def test_a_task_brings_the_edges_of_what_it_names(office):
+    assert "owns" in [hit.id for hit in office.evidence("Fix the rounding bug in billing").hits]
 
 
 def test_depth_bounds_the_hops(office):
