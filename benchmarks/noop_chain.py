@@ -1,4 +1,8 @@
-"""Six Celery tasks that do nothing, with Thence's own settings: the floor for a question."""
+"""Six Celery tasks that do nothing: the floor for a question.
+
+There are two floors. kombu's stock transport records each message in Redis until it is
+acknowledged. Thence's own leaves that to the job record, so its empty chain has no durability.
+"""
 
 import subprocess
 import sys
@@ -20,9 +24,9 @@ _TASKS = 6
 _WAIT_SECONDS = 60
 
 
-def chain_p50(rig: Rig, count: int) -> float:
+def chain_p50(rig: Rig, count: int, *, stock: bool) -> float:
     url = redis_url(rig.settings)
-    with _worker(url), make_app(url, rig.settings) as app:
+    with _worker(url, stock), make_app(url, rig.settings) as app:
         _, times = timed(partial(_run_chain, app, connect(url)), range(count + 1))
     return percentile(times[1:])  # the first waits for the worker to start
 
@@ -34,8 +38,8 @@ def _run_chain(app: Celery, redis: Redis, _: int) -> None:
 
 
 @contextmanager
-def _worker(url: str) -> Iterator[None]:
-    command = [sys.executable, "-W", "ignore", "-m", __name__]
+def _worker(url: str, stock: bool) -> Iterator[None]:
+    command = [sys.executable, "-W", "ignore", "-m", __name__, *["stock"] * stock]
     with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as worker:
         try:
             print(url, file=worker.stdin, flush=True)  # an argument would show its password
@@ -44,8 +48,10 @@ def _worker(url: str) -> Iterator[None]:
             worker.kill()
 
 
-def _serve(url: str) -> None:
+def _serve(url: str, stock: bool) -> None:
     app, redis = make_app(url, Settings()), connect(url)
+    if stock:
+        app.conf.broker_transport = "kombu.transport.redis:Transport"
 
     @app.task(name=_TASK)
     def step(left: int) -> None:
@@ -59,4 +65,4 @@ def _serve(url: str) -> None:
 
 
 if __name__ == "__main__":
-    _serve(input())
+    _serve(input(), "stock" in sys.argv)

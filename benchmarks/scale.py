@@ -42,6 +42,7 @@ class Sized(NamedTuple):
     hub_ms: float
     repeated_ms: float
     chain_ms: float
+    lean_chain_ms: float
 
 
 def measure(options: Options) -> list[Row]:
@@ -56,6 +57,7 @@ def measure(options: Options) -> list[Row]:
     kilobytes = [(size.redis_bytes + size.index_bytes) / 1_000 for size in (small, large)]
     return [
         Row(new, large.new_ms, "ms", large.chain_ms, "no-op chain", at_most=3, relative=True),
+        Row(new, large.new_ms, "ms", large.lean_chain_ms, "no-op chain, untracked messages"),
         Row(new, large.new_ms, "ms", small.new_ms, f"at {few:,}", at_most=2, relative=True),
         Row("  those that pass through the hub", large.hub_ms, "ms", small.hub_ms, f"at {few:,}"),
         Row(
@@ -93,14 +95,14 @@ def _grow_and_ask(rig: Rig, start: int, stop: int, numbers: range) -> Sized:
             raise ThenceError("a one-hop question went unanswered, so its time would mean nothing")
 
         _, repeated = timed(client.reason, questions)
-        chain = chain_p50(rig, len(questions))
+        chains = [chain_p50(rig, len(questions), stock=stock) for stock in (True, False)]
     return Sized(
         redis_bytes,
         index_bytes,
         percentile(new[_WARM_UP:]),
         percentile(new[_WARM_UP:][_THROUGH_HUB]),
         percentile(repeated),
-        chain,
+        *chains,
     )
 
 

@@ -31,9 +31,6 @@ class Index(Protocol):
     def search(self, namespace: str, probes: "Sequence[Probe]") -> "list[list[Match]]":
         """The matches of each probe, best first."""
 
-    def drop(self, namespace: str) -> None:
-        """Remove all of a namespace."""
-
     def count(self, namespace: str) -> int:
         """How many memories a namespace has here, however many passages each was cut into."""
 

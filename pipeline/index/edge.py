@@ -24,7 +24,7 @@ from filelock import FileLock, Timeout
 
 from thence.pipeline.index import edge_requests, payload
 from thence.pipeline.index.points import IndexWrite
-from thence.pipeline.index.probes import Match, Probe, Scope
+from thence.pipeline.index.probes import Match, Probe
 from thence.schemas.errors import UnavailableError
 
 log = structlog.get_logger()
@@ -94,10 +94,6 @@ class EdgeIndex:
     def write(self, write: IndexWrite) -> None:
         if operations := edge_requests.updates(write):
             self._update(operations)
-
-    def drop(self, namespace: str) -> None:
-        everything = edge_requests.within(namespace, Scope())
-        self._update([edge.UpdateOperation.delete_points_by_filter(everything)])
 
     def search(self, namespace: str, probes: Sequence[Probe]) -> list[list[Match]]:
         with self._using() as shard:

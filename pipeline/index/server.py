@@ -100,10 +100,6 @@ class ServerIndex:
                 batch = points[start : start + _POINTS_PER_REQUEST]
                 client.upsert(self._collection, batch, wait=True)
 
-    def drop(self, namespace: str) -> None:
-        with self._using() as client:
-            client.delete(self._collection, _filter(namespace, Scope()), wait=True)
-
     def search(self, namespace: str, probes: Sequence[Probe]) -> list[list[Match]]:
         requests = [_request(namespace, probe) for probe in probes]
         with self._using() as client:

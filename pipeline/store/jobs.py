@@ -12,7 +12,7 @@ from typing import Literal
 import orjson
 
 from thence.pipeline.queues import Queue
-from thence.pipeline.store import keys
+from thence.pipeline.store import keys, scripts
 from thence.pipeline.store.change import Change, attempts, chunks
 from thence.pipeline.store.connection import BLOCK_SECONDS
 from thence.pipeline.store.part import Part
@@ -77,20 +77,35 @@ class Jobs(Part):
 
     def submit(self, query: ReasoningQuery, purpose: Purpose = "ask") -> str:
         job_id = os.urandom(10).hex() if purpose == "ask" else background_id(purpose, query)
-        waiting, status = self._batch(
-            [("ZCARD", self.keys.waiting_jobs), ("HGET", self.keys.job(job_id), "status")]
-        )
+        waiting, running, room = self._places()
         if waiting >= limits.WAITING_JOBS:
             raise BacklogFullError(
                 f"{waiting:,} questions are waiting, which is the limit. Try again shortly."
             )
-        if status not in ("queued", "running"):
+        status = None if purpose == "ask" else self.redis.hget(self.keys.job(job_id), "status")
+        if status in ("queued", "running"):
+            return job_id
+        for at_once in (True, False) if room > 0 and not waiting else (False,):
             change = self.change()
             change.expect(status, "HGET", self.keys.job(job_id), "status")
             self._enqueue(change, job_id, query.compact(), purpose)
-            change.commit()
-            self.admit()
+            if at_once:
+                self._start(change, [job_id], running)
+            if change.commit() and at_once:
+                return job_id
+        self.admit()
         return job_id
+
+    def _places(self) -> tuple[int, int, int]:
+        """How many jobs wait, how many run, and how many more may."""
+        waiting, running, policy = self._batch(
+            [
+                ("ZCARD", self.keys.waiting_jobs),
+                ("ZCARD", self.keys.running_jobs),
+                ("HGET", keys.META, "policy"),
+            ]
+        )
+        return waiting, running, Policy.model_validate_json(policy or "{}").jobs_in_flight - running
 
     def reopen(self, job: JobRecord) -> None:
         """Run an ended job again under its own id."""
@@ -111,24 +126,21 @@ class Jobs(Part):
     def admit(self) -> None:
         """Start waiting jobs while there is room. The cap keeps one namespace from the queues."""
         for _ in attempts():
-            running, policy, waiting = self._batch(
-                [
-                    ("ZCARD", self.keys.running_jobs),
-                    ("HGET", keys.META, "policy"),
-                    ("ZRANGE", self.keys.waiting_jobs, 0, 63),
-                ]
-            )
-            room = Policy.model_validate_json(policy or "{}").jobs_in_flight - running
+            waiting, running, room = self._places()
             if room <= 0 or not waiting:
                 return
-            change = self.change()
-            change.expect(running, "ZCARD", self.keys.running_jobs)
-            for job_id in waiting[:room]:
+            change, ids = self.change(), self.redis.zrange(self.keys.waiting_jobs, 0, room - 1)
+            for job_id in ids:
                 change.expect("queued", "HGET", self.keys.job(job_id), "status")
-                change.do("ZREM", self.keys.waiting_jobs, job_id)
-                self.send(change, job_id, "retrieve", "index")
+            self._start(change, ids, running)
             if change.commit():
                 return
+
+    def _start(self, change: Change, ids: Sequence[str], running: int) -> None:
+        change.expect(running, "ZCARD", self.keys.running_jobs)
+        for job_id in ids:
+            change.do("ZREM", self.keys.waiting_jobs, job_id)
+            self.send(change, job_id, "retrieve", "index")
 
     def send(self, change: Change, job_id: str, stage: Stage, queue: Queue) -> None:
         """Release the job, and prompt a worker to run `stage`."""
@@ -141,18 +153,12 @@ class Jobs(Part):
 
     def claim(self, job_id: str, stage: Stage) -> JobRecord | None:
         """Take the job to run `stage`. None if it is elsewhere, or in another worker's hands."""
-        job = self.read(job_id)
-        if job is None or (job.status, job.stage, job.token) != ("running", stage, ""):
-            return None
-        if job.not_before > micros_from_now():
-            return None
-        claimed = job.model_copy(
-            update={"token": os.urandom(8).hex(), "deliveries": job.deliveries + 1}
-        )
-        change = self.guarded(job)
-        self._set(change, job_id, token=claimed.token, deliveries=claimed.deliveries)
-        change.do("ZADD", self.keys.running_jobs, micros_from_now(LEASE_SECONDS), job_id)
-        return claimed if change.commit() else None
+        names = [self.keys.job(job_id), self.keys.running_jobs]
+        args = [job_id, stage, os.urandom(8).hex(), *map(micros_from_now, (0, LEASE_SECONDS))]
+        if found := scripts.run(self.redis, "claim", names, args):
+            fields = zip(found[::2], found[1::2], strict=True)
+            return JobRecord.model_validate(dict(fields, id=job_id))
+        return None
 
     def guarded(self, job: JobRecord) -> Change:
         change = self.change()

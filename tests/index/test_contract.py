@@ -82,10 +82,7 @@ def test_another_namespace_changes_neither_matches_nor_scores(index):
     before = index.search("acme", [probe])
     put(index, *(note(name, "ledger again") for name in "abcdefg"), namespace="other")
     assert index.search("acme", [probe]) == before
-
-    index.drop("other")
-    assert (index.count("other"), index.memory_ids("acme")) == (0, {"a", "b"})
-    assert index.stamp() == "first"
+    assert (index.count("other"), index.memory_ids("acme")) == (7, {"a", "b"})
 
 
 def test_a_long_memory_counts_once_and_is_found_by_its_passage(index):
