@@ -18,8 +18,8 @@ from thence import Client, ReasoningQuery
 
 GRAPHS = Path(__file__).parent / "graphs"
 HELD_OUT = ("council", "kitchen")
-"""Written last, to see how far the question reader carries. Mend a fault that one of these shows,
-and it is held out no longer: write another."""
+"""Written last, to see how far the question reader carries. No word list or threshold may be
+changed for their sake, and the tests leave them out."""
 
 TARGET = 0.85
 

@@ -178,7 +178,8 @@ def _with_examples(evidence: Evidence, store: Store, admission: Admission) -> li
     records = sorted(evidence.deliveries, key=lambda record: -record.successes)
     failures = [kind for record in evidence.tool_records for kind in record.kinds]
     ids = [record.source_ids[-1] for record in records]
-    ids += [each.source_ids[0] for each in (*failures, *evidence.tool_records)]
+    ids += [failure.source_ids[0] for failure in failures]
+    ids += [record.source_ids[0] for record in evidence.tool_records]
     ids += [precedent.source_ids[0] for precedent in evidence.precedents]
     found = {item.memory.id: item for item in evidence.found}
     for memory in store.memories.get(ids[:_EXAMPLES]).values():

@@ -16,7 +16,7 @@ from thence.pipeline.questions.intent import Intent, read_intent, topic_without
 from thence.pipeline.questions.sentences import Asked
 from thence.pipeline.questions.topic import Topic
 from thence.pipeline.questions.wording import read_predicate
-from thence.pipeline.ranking import follow_links
+from thence.pipeline.ranking import bears_on_goal, follow_links
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text.normal import name_key
 from thence.schemas.events import UNTYPED
@@ -49,7 +49,9 @@ def traverse(evidence: Evidence, resources: Resources) -> Evidence:
         "edges_passed_over": dict(walker.skipped),
         "related_runs": len(evidence.related_runs),
     }
-    return evidence.but(found=_with_walked(evidence, walker), details=details)
+    # What does not bear on the goal has served its turn as a stepping stone, and need not travel.
+    found = [f for f in _with_walked(evidence, walker) if evidence.searching or bears_on_goal(f)]
+    return evidence.but(found=found, details=details)
 
 
 def _look_up(

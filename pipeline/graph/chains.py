@@ -165,7 +165,7 @@ class Grower:
             agreed = self._matcher.by_spelling(cue, predicates)
         else:
             sorts = [o.wording.text for o in cues if o.part == "wanted" and not o.wording.roles]
-            guess = not _continues_a_noun(cue, chain)
+            guess = cue.part != "sort" and not _continues_a_noun(cue, chain)
             agreed = self._matcher.match(cue, predicates, guess=guess, sort=" ".join(sorts))
         fits = {
             kind: fit
@@ -194,13 +194,13 @@ def _continues_a_noun(cue: Cue, chain: Chain) -> bool:
 
 def _has_arrived(chain: Chain, cue: Cue, cues: Sequence[Cue]) -> bool:
     """In "Which team owns it?", the owner is the team; unless it is a person, who has one."""
-    if not chain.hops or cue.part != "wanted" or not _is_subject(cue, cues):
+    if not chain.hops or cue.part != "wanted" or not is_subject(cue, cues):
         return False
     people = all(node.typed and is_person(node) for node in chain.ends)
     return not (people and class_of(cue.wording.head) in ("group", "organization"))
 
 
-def _is_subject(cue: Cue, cues: Sequence[Cue]) -> bool:
+def is_subject(cue: Cue, cues: Sequence[Cue]) -> bool:
     """Whether a verb or a preposition follows this noun, on the way to the name."""
     following = next((other for other in cues if other.at > cue.at), None)
     if following is None or following.noun or following.zone != "left":
@@ -212,7 +212,7 @@ def _is_governed(cue: Cue, cues: Sequence[Cue]) -> bool:
     """Whether a verb already says how this noun is tied to the rest."""
     verbs = [o for o in cues if not o.noun and root(o.wording.head) not in LIGHT_VERBS]
     later = [other for other in cues if other.at > cue.at]
-    if _is_subject(cue, cues):
+    if is_subject(cue, cues):
         return True
     if any(verb.end + 1 == cue.at and verb.wording.roles for verb in verbs):  # "... owns which one"
         return True

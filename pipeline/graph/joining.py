@@ -28,7 +28,8 @@ def joined(anchors: list[Anchor], depth: int, grower: Grower, walker: Walker) ->
         elif negated:
             met = [_without(chain, own, grower) for chain in met]
         else:
-            met = [_both(a, b, grower, walker) for a in met[:BEAM] for b in own[:BEAM]]
+            pairs = [(a, b) for a in met[:BEAM] for b in own[:BEAM] if _are_apart(a, b)]
+            met = [_both(a, b, grower, walker) for a, b in pairs]
         met = sorted((c for c in met if c.trails), key=lambda c: (len(c.hops), -c.score))
     return met or []
 
@@ -49,6 +50,12 @@ def _any_of(alternatives: list[list[Chain]]) -> list[Chain]:
     for other in others:
         chains = [_either(a, b) for a in chains[:BEAM] for b in other[:BEAM]]
     return chains
+
+
+def _are_apart(first: Chain, second: Chain) -> bool:
+    """A phrase between two names leads from one of them. Names in a list share their phrases."""
+    mine, theirs = ([hop.cue for hop in chain.hops if hop.cue] for chain in (first, second))
+    return all(one == other for one in mine for other in theirs if one.at == other.at)
 
 
 def _is_hub(node: Node) -> bool:

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.evidence import Candidate, Path
-from thence.pipeline.graph.chains import BEAM, Chain, Grower, Trail
+from thence.pipeline.graph.chains import BEAM, Chain, Grower, Trail, is_subject
 from thence.pipeline.graph.joining import joined
 from thence.pipeline.graph.judging import judge
 from thence.pipeline.graph.matching import Matcher
@@ -49,7 +49,7 @@ def look_up(
     named = [*named, *(named_in_part(goal, named, walker) if embedder else ())]
     linked = [node for node in named if node.predicates]
     # An entity called "team" or "manager" may be there only as an ordinary word.
-    plain = [node for node in linked if node.name.islower() or node.name not in goal]
+    plain = [node for node in linked if _may_be_plain(node, goal)]
     if not linked or len(linked) > MOST_ANCHORS + _MOST_LEFT_OUT or len(goal.split()) > MOST_WORDS:
         return Answers([])
     grower = Grower(walker, Matcher(walker.memories.values(), embedder))
@@ -58,10 +58,14 @@ def look_up(
         reading = read_question(goal, [node for node in linked if node not in left_out])
         if not 0 < len(reading.anchors) <= MOST_ANCHORS or reading.unknown_name:
             continue
-        spared = {root(word) for node in left_out for word in node.key.split()}
+        spared = {root(node.key) for node in left_out}
         if chains := _chains(reading, depth, grower, walker, spared):
             return _answers(chains, walker)
     return Answers([])
+
+
+def _may_be_plain(node: Node, goal: str) -> bool:
+    return " " not in node.key and (node.name.islower() or node.name not in goal)
 
 
 def _chains(
@@ -81,15 +85,16 @@ def _chains(
     else:
         chains = joined(anchors, depth, grower, walker)
         for chain in chains[:BEAM]:
-            rest = [cue._replace(rank=WANTED) for cue in cues if _is_outer(cue, reading)]
+            rest = [cue._replace(rank=WANTED) for cue in cues if _is_outer(cue, cues, reading)]
             chains += grower.grow(chain, rest, depth - 1)
     return [judged for chain in chains if (judged := judge(chain, cues, reading.words))]
 
 
-def _is_outer(cue: Cue, reading: Reading) -> bool:
+def _is_outer(cue: Cue, cues: list[Cue], reading: Reading) -> bool:
     """Whether it may lead on from where the names meet: "Who manages whoever knows Go and SQL?"."""
     names = [at for at, word in enumerate(reading.words) if word == NAME]
-    return cue.part in ("relation", "wanted") and not names[0] < cue.at < names[-1]
+    leads = cue.part == "relation" or (cue.part == "wanted" and not is_subject(cue, cues))
+    return leads and not names[0] < cue.at < names[-1]
 
 
 def _needed(cue: Cue, reading: Reading) -> Cue:

@@ -9,6 +9,7 @@ from thence.pipeline.graph.sorts import is_person, node_class
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.questions.fields import fields_of, subject_terms
 from thence.pipeline.questions.sentences import Asked, is_plain_statement
+from thence.pipeline.questions.spelling import aligned
 from thence.pipeline.questions.topic import Topic
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text import sentences
@@ -78,7 +79,7 @@ def _statements(found: Sequence[Found], walker: Walker) -> Iterator[_Said]:
 
 
 def _names(said: _Said, walker: Walker) -> list[_Named]:
-    memory, text = said.memory, said.sentence
+    memory, text = said.memory, aligned(said.sentence)
     keys = [name_key(entity.name) for entity in (*memory.entities, *memory.mentions)]
     names = []
     for key, node in walker.nodes(keys).items():
@@ -104,7 +105,7 @@ def _may_be_someone(named: _Named) -> bool:
 
 
 def _is_referral(said: _Said, named: _Named) -> bool:
-    return bool(_REFERS.search(said.sentence[: named.at]))
+    return bool(_REFERS.search(aligned(said.sentence)[: named.at]))
 
 
 def _read_names(said: Sequence[_Said], walker: Walker) -> None:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from thence.pipeline.graph.walker import Walker
+from thence.pipeline.questions.spelling import aligned
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text.english import ORDINARY, STOP_WORDS
-from thence.pipeline.text.matching import occurrences, tidy
+from thence.pipeline.text.matching import occurrences
 from thence.pipeline.text.names import is_verb_form
 from thence.pipeline.text.normal import name_key
 
@@ -16,7 +17,7 @@ _NEXT_WORD = re.compile(r" (\w+)( ?\w)?")
 
 def named_in_part(goal: str, named: Sequence[Node], walker: Walker) -> list[Node]:
     """Entities that the goal calls by all but their last word, which gain that as a spelling."""
-    text = tidy(goal)
+    text = aligned(goal)
     taken = [span for node in named for key in node.spellings for span in occurrences(text, key)]
     facts = (fact for memory in walker.memories.values() for fact in memory.relations)
     longer: dict[str, set[str]] = defaultdict(set)

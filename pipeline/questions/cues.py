@@ -11,13 +11,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from thence.pipeline.questions.phrases import JOINS, NAME, NOT_NOW, Clause, Cue
+from thence.pipeline.questions.spelling import aligned
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text.english import (
     ADVERBS,
     PREPOSITIONS,
     STOP_WORDS,
 )
-from thence.pipeline.text.matching import occurrences, tidy
+from thence.pipeline.text.matching import occurrences
 
 _WORD = re.compile(r"['’]s\b|n['’]t\b|\w+(?:-\w+)*(?=n['’]t\b)|\w+(?:-\w+)*|,")
 _ADVERB = re.compile(r"(?!family|assembly|anomaly)[a-z]{3,}[a-oq-z]ly")
@@ -49,7 +50,8 @@ class Reading(NamedTuple):
 
 def read_question(goal: str, named: Sequence[Node]) -> Reading:
     spelled, places = _words(
-        _WHERE_TO_FIND.sub("is", _OPENING.sub("", tidy(goal)).partition(" in order to ")[0]), named
+        _WHERE_TO_FIND.sub("is", _OPENING.sub("", aligned(goal)).partition(" in order to ")[0]),
+        named,
     )
     words = [word.lower().replace("’", "'") for word in spelled]
     anchors = []

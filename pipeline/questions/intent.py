@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from thence.pipeline.evidence import Named
+from thence.pipeline.questions.spelling import aligned
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text.english import QUESTION_WORDS, STOP_WORDS
-from thence.pipeline.text.matching import occurrences, tidy
+from thence.pipeline.text.matching import occurrences
 from thence.pipeline.text.words import terms
 
 
@@ -33,7 +34,7 @@ _ADVICE = _pattern(
     r"|track record|delivers?|need|looking for|find|pick|choose"
 )
 _CHOICE = _pattern(
-    r"should|best(?! friends?)|better(?! half)|strongest|ideal|recommend|suggest|most|track record"
+    r"should|best(?! friends?)|better(?! half)|strongest|ideal|recommend|suggest|track record"
 )
 _SKILL = _pattern(
     r"knows?|knowledge\w*|expert\w*|experience\w*|specialis\w+|specializ\w+|skill\w*|familiar"
@@ -102,7 +103,7 @@ class Intent:
 
 
 def read_intent(goal: str, named: Sequence[Named]) -> Intent:
-    return _read(tidy(goal), tuple(key for each in named for key in each.spellings))
+    return _read(aligned(goal), tuple(key for each in named for key in each.spellings))
 
 
 @lru_cache(maxsize=128)

@@ -41,12 +41,12 @@ _FILLER = frozenset(
 _BEFORE_A_BARE_VERB = AUXILIARIES - COPULAS - {"has", "have", "had"}
 _MATE = re.compile(r"(?:team|band|crew|squad|ship|lab)-?mates?$")
 _FELLOWS = {
-    root("colleague"): "member",
-    root("coworker"): "employ",
-    root("classmate"): "study",
-    root("peer"): "supervise",
+    root("colleague"): ("member", "employ"),
+    root("coworker"): ("member", "employ"),
+    root("classmate"): ("study",),
+    root("peer"): ("supervise",),
 }
-"""Those who share a relation of this family with someone."""
+"""Those who share a relation of these families with someone."""
 
 
 class Cue(NamedTuple):
@@ -105,8 +105,9 @@ class Clause:
             self._is_noun(at, at + length, senses, determined or (after_verb and at < self._first))
         )
         senses = [sense for sense in senses if sense.noun == noun]
-        if family := _FELLOWS.get(root(word), "member" if _MATE.search(word) else None):
-            senses, repeat = [*senses, Sense(family, True, True, False)], "back"
+        if shared := _FELLOWS.get(root(word), ("member",) if _MATE.search(word) else ()):
+            senses = [*senses, *(Sense(family, True, True, False) for family in shared)]
+            repeat = "back"
         if at == 1 and self._word(0) == "whose" and not any(sense.first for sense in senses):
             senses = [*senses, Sense("own", True, False, True)]
         if self._word(at - 1) == "of" and self._word(at - 2) in _SORTS:

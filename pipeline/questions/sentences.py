@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from thence.pipeline.evidence import Named
 from thence.pipeline.questions.relations import SENSES, root
+from thence.pipeline.questions.spelling import aligned
 from thence.pipeline.questions.wording import bare_root
 from thence.pipeline.text.english import AUXILIARIES, STOP_WORDS
-from thence.pipeline.text.matching import occurrences, tidy
+from thence.pipeline.text.matching import occurrences
 from thence.pipeline.text.normal import predicate_key
 from thence.pipeline.text.words import terms
 from thence.schemas.memories import Memory
@@ -45,7 +46,7 @@ class Asked:
 
     @classmethod
     def of(cls, goal: str, named: Sequence[Named]) -> "Asked":
-        text = tidy(goal)
+        text = aligned(goal)
         names = {term for node in named for key in node.spellings for term in terms(key)}
         words = [
             word
@@ -84,11 +85,11 @@ class Asked:
         return bool(self.named and self.words) and self.words[0] in held
 
     def names_in(self, text: str) -> list[Named]:
-        return [node for node in self.named if _place(tidy(text), node) is not None]
+        return [node for node in self.named if _place(aligned(text), node) is not None]
 
     def is_reversed_in(self, sentence: str) -> bool:
         """Whether a name is on the other side of the verb: "Who pays Ana?", "Ana pays Bo"."""
-        sentence = tidy(sentence)
+        sentence = aligned(sentence)
         mine, theirs = self.held(self.text), self.held(sentence)
         for node in self.named:
             here, there = _place(self.text, node), _place(sentence, node)

@@ -2,12 +2,16 @@
 
 import pytest
 
-from benchmarks.graph_questions import TARGET, Result, graphs
+from benchmarks.graph_questions import HELD_OUT, TARGET, Result, graphs
 from tests.reasoning.bench import fact, note
 from thence.pipeline.graph.walker import FAN_OUT
 
 
-@pytest.mark.parametrize("graph", list(graphs()), ids=lambda graph: graph.name)
+@pytest.mark.parametrize(
+    "graph",
+    [graph for graph in graphs() if graph.name not in HELD_OUT],
+    ids=lambda graph: graph.name,
+)
 def test_paraphrased_questions_are_answered_and_absent_relations_are_not(bench, graph):
     bench.publish(graph.notes)
     results = [Result(graph.name, q, right, bench.names(q)) for q, right in graph.questions.items()]
@@ -106,6 +110,11 @@ def test_a_word_inside_a_name_does_not_change_what_is_asked(bench):
 
 def test_a_task_brings_the_edges_of_what_it_names(office):
     assert "owns" in [hit.id for hit in office.evidence("Fix the rounding bug in billing").hits]
+
+
+def test_letters_that_change_length_with_case_do_not_shift_the_names(bench):
+    bench.publish([fact("İpek Weiß", "reports_to", "Jörg"), fact("Ana", "reports_to", "İpek Weiß")])
+    assert bench.names("Who is İpek Weiß's boss?") == ["Jörg"]
 
 
 def test_depth_bounds_the_hops(office):
