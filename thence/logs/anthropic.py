@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from thence.logs.content import error_flag, tool_output, words_and_images
+from thence.logs.content import error_flag, token_usage, tool_output, words_and_images
 from thence.logs.conversation import Conversation, role_of
 from thence.logs.fields import Fields, Skip
 from thence.schemas.chat import MessageRole
 
 _OWN_BLOCKS = ("tool_use", "tool_result", "server_tool_use", "mcp_tool_use", "thinking")
-_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 def recognises(record: Fields, messages: list[Fields]) -> bool:
@@ -38,7 +37,7 @@ def read_message(message: Fields, conversation: Conversation, skip: Skip) -> Non
     rest = [block for block in blocks if not _is(block, "tool_use", "tool_result")]
     text, images = words_and_images(rest, skip)
     if calls or role == MessageRole.ASSISTANT:
-        conversation.assistant(text, calls, _usage(message.get("usage")))
+        conversation.assistant(text, calls, token_usage(message.get("usage")))
     elif role == MessageRole.SYSTEM:
         conversation.system(text)
     elif text.strip() or images:
@@ -52,10 +51,3 @@ def _blocks(message: Fields) -> list[Any]:
 
 def _is(block: Any, *types: str) -> bool:
     return isinstance(block, dict) and block.get("type") in types
-
-
-def _usage(usage: Any) -> Fields | None:
-    if not isinstance(usage, dict):
-        return None
-    read = sum(count for name in _INPUT_COUNTS if isinstance(count := usage.get(name), int))
-    return {"input_tokens": read, "output_tokens": usage.get("output_tokens")}

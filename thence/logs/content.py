@@ -11,6 +11,8 @@ from thence.schemas.values import as_text, to_json
 _DATA_URL = re.compile(r"data:([\w/.+-]+);base64,(.*)", re.DOTALL)
 _TEXT_TYPES = ("text", "input_text", "output_text", "refusal")
 _TYPE_CHARS = 40
+_STATUSES = {"error": True, "failed": True, "failure": True, "success": False}
+_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 def words_and_images(content: Any, skip: Skip) -> tuple[str, list[Fields]]:
@@ -39,11 +41,21 @@ def error_flag(fields: Fields) -> bool | None:
     """Whether a result says that it failed, or None if it does not say."""
     flag = first(fields, "is_error", "isError")
     if flag is None:  # LangChain marks its tool messages this way
-        return {"error": True, "success": False}.get(str(fields.get("status")))
+        return _STATUSES.get(str(fields.get("status")).strip().lower())
     word = str(flag).strip().lower().removesuffix(".0")
     if word not in ("true", "false", "1", "0"):
         raise InvalidInputError("is_error: must be true or false")
     return word in ("true", "1")
+
+
+def token_usage(usage: Any) -> Fields | None:
+    if not isinstance(usage, dict):
+        return None
+    read = sum(count for name in _INPUT_COUNTS if isinstance(count := usage.get(name), int))
+    return {
+        "input_tokens": read or usage.get("prompt_tokens"),
+        "output_tokens": first(usage, "output_tokens", "completion_tokens"),
+    }
 
 
 def _is_text(block: Fields) -> bool:

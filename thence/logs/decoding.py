@@ -56,7 +56,9 @@ def read_lines(stream: IO[bytes]) -> Iterator[str]:
             head = unzipped.read(4)
             raw = _Rewound(head, unzipped)
         if head in _OTHER_FILES:
-            raise InvalidInputError(f"it is {_OTHER_FILES[head]}; publish JSON, plain or gzipped")
+            raise InvalidInputError(
+                f"it is {_OTHER_FILES[head]}; Thence reads JSON, plain or gzipped"
+            )
         for line in io.TextIOWrapper(io.BufferedReader(raw), _encoding(head), "thence.mark"):
             yield line.lstrip("\ufeff")  # on any line, since files get concatenated
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:

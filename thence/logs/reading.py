@@ -18,6 +18,8 @@ from thence.schemas.parsing import EVENT_TYPES
 
 _WRAPPERS = ("events", "runs", "conversations", "records", "data", "items", "results")
 """Keys under which an export may hold its records."""
+_INHERITED = ("run_id", "agent_id", "actor")
+"""What a wrapper says of all the events in it."""
 _MAX_WRAPPING = 4
 _UNKNOWN = (
     f"not a format that Thence reads: expected an event whose `type` is one of "
@@ -80,7 +82,8 @@ class FileReader:
     def _value(self, value: Any, line: int, array: object, depth: int) -> _Found:
         shape = self._shape_of(value)
         if shape in ("message", "step"):
-            self.shape = shape
+            if shape == "message" or self._is_dump([value]):
+                self.shape = shape
             if self._loose and (self._loose.shape, self._loose.array) != (shape, array):
                 yield from self._close()
             self._loose = self._loose or _Loose(shape, line, array)
@@ -90,9 +93,7 @@ class FileReader:
             for item in items:
                 yield from self._value(item, line, inner, depth + 1)
         elif shape is None and self.shape != "event":
-            self.unrecognised += 1
-            wanted = self._options.format
-            self._fail(line, f"not in the {wanted} format" if wanted else _UNKNOWN)
+            self._unknown(line)
         else:
             yield from self._close()
             self.shape = shape or "event"
@@ -102,11 +103,14 @@ class FileReader:
         if not isinstance(value, dict):
             return None
         fields = an_object(value, "a record")
+        steps = fields.get("steps")
+        # The Responses API gives its messages the type that Thence's own have.
+        in_chat = self.shape == "message" and chats.is_message(fields)
         shapes = {
-            "event": native.recognises(fields),
+            "event": native.recognises(fields) and not in_chat,
             "trace": otlp.recognises(fields),
             "chat": isinstance(first(fields, *chats.LIST_KEYS), list),
-            "result": isinstance(fields.get("steps"), list),
+            "result": isinstance(steps, list) and self._is_dump(steps),
             # Among events, one that lacks its type is a mistake and no log of another kind.
             "message": self.shape != "event" and chats.is_message(fields),
             "step": self.shape != "event" and smolagents.kind_of(fields) is not None,
@@ -114,14 +118,25 @@ class FileReader:
         allowed = _SHAPES[self._options.format] if self._options.format else shapes
         return next((shape for shape in allowed if shapes[shape]), None)
 
+    def _is_dump(self, steps: list[Any]) -> bool:
+        if self._options.format == Format.SMOLAGENTS or not steps:
+            return True
+        return smolagents.is_dump(steps) and not _are_events(steps)
+
     def _close(self) -> _Found:
         loose, self._loose = self._loose, None
-        if loose is not None and loose.array in self._broken:
+        if loose is None:
+            return
+        if loose.array in self._broken:
             # Part of a run would count again, under other ids, once the file was mended.
             self._report.skip("the rest of a run that has a broken record")
-        elif loose is not None:
-            shape, key = ("chat", "messages") if loose.shape == "message" else ("result", "steps")
-            yield from self._whole(shape, {key: loose.items}, loose.line)
+        elif loose.shape == "message":
+            for record in chats.as_records(loose.items):
+                yield from self._whole("chat", record, loose.line)
+        elif self._is_dump(loose.items):
+            yield from self._whole("result", {"steps": loose.items}, loose.line)
+        else:
+            self._unknown(loose.line)
 
     def _whole(self, shape: str, value: Any, line: int) -> _Found:
         try:
@@ -163,6 +178,11 @@ class FileReader:
                     update={key: self._ids.qualified(str(name)) for key, name in names.items()}
                 )
 
+    def _unknown(self, line: int) -> None:
+        self.unrecognised += 1
+        wanted = self._options.format
+        self._fail(line, f"not in the {wanted} format" if wanted else _UNKNOWN)
+
     def _fail(self, line: int, message: str) -> None:
         self._report.fail(Problem(self._name, line, message))
 
@@ -177,7 +197,20 @@ _SHAPES = {
 
 
 def _wrapped(value: Any) -> list[Any] | None:
+    shared = {}
     if isinstance(value, dict) and "type" not in value:
-        value = first(value, *_WRAPPERS)
-    is_records = isinstance(value, list) and all(isinstance(item, dict | list) for item in value)
-    return value if is_records else None
+        shared = {key: value[key] for key in _INHERITED if value.get(key) is not None}
+        if _are_events(value.get("steps")):  # as `thence replay --json` prints a run
+            outcome = [value.get("outcome")]
+            value = value["steps"] + (outcome if _are_events(outcome) else [])
+        else:
+            value = first(value, *_WRAPPERS)
+    if not isinstance(value, list) or not all(isinstance(item, dict | list) for item in value):
+        return None
+    return [shared | an_object(v, "an event") if _are_events([v]) else v for v in value]
+
+
+def _are_events(items: Any) -> bool:
+    if not isinstance(items, list) or not items:
+        return False
+    return all(isinstance(item, dict) and native.recognises(item) for item in items)

@@ -19,6 +19,7 @@ INTERPRETER = "python_interpreter"
 
 _MARKS = {"step_number": "action", "plan": "planning", "task": "task"}
 _MARKS |= {"system_prompt": "system_prompt", "output": "final_answer"}
+_OWN_KEYS = ("step_number", "task_images", "model_input_messages", "model_output_message")
 
 
 def kind_of(step: Fields) -> str | None:
@@ -26,6 +27,11 @@ def kind_of(step: Fields) -> str | None:
     if "type" in step:
         return None
     return next((kind for key, kind in _MARKS.items() if key in step), None)
+
+
+def is_dump(steps: list[Any]) -> bool:
+    """Much other JSON has a `task`, a `plan` or an `output`, so those alone prove nothing."""
+    return any(isinstance(step, dict) and key in step for step in steps for key in _OWN_KEYS)
 
 
 def read_runs(record: Fields, items: Any, skip: Skip) -> Iterator[Draft]:

@@ -7,11 +7,16 @@ from thence.logs.fields import Fields, first
 from thence.schemas.chat import ChatMessage, MessageRole
 from thence.schemas.values import as_text, to_json
 
+_OLDER_PREFIXES = {"input": "gen_ai.prompt.", "output": "gen_ai.completion."}
+"""Where instrumentation put messages before the convention had a place for them."""
+
 
 def read_messages(attributes: Fields, side: str) -> list[ChatMessage]:
     """The `input` or the `output` messages."""
     if (listed := attributes.get(f"gen_ai.{side}.messages")) is not None:
         messages = [_gen_ai(message) for message in _objects(listed)]
+    elif older := [m for m in _numbered(attributes, _OLDER_PREFIXES[side]) if "content" in m]:
+        messages = [_message(m.get("role"), [_text(m["content"])], [], None) for m in older]
     else:
         numbered = _numbered(attributes, f"llm.{side}_messages.")
         messages = [_open_inference(message) for message in numbered]
