@@ -117,6 +117,20 @@ def test_an_export_restores_into_another_namespace(thence, client, tmp_path, sav
     assert "Odile owns the ledger" in thence("why", "n1", "-n", copy).out
 
 
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"PK\3\4..", "zip archive"), (gzip.compress(b"\n")[:-6], "cut short")]
+)
+def test_a_file_that_is_no_export_is_refused_with_the_cause(thence, tmp_path, content, cause):
+    (tmp_path / "backup").write_bytes(content)
+    result = thence("restore", tmp_path / "backup")
+    assert (result.code, cause in result.err) == (2, True)
+
+
+def test_down_says_in_json_that_nothing_was_running(offline, monkeypatch, tmp_path):
+    monkeypatch.setenv("THENCE_HOME", str(tmp_path))
+    assert json.loads(offline("down", "--json").out) == {"stopped": False}
+
+
 def test_erasing_a_namespace_needs_confirming(thence):
     assert thence("forget", "--all").code == 2
     assert thence("why", "n1").code == 0

@@ -78,6 +78,8 @@ def test_an_export_restores_elsewhere_and_erasing_takes_no_selector(http, here):
     packed = gzip.compress(http.get(f"{here}/export").content)
     restored = http.post(f"{there}/restore", content=packed, headers={"Content-Encoding": "gzip"})
     assert restored.json()["records"] >= 2
+    marked = b"\xef\xbb\xbf" + gzip.decompress(packed)
+    assert http.post(f"{there}/restore", content=marked).json() == restored.json()
 
     assert http.post(f"{here}/erase", json={"id": "owner"}).status_code == 422
     assert http.post(f"{here}/erase?id=owner").status_code == 422

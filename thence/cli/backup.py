@@ -1,13 +1,9 @@
 """Commands that move or rebuild data: `export`, `restore` and `reindex`."""
 
-import gzip
-import io
 import os
 import sys
 import tempfile
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -15,10 +11,8 @@ import typer
 
 from thence.cli.options import AsJson, Namespace, open_client
 from thence.cli.output import count, note, print_json, progress, say
+from thence.logs.decoding import read_lines
 from thence.schemas.errors import InvalidInputError
-
-_GZIP = b"\x1f\x8b"
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")  # what a PowerShell redirection writes
 
 
 def export(
@@ -95,13 +89,8 @@ def _save(lines: Iterable[str], path: Path) -> int:
 
 
 def _read(name: str) -> Iterator[str]:
-    with ExitStack() as opened:
-        source = opened.enter_context(open(0 if name == "-" else name, "rb", closefd=name != "-"))
-        stream: io.BufferedReader | gzip.GzipFile = source
+    with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
         try:
-            if source.peek(2).startswith(_GZIP):
-                stream = opened.enter_context(gzip.GzipFile(fileobj=source))
-            encoding = "utf-16" if stream.peek(2).startswith(_UTF16_MARKS) else "utf-8-sig"
-            yield from io.TextIOWrapper(stream, encoding)
-        except (UnicodeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+            yield from read_lines(file)
+        except InvalidInputError as error:
             raise InvalidInputError(f"{name} is not an export, or is damaged: {error}") from None

@@ -95,4 +95,4 @@ def _print(report: "Report", as_json: bool) -> None:
     for reason, times in report.skipped.items():
         say(f"Skipped {reason}" + (f" ({times:,} times)" if times > 1 else ""))
     if report.error_count:
-        say(f"{count(report.error_count, 'error')}: what they name was not published.")
+        say(f"{count(report.error_count, 'error')}: what an error names was not published.")

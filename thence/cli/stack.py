@@ -52,14 +52,17 @@ def up(
             attend(stack)
 
 
-def down() -> None:
+def down(as_json: AsJson = False) -> None:
     """Stop the local stack. Its data stays."""
     from thence.pipeline.settings import Settings
     from thence.workers import local
 
     settings = Settings.load()
     stopped = local.stop(settings)
-    say("Stopped." if stopped else f"No stack is running in {settings.home}.")
+    if as_json:
+        print_json({"stopped": stopped})
+    else:
+        say("Stopped." if stopped else f"No stack is running in {settings.home}.")
 
 
 def worker(

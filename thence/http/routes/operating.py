@@ -1,5 +1,6 @@
 """Looking after one namespace."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
@@ -70,6 +71,8 @@ async def restore(request: Request, client: Writer, service: Serving) -> Restore
         async for piece in bodies.pieces(request, RESTORE_BYTES):
             file.write(piece)
         file.seek(0)
+        if file.read(len(BOM_UTF8)) != BOM_UTF8:
+            file.seek(0)
         lines = iter(partial(file.readline, limits.BATCH_BYTES), b"")
         return Restored(records=await service.lanes.waiting.run(client.restore, lines))
 
