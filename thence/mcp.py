@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime
 from functools import wraps
 from importlib.metadata import version
 from inspect import getdoc
@@ -14,6 +13,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from thence.client import Client
+from thence.schemas.base import Time
 from thence.schemas.errors import ThenceError, TimedOutError
 from thence.schemas.events import Relation
 from thence.schemas.memories import Explanation, Memory
@@ -41,7 +41,7 @@ _REMOVES = ToolAnnotations(
 _P = ParamSpec("_P")
 Reply = dict[str, Any]
 _AsOf = Annotated[
-    datetime | None, Field(description="Use only what held at this time (ISO 8601). Default: now.")
+    Time | None, Field(description="Use only what held at this time (ISO 8601). Default: now.")
 ]
 
 
@@ -67,7 +67,7 @@ class Tools:
             list[str] | None, Field(description="Ids of memories that this one corrects.")
         ] = None,
         expires_at: Annotated[
-            datetime | None, Field(description="When it stops being true (ISO 8601).")
+            Time | None, Field(description="When it stops being true (ISO 8601).")
         ] = None,
     ) -> Reply:
         """Store a fact, preference or decision for later conversations, and return its id.
@@ -138,7 +138,7 @@ class Tools:
 
         Returns success rates from recorded runs, the commonest errors, and lessons learnt.
         """
-        stats = self._client.tool_stats(tool, limit=_TOOLS_SHOWN)
+        stats = self._client.tool_stats(tool or None, limit=_TOOLS_SHOWN)
         reply: Reply = {"tools": [each.model_dump(exclude_none=True) for each in stats]}
         if not stats:
             known = [each.tool for each in self._client.tool_stats(limit=5 * _TOOLS_SHOWN)]
@@ -160,7 +160,10 @@ class Tools:
         Give exactly one argument. Use it when asked to forget something, or for what was never
         true. It cannot be undone, so find the id with `search` first.
         """
-        removal = self._client.forget(id, run_id=run_id, entity=entity, timeout=WAIT_SECONDS)
+        # Models often send an empty text for an argument that they mean to leave out.
+        removal = self._client.forget(
+            id or None, run_id=run_id or None, entity=entity or None, timeout=WAIT_SECONDS
+        )
         return {"removed": removal.model_dump()}
 
     def _caught_up(self) -> bool:

@@ -53,10 +53,12 @@ def test_a_model_can_remember_ask_explain_and_forget(stack, client):
         assert advice["tools"][0]["failures"] == 3
         assert "is held" in advice["advice"]
         assert (await call("tool_advice", tool="deplyo"))["known_tools"] == ["deploy"]
+        assert (await call("tool_advice", tool=""))["tools"] == advice["tools"]
 
-        assert "exactly one" in await refusal("forget")
+        assert "YYYY-MM-DD" in await refusal("remember", content="Bo leads", expires_at="2031")
+        assert "exactly one" in await refusal("forget", entity="")
         assert "no memory" in await refusal("explain", id="made-up")
-        assert (await call("forget", id=team))["removed"]["events"] == 1
+        assert (await call("forget", id=team, run_id=""))["removed"]["events"] == 1
         assert "Payments" not in (await call("ask", question=QUESTION["goal"]))["answer"]
 
     talk(stack.env, client.namespace, conversation)
