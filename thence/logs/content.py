@@ -3,10 +3,9 @@
 import re
 from typing import Any
 
-from thence.logs.fields import Fields, Skip, first
+from thence.logs.fields import Fields, Skip, first, text_of
 from thence.schemas.chat import with_images
 from thence.schemas.errors import InvalidInputError
-from thence.schemas.values import as_text, to_json
 
 _DATA_URL = re.compile(r"data:([\w/.+-]+);base64,(.*)", re.DOTALL)
 _TEXT_TYPES = ("text", "input_text", "output_text", "refusal")
@@ -19,9 +18,9 @@ def words_and_images(content: Any, skip: Skip) -> tuple[str, list[Fields]]:
     words, images = [], []
     for block in content if isinstance(content, list) else [content]:
         if not isinstance(block, dict):
-            words.append(as_text(to_json(block)))
+            words.append(text_of(block))
         elif _is_text(block):
-            words.append(as_text(to_json(first(block, "text", "refusal"))))
+            words.append(text_of(first(block, "text", "refusal")))
         elif image := _image(block):
             images.append(image)
         else:

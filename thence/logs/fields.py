@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from thence.schemas.base import Model
 from thence.schemas.errors import InvalidInputError
+from thence.schemas.values import as_text, to_json
 
 Fields = dict[str, Any]
 Skip = Callable[[str], None]
@@ -21,6 +22,11 @@ _KEY_CHARS = 60
 def first(fields: Mapping[str, Any], *names: str) -> Any:
     """The value of the first of `names` that has one."""
     return next((fields[name] for name in names if fields.get(name) not in (None, "")), None)
+
+
+def text_of(value: Any) -> str:
+    """A text as it is, nothing for a null, and anything else as JSON."""
+    return as_text(to_json(value))
 
 
 def an_object(value: Any, what: str) -> Fields:

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from thence.logs.fields import Fields, an_object, first, objects
+from thence.logs.fields import Fields, an_object, first, objects, text_of
 from thence.logs.span_messages import documents, read_messages
 from thence.logs.spans import Span, get, read_attributes, read_span
 from thence.schemas.chat import MessageRole, parse_arguments
 from thence.schemas.errors import InvalidInputError
 from thence.schemas.events import Event
 from thence.schemas.parsing import parse_event
-from thence.schemas.values import as_text, to_json
+from thence.schemas.values import as_text
 
 _OPERATIONS = {
     "execute_tool": "TOOL",
@@ -53,7 +53,7 @@ def read_request(request: Any) -> list[Resource]:
 
 def _read_resource(entry: Fields) -> Resource:
     shared = read_attributes(an_object(entry.get("resource", {}), "resource"))
-    resource = Resource(_text(shared.get("thence.namespace")) or None)
+    resource = Resource(text_of(shared.get("thence.namespace")) or None)
     scopes = get(entry, "scopeSpans") or get(entry, "instrumentationLibrarySpans")
     for scope in objects(scopes, "scopeSpans"):
         for span in objects(scope.get("spans"), "spans"):
@@ -130,15 +130,15 @@ def _model(span: Span) -> list[Fields]:
     return _action(
         span,
         model_input_messages=read_messages(given, "input") or None,
-        model_output="\n".join(filter(None, said)) or _text(given.get("output.value")) or None,
+        model_output="\n".join(filter(None, said)) or text_of(given.get("output.value")) or None,
         token_usage=usage if any(usage.values()) else None,
         error=span.error and {"type": "AgentGenerationError", "message": span.error},
     )
 
 
 def _retrieval(span: Span) -> list[Fields]:
-    query = _text(first(span.attributes, "input.value", "gen_ai.retrieval.query.text"))
-    found = "\n\n".join(documents(span.attributes)) or _text(span.attributes.get("output.value"))
+    query = text_of(first(span.attributes, "input.value", "gen_ai.retrieval.query.text"))
+    found = "\n\n".join(documents(span.attributes)) or text_of(span.attributes.get("output.value"))
     return _action(span, model_output=f"Retrieves: {query}", observations=found, error=span.error)
 
 
@@ -162,17 +162,13 @@ def _task(value: Any) -> str:
     arguments = parse_arguments(value)
     if isinstance(arguments, dict):
         task = first(arguments, "task", "input", "query", "question", "prompt")
-        return task if isinstance(task, str) else _text(value)
-    return _text(value)
+        return task if isinstance(task, str) else text_of(value)
+    return text_of(value)
 
 
 def _chain(span: Span) -> list[Fields]:
     """Inner links only pass along what the model and tool spans show."""
     return _agent(span) if span.is_root else []
-
-
-def _text(value: Any) -> str:
-    return as_text(to_json(value))
 
 
 _READERS: dict[str, Callable[[Span], list[Fields]]] = {

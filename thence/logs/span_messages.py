@@ -3,9 +3,8 @@
 import json
 from typing import Any
 
-from thence.logs.fields import Fields, first
+from thence.logs.fields import Fields, first, text_of
 from thence.schemas.chat import ChatMessage, MessageRole
-from thence.schemas.values import as_text, to_json
 
 _OLDER_PREFIXES = {"input": "gen_ai.prompt.", "output": "gen_ai.completion."}
 """Where instrumentation put messages before the convention had a place for them."""
@@ -16,7 +15,7 @@ def read_messages(attributes: Fields, side: str) -> list[ChatMessage]:
     if (listed := attributes.get(f"gen_ai.{side}.messages")) is not None:
         messages = [_gen_ai(message) for message in _objects(listed)]
     elif older := [m for m in _numbered(attributes, _OLDER_PREFIXES[side]) if "content" in m]:
-        messages = [_message(m.get("role"), [_text(m["content"])], [], None) for m in older]
+        messages = [_message(m.get("role"), [text_of(m["content"])], [], None) for m in older]
     else:
         numbered = _numbered(attributes, f"llm.{side}_messages.")
         messages = [_open_inference(message) for message in numbered]
@@ -28,7 +27,7 @@ def read_messages(attributes: Fields, side: str) -> list[ChatMessage]:
 def documents(attributes: Fields) -> list[str]:
     """What a retriever found."""
     found = _numbered(attributes, "retrieval.documents.")
-    return [_text(document.get("document.content")) for document in found]
+    return [text_of(document.get("document.content")) for document in found]
 
 
 def _gen_ai(message: Fields) -> ChatMessage:
@@ -38,9 +37,9 @@ def _gen_ai(message: Fields) -> ChatMessage:
             calls.append(_call(part.get("id"), part.get("name"), part.get("arguments")))
         elif part.get("type") == "tool_call_response":
             answers = part.get("id")
-            words.append(_text(first(part, "response", "result")))
+            words.append(text_of(first(part, "response", "result")))
         elif part.get("type", "text") == "text":
-            words.append(_text(first(part, "content", "text")))
+            words.append(text_of(first(part, "content", "text")))
     return _message(message.get("role"), words, calls, answers)
 
 
@@ -54,7 +53,7 @@ def _open_inference(fields: Fields) -> ChatMessage:
         for call in _numbered(fields, "message.tool_calls.")
     ]
     role, answers = fields.get("message.role"), fields.get("message.tool_call_id")
-    return _message(role, list(map(_text, words)), calls, answers)
+    return _message(role, list(map(text_of, words)), calls, answers)
 
 
 def _call(call_id: Any, name: Any, arguments: Any) -> Fields:
@@ -91,7 +90,3 @@ def _numbered(attributes: Fields, prefix: str) -> list[Fields]:
             number, _, key = name.removeprefix(prefix).partition(".")
             items.setdefault(number, {})[key] = value
     return [items[number] for number in sorted(items, key=lambda number: (len(number), number))]
-
-
-def _text(value: Any) -> str:
-    return as_text(to_json(value))
