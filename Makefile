@@ -28,7 +28,7 @@ demo: install
 	@$(BIN)/thence demo
 
 test: install
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

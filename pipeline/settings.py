@@ -14,6 +14,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="THENCE_",
         env_file=".env",
+        env_file_encoding="utf-8-sig",
         env_ignore_empty=True,
         extra="ignore",
         frozen=True,
@@ -79,6 +80,8 @@ class Settings(BaseSettings):
         """The settings in force, or an error that names the bad variable."""
         try:
             return cls()
+        except UnicodeDecodeError:
+            raise InvalidInputError("the .env file is not UTF-8 text; save it as UTF-8") from None
         except ValidationError as error:
             problems = (f"THENCE_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
             raise InvalidInputError(f"invalid setting: {'; '.join(problems)}") from None

@@ -5,6 +5,7 @@ from itertools import groupby, islice
 from typing import Any
 
 import orjson
+from pydantic import field_validator
 
 from thence.pipeline import keeping
 from thence.pipeline.operations import apply_backlog
@@ -20,6 +21,7 @@ from thence.pipeline.withdrawal.settling import settle, settled_changes
 from thence.schemas.base import Model, Name, now, to_micros
 from thence.schemas.errors import InvalidInputError, UnavailableError
 from thence.schemas.memories import Memory
+from thence.schemas.parsing import parse_event
 from thence.schemas.queries import ReasoningQuery
 from thence.schemas.reports import DeadLetter
 from thence.schemas.values import JsonObject
@@ -31,6 +33,13 @@ class _Event(Model):
     ledger: Entry
     memories: list[Memory]
     step: JsonObject | None
+
+    @field_validator("step")
+    @classmethod
+    def _is_an_event(cls, step: dict[str, Any] | None) -> dict[str, Any] | None:
+        if step is not None:
+            parse_event(step)
+        return step
 
 
 class _Forgotten(Model):
@@ -86,6 +95,7 @@ def restore(store: Store, lines: Iterable[str | bytes]) -> int:
         while batch := [value for _, value in islice(group, size)]:
             _RESTORERS[kind][1](store, batch)
             count += len(batch)
+    settle(store)
     return count
 
 

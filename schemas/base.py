@@ -43,7 +43,7 @@ class Model(BaseModel):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            raise InvalidInputError.from_validation(error, cls.__name__) from None
+            raise InvalidInputError.from_validation(error, cls.__name__.lstrip("_")) from None
 
     def compact(self) -> str:
         """JSON without the fields that hold their defaults."""

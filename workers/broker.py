@@ -13,7 +13,7 @@ PUBLISH_TASK = "thence.publish"
 """The only message that carries work of its own. The sweep replaces any other that is lost."""
 
 
-class _QoS(kombu_redis.QoS):  # type: ignore[misc]
+class _QoS(kombu_redis.QoS):
     """Frees a message's slot even if Redis cannot be told.
 
     kombu frees it only after Redis has taken the acknowledgement. If Redis dies while every thread
@@ -38,11 +38,11 @@ def _carries_work(message: Any) -> bool:
     return message is not None and message.headers.get("task") == PUBLISH_TASK
 
 
-class _Channel(kombu_redis.Channel):  # type: ignore[misc]
+class _Channel(kombu_redis.Channel):
     QoS = _QoS
 
 
-class Transport(kombu_redis.Transport):  # type: ignore[misc]
+class Transport(kombu_redis.Transport):
     Channel = _Channel
 
 

@@ -1,10 +1,12 @@
 """The Celery tasks. Each claims some stored work, calls the pipeline, and records the result."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 import structlog
 from celery import Celery
@@ -25,13 +27,16 @@ TURN_SECONDS = 0.5
 _LEASE_SECONDS = 6
 
 log = structlog.get_logger()
+_applying: WeakValueDictionary[str, AbstractContextManager[object]] = WeakValueDictionary()
 
 # Modules are imported inside the tasks, so that a worker loads only what its own queues need.
 
 
 def ingest(process: Process, namespace: str) -> None:
     def step(store: Store) -> bool:
-        applied = apply_next(store)
+        # Threads would gain nothing here, and in turn they apply events in the order published.
+        with _applying.setdefault(namespace, threading.Lock()):
+            applied = apply_next(store)
         settle(store, TURN_SECONDS)
         return bool(applied) or scrub_next(store)
 

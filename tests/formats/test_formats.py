@@ -110,6 +110,10 @@ def test_restoring_an_older_export_does_not_bring_back_what_was_forgotten(direct
         (lambda lines: lines[1:], "line 1: this is not a Thence export"),
         (lambda lines: [*lines[:2], "{oops", *lines[2:]], "line 3: not JSON"),
         (lambda lines: [lines[0], '{"record": "event", "step": null}'], "line 2: .*ledger"),
+        (
+            lambda lines: [x.replace('true,"type"', '"n/a","type"') for x in lines],
+            "step: ",
+        ),
     ],
 )
 def test_a_damaged_export_is_reported_with_its_line(direct, change, message):
