@@ -22,14 +22,14 @@ class _QoS(kombu_redis.QoS):
 
     def append(self, message: Any, delivery_tag: str) -> None:
         if _carries_work(message):
-            super().append(message, delivery_tag)
+            kombu_redis.QoS.append(self, message, delivery_tag)
         else:  # keeping a copy of a prompt would cost two more writes to disk
             virtual.QoS.append(self, message, delivery_tag)
 
     def ack(self, delivery_tag: str) -> None:
         try:
             if _carries_work(self._delivered.get(delivery_tag)):
-                super().ack(delivery_tag)
+                kombu_redis.QoS.ack(self, delivery_tag)
         finally:
             virtual.QoS.ack(self, delivery_tag)
 

@@ -44,9 +44,11 @@ def ingest(process: Process, namespace: str) -> None:
 
 
 def embed(process: Process, namespace: str) -> None:
-    from thence.pipeline.indexing.feeding import index_next
+    from thence.pipeline.indexing.feeding import index_next, should_give_way
 
     def step(store: Store) -> bool:
+        if should_give_way(store):
+            return False  # ingest prompts again with its next batch
         return bool(index_next(store, process.embedder, process.write_index, process.renewing))
 
     _take_a_turn(process, namespace, prompts.EMBED, step)

@@ -7,8 +7,10 @@ from functools import partial
 import orjson
 import structlog
 
+from thence.pipeline.health import backlog
 from thence.pipeline.index.embedder import Embedder
 from thence.pipeline.index.points import IndexWrite, build_write
+from thence.pipeline.ingest.applying import BATCH
 from thence.pipeline.store import Store
 from thence.pipeline.store.backlogs import INDEX_BATCH, Item
 from thence.pipeline.store.change import chunks
@@ -17,6 +19,8 @@ from thence.schemas.memories import Memory
 ENTRIES = 4
 """Entries taken at once. Writes stay small, so the index is never long kept from its readers."""
 _MEMORIES = ENTRIES * INDEX_BATCH
+GIVE_WAY_SECONDS = 5
+"""The longest that indexing waits for ingest, so that a steady flood does not stop it."""
 
 log = structlog.get_logger()
 
@@ -45,6 +49,13 @@ def index_next(
     store.unindexed.finish(change, items)
     change.commit()
     return len(items)
+
+
+def should_give_way(store: Store) -> bool:
+    """During a burst, counting goes first. It is the quicker, and publishers wait only on it."""
+    if store.redis.xlen(store.keys.events) <= BATCH:
+        return False
+    return backlog(store).oldest_index_seconds < GIVE_WAY_SECONDS
 
 
 def _claim(store: Store) -> tuple[list[Item], list[str]]:

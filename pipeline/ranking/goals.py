@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 from thence.pipeline.index.keywords import query_keywords, term_id
 from thence.pipeline.ranking import weights
@@ -94,7 +93,7 @@ class Goal:
     def _subject(self, memory: Memory) -> float:
         if not self.speakers:
             return 0.0
-        if memory.speaker and _cached_key(memory.speaker) in self.speakers:
+        if memory.speaker and name_key(memory.speaker) in self.speakers:
             return 1.0 if _FIRST_PERSON.search(memory.content) else weights.IMPERSONAL
         if any(name_key(entity.name) in self.speakers for entity in memory.entities):
             return 1.0
@@ -120,9 +119,6 @@ class Goal:
                 if before and all(term_id(word) not in self.keywords for word in before):
                     return True
         return False
-
-
-_cached_key = lru_cache(maxsize=256)(name_key)
 
 
 def _keys(nodes: Iterable[Node]) -> frozenset[str]:
