@@ -6,6 +6,7 @@ import socket
 import warnings
 from collections.abc import Sequence
 from datetime import timedelta
+from importlib import import_module
 from typing import Any
 
 from celery import signals
@@ -21,6 +22,7 @@ from thence.workers import tasks
 from thence.workers.app import make_app
 from thence.workers.process import Process
 
+_STAGE_QUEUES = {"index", "reason", "model"}
 _BULK_QUEUES = {"embed", "reflect"}
 _BULK_NICENESS = 5
 """Where cores are short, a bulk import gives way to publishing and to questions."""
@@ -52,6 +54,8 @@ def run_worker(queues: Sequence[str], concurrency: int) -> None:
         without_mingle=True,
         without_heartbeat=True,
     )
+    if _STAGE_QUEUES.intersection(served):
+        import_module("thence.pipeline.jobs.stages")  # now, rather than on the first question
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
