@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import get_args
 
-from thence.pipeline.context import Resources
+from thence.pipeline.resources import Resources
 from thence.pipeline.search import search
 from thence.pipeline.store import Store
 from thence.schemas.events import MemoryType

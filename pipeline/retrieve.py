@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from thence.pipeline.context import Resources
 from thence.pipeline.evidence import Aim, Evidence, Found, Named
 from thence.pipeline.outcomes.tools import MOST_TOOLS, spoken, tools_named
 from thence.pipeline.questions.intent import Intent, read_intent
 from thence.pipeline.ranking import bears_on_goal, find_memories, named_entities
+from thence.pipeline.resources import Resources
 from thence.pipeline.text import terms
 from thence.schemas.queries import ReasoningQuery
 

@@ -1,7 +1,7 @@
 """`search`: the first four stages in one process, with no job. The asker has settled."""
 
-from thence.pipeline.context import Resources
 from thence.pipeline.filter import apply_filters
+from thence.pipeline.resources import Resources
 from thence.pipeline.retrieve import retrieve
 from thence.pipeline.score import score
 from thence.pipeline.traverse import traverse

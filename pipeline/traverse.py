@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 
 from thence.pipeline.admission import Admission
-from thence.pipeline.context import Resources
 from thence.pipeline.evidence import Evidence, Found
 from thence.pipeline.graph.lookup import look_up
 from thence.pipeline.graph.nearby import connections, on_topic, spread
@@ -17,6 +16,7 @@ from thence.pipeline.questions.sentences import Asked
 from thence.pipeline.questions.topic import Topic
 from thence.pipeline.questions.wording import read_predicate
 from thence.pipeline.ranking import bears_on_goal, follow_links
+from thence.pipeline.resources import Resources
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text.normal import name_key
 from thence.schemas.events import UNTYPED

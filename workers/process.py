@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import structlog
 
 from thence.pipeline import health
-from thence.pipeline.context import Resources
 from thence.pipeline.indexing.asking import ask_index
 from thence.pipeline.queues import Queue
+from thence.pipeline.resources import Resources
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store, keys
 from thence.pipeline.store.connection import connect, redis_url, wait_until_up

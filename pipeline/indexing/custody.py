@@ -5,11 +5,11 @@ import threading
 
 import structlog
 
-from thence.pipeline.context import Resources
 from thence.pipeline.index import Index
 from thence.pipeline.index.embedder import Embedder
 from thence.pipeline.index.points import IndexWrite, build_write
 from thence.pipeline.indexing.stamp import Stamp
+from thence.pipeline.resources import Resources
 from thence.pipeline.store import Store, keys
 from thence.pipeline.store.change import chunks
 from thence.pipeline.store.connection import Redis

@@ -7,7 +7,6 @@ from typing import Any
 
 import structlog
 
-from thence.pipeline.context import Resources
 from thence.pipeline.evidence import Evidence
 from thence.pipeline.filter import apply_filters
 from thence.pipeline.infer import RetryLaterError, infer
@@ -17,6 +16,7 @@ from thence.pipeline.jobs.reuse import reuse
 from thence.pipeline.proposals import Inference
 from thence.pipeline.queues import Queue
 from thence.pipeline.reasoners import EvidenceReasoner
+from thence.pipeline.resources import Resources
 from thence.pipeline.retrieve import retrieve
 from thence.pipeline.score import score
 from thence.pipeline.settings import Settings

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from thence.pipeline.context import Resources
 from thence.pipeline.index import payload
 from thence.pipeline.index.keywords import Keywords, query_keywords
 from thence.pipeline.index.probes import Match, OneOf, Probe, Scope
 from thence.pipeline.questions.topic import LEAST_COSINE, Topic
+from thence.pipeline.resources import Resources
 from thence.pipeline.store import Store
 from thence.schemas.queries import ReasoningConstraints
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from thence.pipeline.context import Resources
 from thence.pipeline.evidence import Found
 from thence.pipeline.index import payload
 from thence.pipeline.index.probes import Match, OneOf, Probe, Scope
 from thence.pipeline.ranking import weights
 from thence.pipeline.ranking.goals import Goal
+from thence.pipeline.resources import Resources
 from thence.pipeline.text.passages import heading
 from thence.pipeline.text.subjects import subjects
 from thence.pipeline.text.words import is_mostly_latin

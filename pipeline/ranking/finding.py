@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from thence.pipeline.context import Resources
 from thence.pipeline.evidence import Found
 from thence.pipeline.index import payload
 from thence.pipeline.index.keywords import query_keywords
@@ -10,6 +9,7 @@ from thence.pipeline.index.probes import Between, OneOf, Probe, Scope
 from thence.pipeline.ranking import weights
 from thence.pipeline.ranking.candidates import Candidates
 from thence.pipeline.ranking.goals import Goal
+from thence.pipeline.resources import Resources
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text.words import terms
 from thence.schemas.base import to_micros

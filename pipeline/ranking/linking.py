@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from thence.pipeline.context import Resources
 from thence.pipeline.evidence import Found
 from thence.pipeline.index import payload
 from thence.pipeline.index.keywords import query_keywords
@@ -12,6 +11,7 @@ from thence.pipeline.ranking.candidates import Candidates
 from thence.pipeline.ranking.goals import Goal
 from thence.pipeline.ranking.scoring import bears_on_goal, leads
 from thence.pipeline.ranking.ties import Source, choose_sources, pulls
+from thence.pipeline.resources import Resources
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text.words import terms
 from thence.schemas.queries import ReasoningQuery

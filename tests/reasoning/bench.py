@@ -1,6 +1,5 @@
 """The six stages in one process, with no workers: a namespace to publish to and ask."""
 
-from thence.pipeline.context import Resources
 from thence.pipeline.evidence import Evidence
 from thence.pipeline.filter import apply_filters
 from thence.pipeline.index.points import build_write
@@ -8,6 +7,7 @@ from thence.pipeline.infer import infer
 from thence.pipeline.ingest.applying import apply_next
 from thence.pipeline.ingest.sealing import publish
 from thence.pipeline.reasoners import EvidenceReasoner
+from thence.pipeline.resources import Resources
 from thence.pipeline.retrieve import retrieve
 from thence.pipeline.score import score
 from thence.pipeline.traverse import traverse

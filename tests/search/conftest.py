@@ -1,6 +1,5 @@
 import pytest
 
-from thence.pipeline.context import Resources
 from thence.pipeline.index.edge import EdgeIndex
 from thence.pipeline.index.embedder import Embedder
 from thence.pipeline.index.points import build_write
@@ -13,6 +12,7 @@ from thence.pipeline.ranking import (
     named_entities,
     rank_hits,
 )
+from thence.pipeline.resources import Resources
 from thence.pipeline.settings import Settings
 from thence.schemas.queries import ReasoningQuery
 

@@ -69,7 +69,7 @@ def test_relations_that_are_not_exclusive_all_stay_true(direct):
 @pytest.mark.parametrize("how", ["forget", "supersede", "replace", "expire"])
 def test_a_source_that_goes_takes_every_conclusion_above_it(direct, how):
     client = direct()
-    expires_at = datetime.now(UTC) + timedelta(seconds=1.5) if how == "expire" else None
+    expires_at = datetime.now(UTC) + timedelta(seconds=3) if how == "expire" else None
     client.publish(fact("e", "Yorick", "runs", "billing", run_id="r", expires_at=expires_at))
     first = conclude(client, "Yorick is the contact for billing", "e")
     second = conclude(client, "Ask Yorick about invoices", first.id)
