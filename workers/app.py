@@ -38,12 +38,12 @@ def make_app(url: str, settings: Settings) -> Celery:
             # Only `thence.publish` relies on redelivery; the sweep resumes the rest sooner.
             # The time-out alone would take effect only after about 100 s.
             "visibility_timeout": 10,
-            "unacked_restore_interval": 5,
+            "unacked_restore_interval": 10,
             "unacked_restore_throttle": 1,
             "unacked_mutex_expire": 2,
         },
         beat_schedule={
-            task: {"task": task, "schedule": seconds, "options": {"queue": "upkeep"}}
+            task: {"task": task, "schedule": seconds}
             for task, seconds in [
                 ("thence.sweep", SWEEP_SECONDS),
                 ("thence.schedule_reflection", settings.reflect_every_seconds),

@@ -5,6 +5,7 @@ import os
 import socket
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from importlib import import_module
 from typing import Any
@@ -16,12 +17,15 @@ from celery.exceptions import SecurityWarning
 from thence.pipeline.logs import configure_logging
 from thence.pipeline.queues import QUEUES, Queue
 from thence.pipeline.settings import Settings
-from thence.pipeline.store.connection import connect, redis_url, wait_until_up
-from thence.schemas.errors import InvalidInputError
+from thence.pipeline.store.connection import connect, redis_url
+from thence.pipeline.store.prompts import Task
+from thence.schemas.errors import InvalidInputError, UnavailableError
 from thence.workers import tasks
 from thence.workers.app import make_app
 from thence.workers.process import Process
 
+_WAITING_TICKS = 50
+"""More would only pile up while no worker serves `upkeep`."""
 _STAGE_QUEUES = {"index", "reason", "model"}
 _BULK_QUEUES = {"embed", "reflect"}
 _BULK_NICENESS = 5
@@ -69,18 +73,28 @@ def run_worker(queues: Sequence[str], concurrency: int) -> None:
 class _Schedule(Scheduler):  # type: ignore[misc]
     """Keeps no file, and ticks at once: nothing depends on when a task last ran."""
 
+    producer = None  # ticks are prompts like any other, which need no connection of kombu's
+
     def setup_schedule(self) -> None:
+        self._redis = connect(self.app.conf.thence_redis_url)
         self.merge_inplace(self.app.conf.beat_schedule)
         for entry in self.schedule.values():
             entry.last_run_at -= timedelta(seconds=entry.schedule.seconds)
 
+    def adjust(self, n: float, drift: float = 0) -> float:
+        """Celery would wake 10 ms early, and spin until the tick is due."""
+        return n
+
+    def apply_entry(self, entry: Any, producer: Any = None) -> None:
+        task = Task(entry.task, "upkeep")
+        with suppress(UnavailableError):  # the next tick will do
+            if self._redis.llen(task.queue_key) < _WAITING_TICKS:
+                self._redis.lpush(task.queue_key, task.message())
+
 
 def run_beat() -> None:
     settings = _settings()
-    url = redis_url(settings)
-    with connect(url) as redis:
-        wait_until_up(redis)
-    app = make_app(url, settings)
+    app = make_app(redis_url(settings), settings)
     app.Beat(scheduler=_Schedule, quiet=True, redirect_stdouts=False).run()
 
 
