@@ -1,4 +1,4 @@
-"""Paraphrased one- and two-hop questions over small invented graphs, in `graphs/`.
+"""Paraphrased questions over the invented graphs in `graphs/`, and the plain text in `notes/`.
 
     python -m benchmarks.graph_questions
 
@@ -7,9 +7,10 @@ answer is one of those labelled. One with no answer in the graph is right if no 
 """
 
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from benchmarks.report import Row
@@ -17,9 +18,10 @@ from benchmarks.rig import fresh_rig
 from thence import Client, ReasoningQuery
 
 GRAPHS = Path(__file__).parent / "graphs"
-HELD_OUT = ("council", "kitchen")
-"""Written last, to see how far the question reader carries. No word list or threshold may be
-changed for their sake, and the tests leave them out."""
+NOTES = Path(__file__).parent / "notes"
+HELD_OUT = ("archaeology", "fashion", "power", "racing", "workplace-3", "workplace-4")
+"""They show how far the question reader carries. No word list, weight or threshold may be changed
+for their sake, and the tests leave them out."""
 
 TARGET = 0.85
 
@@ -43,6 +45,10 @@ class Result:
     def right(self) -> bool:
         return self.given[0] in self.expected if self.given else not self.expected
 
+    @property
+    def misnamed(self) -> bool:
+        return bool(self.given) and not self.right
+
 
 def graphs() -> Iterator[Graph]:
     for path in sorted(GRAPHS.glob("*.toml")):
@@ -59,6 +65,18 @@ def graphs() -> Iterator[Graph]:
         yield Graph(path.stem, notes, {q: [] if a == "-" else a.split(", ") for q, a in labelled})
 
 
+def workplaces() -> Iterator[Graph]:
+    """Notes and messages that state no entity and no relation, with "who" questions."""
+    for path in sorted(NOTES.glob("*.toml")):
+        data = tomllib.loads(path.read_text(encoding="utf-8"))
+        events = [{"type": "note", "content": text} for text in data["notes"]]
+        events += [
+            {"type": "message", "speaker": speaker, "content": text, "run_id": "chat"}
+            for speaker, text in data["messages"]
+        ]
+        yield Graph(path.stem, events, data["questions"])
+
+
 def _note(predicate: str, subject: str, target: str, *, types: dict[str, str]) -> dict[str, Any]:
     return {
         "type": "note",
@@ -68,10 +86,10 @@ def _note(predicate: str, subject: str, target: str, *, types: dict[str, str]) -
     }
 
 
-def ask_all(new_client: Callable[[str], Client]) -> list[Result]:
+def ask_all(some: Iterable[Graph], new_client: Callable[[str], Client]) -> list[Result]:
     """`new_client` gives a client for the namespace that it is told."""
     results = []
-    for graph in graphs():
+    for graph in some:
         with new_client(f"graph-{graph.name}") as client:
             client.publish(graph.notes)
             client.sync()
@@ -81,33 +99,34 @@ def ask_all(new_client: Callable[[str], Client]) -> list[Result]:
     return results
 
 
-def rows(results: list[Result]) -> list[Row]:
-    def row(label: str, some: list[Result], at_least: float | None = None) -> Row:
-        share = sum(result.right for result in some) / len(some)
-        return Row(f"{label} ({len(some)} questions)", share, at_least=at_least)
-
-    answerable = [result for result in results if result.expected]
-    tuned = [result for result in answerable if result.graph not in HELD_OUT]
-    later = [result for result in answerable if result.graph in HELD_OUT]
-    return [
-        row("Right first answer, graphs used in tuning", tuned, TARGET),
-        row("Right first answer, held-out graphs", later, TARGET),
-        row("No name given where the graph has none", [r for r in results if not r.expected]),
-    ]
+def rows(label: str, results: list[Result], target: float | None) -> Iterator[Row]:
+    for part, held_out in (("used in tuning", False), ("held out", True)):
+        some = [result for result in results if (result.graph in HELD_OUT) == held_out]
+        answerable = [result for result in some if result.expected]
+        others = [result for result in some if not result.expected]
+        title = f"{label} {part}, {len(answerable)} questions"
+        yield Row(f"{title}: right first name", fmean(r.right for r in answerable), at_least=target)
+        yield Row(f"{title}: a wrong name", fmean(r.misnamed for r in answerable))
+        yield Row(
+            f"{label} {part}, {len(others)} with no answer: no name", fmean(r.right for r in others)
+        )
 
 
 def measure(new_client: Callable[[str], Client]) -> list[Row]:
-    return rows(ask_all(new_client))
+    return [
+        *rows("Graphs", ask_all(graphs(), new_client), TARGET),
+        *rows("Plain text", ask_all(workplaces(), new_client), None),
+    ]
 
 
 def main() -> None:
+    """List the mistakes, except on what is held out."""
+    tuned = [each for each in (*graphs(), *workplaces()) if each.name not in HELD_OUT]
     with fresh_rig() as rig, rig.running():
-        results = ask_all(rig.client)
+        results = ask_all(tuned, rig.client)
     for result in results:
         if not result.right:
             print(f"{result.graph}: {result.question} gave {result.given}, not {result.expected}")
-    for row in rows(results):
-        print(f"{row.figure:.3f}  {row.measure}")
 
 
 if __name__ == "__main__":

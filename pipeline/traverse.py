@@ -7,12 +7,13 @@ from thence.pipeline.admission import Admission
 from thence.pipeline.evidence import Evidence, Found
 from thence.pipeline.graph.lookup import look_up
 from thence.pipeline.graph.nearby import connections, on_topic, spread
+from thence.pipeline.graph.paraphrases import said_in_other_words
 from thence.pipeline.graph.quotes import named_beside, said_to_be
 from thence.pipeline.graph.sorts import class_of, is_a, is_doer, is_person, node_class
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.outcomes.related import MOST_RUNS, runs_like, runs_tied
 from thence.pipeline.questions.intent import Intent, read_intent, topic_without
-from thence.pipeline.questions.sentences import Asked
+from thence.pipeline.questions.sentences import Asked, is_only_edges, states_edges
 from thence.pipeline.questions.topic import Topic
 from thence.pipeline.questions.wording import read_predicate
 from thence.pipeline.ranking import bears_on_goal, follow_links
@@ -39,6 +40,7 @@ def traverse(evidence: Evidence, resources: Resources) -> Evidence:
         walker.remember(item.memory for item in evidence.found)
     if not evidence.searching:
         evidence = _widen(evidence, named, walker, resources)
+        evidence = _by_paraphrase(evidence, walker, resources)
     details = {
         "aim": evidence.aim,
         "paths": [
@@ -61,9 +63,23 @@ def _look_up(
     goal, depth = evidence.query.goal, evidence.query.reasoning_depth
     embedder = None if evidence.searching else resources.embedder
     paths, partial = look_up(goal, named, depth, walker, embedder)
-    if not paths and len(named) == 2 and _CONNECTED.search(goal) and not evidence.searching:
+    guessed = any(path.guessed for path in paths)
+    connected = len(named) == 2 and _CONNECTED.search(goal) and not evidence.searching
+    if connected and (guessed or not paths):
         paths = connections(named[0], named[1], depth, walker)
+    elif guessed and not _wants_a_guess(evidence):
+        return evidence
     return evidence.but(aim="lookup", paths=paths, partial=partial, tools={}) if paths else evidence
+
+
+def _wants_a_guess(evidence: Evidence) -> bool:
+    """Not if the goal is about tools or asks for advice, or if prose is closer than any edge."""
+    intent = read_intent(evidence.query.goal, evidence.named)
+    if evidence.aim != "summary" or intent.choice or (intent.who and intent.advice):
+        return False
+    related = [f for f in evidence.found if f.memory.independent and bears_on_goal(f)]
+    nearest = max(related, key=lambda item: item.signals.get("meaning", 0.0), default=None)
+    return nearest is None or states_edges(nearest.memory) or is_only_edges(nearest.memory)
 
 
 def _widen(evidence: Evidence, named: list[Node], walker: Walker, resources: Resources) -> Evidence:
@@ -86,6 +102,18 @@ def _widen(evidence: Evidence, named: list[Node], walker: Walker, resources: Res
         runs = runs_like(topic, query.constraints, resources)
         return evidence.but(related_runs=runs | runs_tied(things, topic, resources.store))
     return evidence
+
+
+def _by_paraphrase(evidence: Evidence, walker: Walker, resources: Resources) -> Evidence:
+    """The last resort for a "who" question."""
+    goal = evidence.query.goal
+    unanswered = not (evidence.paths or evidence.related_runs or evidence.shortlist is not None)
+    intent = read_intent(goal, evidence.named)
+    if not (unanswered and intent.who and intent.question and evidence.aim in ("summary", "fit")):
+        return evidence
+    asked = Asked.of(goal, evidence.named)
+    paths = said_in_other_words(asked, evidence.found, walker, resources.embedder)
+    return evidence.but(aim="lookup", paths=paths) if paths else evidence
 
 
 def _asks_for_a_fit(intent: Intent, named: list[Node], admission: Admission) -> bool:

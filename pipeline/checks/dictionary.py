@@ -45,7 +45,7 @@ COMPOUND_PART_LETTERS = 3
 
 def ordinary(word: str) -> bool:
     """Whether it is so frequent that it is not taken for a name. Words are given in lower case."""
-    return word in _FREQUENT or (stem(word) in _FREQUENT_ROOTS and _only_a_word(word))
+    return word in _FREQUENT or (stem(word) in _FREQUENT_ROOTS and only_a_word(word))
 
 
 def may_open(word: str, *, takes_object: bool) -> bool:
@@ -54,7 +54,7 @@ def may_open(word: str, *, takes_object: bool) -> bool:
     A bare noun may not, for teams and products are named Heron and Stripe. "Renewing", "Suppliers"
     and the verb of "Renew the certificate" may.
     """
-    return ordinary(word) or (_only_a_word(word) and (takes_object or bool(_ENDING.search(word))))
+    return ordinary(word) or (only_a_word(word) and (takes_object or bool(_ENDING.search(word))))
 
 
 def english(word: str) -> bool:
@@ -68,7 +68,8 @@ def english(word: str) -> bool:
     return any(word[:cut] in _FREQUENT and word[cut:] in listed for cut in cuts)
 
 
-def _only_a_word(word: str) -> bool:
+def only_a_word(word: str) -> bool:
+    """Whether it is English and is not also a name, as "mark" and "rose" are."""
     return english(word) and word.title() not in _listed()
 
 

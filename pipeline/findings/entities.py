@@ -26,6 +26,8 @@ def answers(evidence: Evidence) -> list[Statement]:
         if who.key in asked_about:  # the path is the answer: "Does Bram know Go?"
             text = "; ".join(", and ".join(map(edge, path.steps)) for path in paths) + dated
             statement = statement.model_copy(update={"text": text, "answer": None})
+        elif paths[0].guessed:
+            statement = statement.model_copy(update={"text": f"Probably {statement.text}"})
         statements.append(statement.model_copy(update={"strength": paths[0].strength}))
     return statements
 

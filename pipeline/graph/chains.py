@@ -59,6 +59,8 @@ class Chain(NamedTuple):
     score: float = 0.0
     partial: bool = False
     before: "Chain | None" = None
+    whole: bool = False
+    """It has been judged, and no phrase of the question had to be passed over."""
 
     @classmethod
     def at(cls, node: Node) -> "Chain":
@@ -82,6 +84,16 @@ class Chain(NamedTuple):
                 trails.setdefault(far.key, Trail((*trail.nodes, far), (*trail.steps, step)))
         partial = self.partial or found.partial
         return Chain(trails, (*self.hops, hop), self.score + gain, partial, self)
+
+    def narrowed(self, keys: Sequence[str], walker: Walker) -> "Chain":
+        """With its last hop taken again, to these entities alone."""
+        if self.before is None:
+            return self
+        hop = self.hops[-1]
+        found = walker.follow(
+            hop.start, hop.direction, hop.predicate, limit=len(keys) * len(hop.start), to=keys
+        )
+        return self.before.extended(hop, found, self.score - self.before.score)
 
 
 class Grower:
@@ -129,16 +141,6 @@ class Grower:
     def unsaid(self, start: Chain) -> list[Chain]:
         kinds = self._walker.kinds(start.ends)[: BEAM if self._matcher.thorough else 0]
         return [self._hop(start, kind, None, UNSAID) for kind in kinds]
-
-    def narrowed(self, chain: Chain, keys: Sequence[str]) -> Chain:
-        """`chain` with its last hop taken again, to these entities alone."""
-        if chain.before is None:
-            return chain
-        hop = chain.hops[-1]
-        found = self._walker.follow(
-            hop.start, hop.direction, hop.predicate, limit=len(keys) * len(hop.start), to=keys
-        )
-        return chain.before.extended(hop, found, chain.score - chain.before.score)
 
     def _follow(self, chain: Chain, cue: Cue, cues: Sequence[Cue]) -> Iterator[Chain]:
         detour = _out_of_order(chain, cue)

@@ -26,10 +26,10 @@ def joined(anchors: list[Anchor], depth: int, grower: Grower, walker: Walker) ->
         if met is None:
             met = [] if negated else own
         elif negated:
-            met = [_without(chain, own, grower) for chain in met]
+            met = [_without(chain, own, walker) for chain in met]
         else:
             pairs = [(a, b) for a in met[:BEAM] for b in own[:BEAM] if _are_apart(a, b)]
-            met = [_both(a, b, grower, walker) for a, b in pairs]
+            met = [both(a, b, walker) for a, b in pairs]
         met = sorted((c for c in met if c.trails), key=lambda c: (len(c.hops), -c.score))
     return met or []
 
@@ -68,17 +68,17 @@ def _is_anothers(cue: Cue, anchor: Anchor, anchors: list[Anchor]) -> bool:
     return cue.part in ("wanted", "sort") or (cue.zone == "right" and leads_on)
 
 
-def _both(first: Chain, second: Chain, grower: Grower, walker: Walker) -> Chain:
+def both(first: Chain, second: Chain, walker: Walker) -> Chain:
     """Where the two meet. A hub is not listed: it is asked about the other side's ends."""
     if first.partial and second.partial and len(first.hops) == len(second.hops) == 1:
         one, other = (Side(h.start[0], h.direction, h.predicate) for h in first.hops + second.hops)
         if not (keys := walker.store.graph.shared(one, other, FAN_OUT + 1)):
             return first._replace(trails={})
-        first = grower.narrowed(first, keys)._replace(partial=len(keys) > FAN_OUT)
+        first = first.narrowed(keys, walker)._replace(partial=len(keys) > FAN_OUT)
     if first.partial and first.before and not second.partial:
-        first = grower.narrowed(first, _spellings(second))
+        first = first.narrowed(_spellings(second), walker)
     elif second.partial and first.trails:
-        second = grower.narrowed(second, _spellings(first))
+        second = second.narrowed(_spellings(first), walker)
     trails = {
         key: Trail((*theirs.nodes[:-1], *trail.nodes), (*trail.steps, *theirs.steps))
         for key, trail in first.trails.items()
@@ -93,11 +93,11 @@ def _either(first: Chain, second: Chain) -> Chain:
     return Chain(second.trails | first.trails, hops, score, first.partial or second.partial)
 
 
-def _without(chain: Chain, others: list[Chain], grower: Grower) -> Chain:
+def _without(chain: Chain, others: list[Chain], walker: Walker) -> Chain:
     if not others:  # with no such edges, nothing shows who is to be left out
         return chain._replace(trails={})
     best = max(others, key=lambda other: other.score)
-    barred = grower.narrowed(best, _spellings(chain)).trails
+    barred = best.narrowed(_spellings(chain), walker).trails
     trails = {key: trail for key, trail in chain.trails.items() if key not in barred}
     return Chain(trails, (*best.hops, *chain.hops), chain.score + best.score, chain.partial)
 

@@ -39,7 +39,8 @@ def judge(chain: Chain, cues: Sequence[Cue], words: Sequence[str]) -> Chain | No
             score -= STRETCHED
         else:
             return None
-    return chain._replace(score=score)
+    whole = all(cue.at in explained for cue in cues if cue.part != "aside")
+    return chain._replace(score=score, whole=whole)
 
 
 def _asks(words: Sequence[str], wanted: Sequence[Cue]) -> str:

@@ -7,17 +7,31 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.evidence import Candidate, Path
 from thence.pipeline.graph.chains import BEAM, Chain, Grower, Trail, is_subject
+from thence.pipeline.graph.closest import MOST_HOPS, closest, options
 from thence.pipeline.graph.joining import joined
 from thence.pipeline.graph.judging import judge
 from thence.pipeline.graph.matching import Matcher
 from thence.pipeline.graph.short_names import named_in_part
 from thence.pipeline.graph.walker import FAN_OUT, Walker
 from thence.pipeline.questions.cues import Anchor, Reading, read_question
-from thence.pipeline.questions.phrases import MAIN_CLAUSE, NAME, WANTED, Cue
+from thence.pipeline.questions.phrases import (
+    MAIN_CLAUSE,
+    NAME,
+    NOT_NOW,
+    WANTED,
+    Cue,
+    asks_for_a_name,
+)
 from thence.pipeline.questions.relations import SENSES, root
-from thence.pipeline.questions.wording import agreement, is_participle, read_predicate, word_it
+from thence.pipeline.questions.wording import (
+    SAME_FAMILY,
+    agreement,
+    is_participle,
+    read_predicate,
+    word_it,
+)
 from thence.pipeline.store.graph import Node
-from thence.pipeline.text.english import AUXILIARIES, COPULAS, QUESTION_WORDS
+from thence.pipeline.text.english import AUXILIARIES, COPULAS
 
 if TYPE_CHECKING:
     from thence.pipeline.index.embedder import Embedder
@@ -30,6 +44,14 @@ MOST_WORDS = 60
 AS_GOOD = 0.11
 """Chains within this of the best are other wordings of the same answer."""
 
+_PLAIN = 0.9
+"""A hop that fits this well was named by its own word, or by an exact synonym."""
+
+_MOST_FOR_A_GUESS = 0.6
+"""The strength of a chain that only resembles the question, were it certain to be the one."""
+
+_NO_LIKENESS = NOT_NOW | {"why"}
+"""An edge holds now and gives no reason, however like the question it is."""
 
 _OPEN_ENDED = re.compile(r"(?i)\b(?:happen(?:ed|ing|s)|summar\w+|explain)\b")
 _BE = COPULAS | {"'s"}
@@ -40,19 +62,63 @@ class Answers(NamedTuple):
     partial: bool = False
 
 
+class Parse(NamedTuple):
+    reading: Reading
+    chains: list[Chain]
+    """Those that account for all its relations, best first."""
+
+    @property
+    def best(self) -> Chain | None:
+        return self.chains[0] if self.chains else None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the grammar leaves room for doubt, in a question that likeness can settle."""
+        words, anchors = self.reading.words, self.reading.anchors
+        if self.best and (_is_plain(self.best) or len(self.best.hops) > MOST_HOPS):
+            return False
+        return (
+            len(anchors) <= MOST_HOPS
+            and not any(anchor.negated or anchor.alternative for anchor in anchors)
+            and not any(cue.repeat for cue in self.reading.cues)
+            and _NO_LIKENESS.isdisjoint(words)
+            and asks_for_a_name(words)
+        )
+
+
 def look_up(
     goal: str, named: Sequence[Node], depth: int, walker: Walker, embedder: "Embedder | None"
 ) -> Answers:
-    """Every answer to the best reading of `goal`; none unless all its relations are there."""
-    if _OPEN_ENDED.search(goal):
+    """Every answer to the best reading of `goal`."""
+    parsed = parse(goal, named, depth, walker, embedder)
+    if parsed is None:
         return Answers([])
+    if embedder is None or not parsed.is_open:
+        return _answers(parsed.chains)
+    found = closest(options(parsed.reading, parsed.best, depth, walker, embedder))
+    if found is None:
+        return Answers([])
+    if found.parsed:
+        return _answers(parsed.chains)
+    strength = round(found.probability * _MOST_FOR_A_GUESS, 1)
+    paths = [path._replace(guessed=True) for path in _paths(found.chain, strength)]
+    return Answers(paths[:FAN_OUT], found.chain.partial or len(paths) > FAN_OUT)
+
+
+def parse(
+    goal: str, named: Sequence[Node], depth: int, walker: Walker, embedder: "Embedder | None"
+) -> Parse | None:
+    """The first reading of `goal` that the graph answers, or failing that the first of all."""
+    if _OPEN_ENDED.search(goal):
+        return None
     named = [*named, *(named_in_part(goal, named, walker) if embedder else ())]
     linked = [node for node in named if node.predicates]
     # An entity called "team" or "manager" may be there only as an ordinary word.
     plain = [node for node in linked if _may_be_plain(node, goal)]
     if not linked or len(linked) > MOST_ANCHORS + _MOST_LEFT_OUT or len(goal.split()) > MOST_WORDS:
-        return Answers([])
+        return None
     grower = Grower(walker, Matcher(walker.memories.values(), embedder))
+    first = None
     sizes = range(_MOST_LEFT_OUT + 1)
     for left_out in (some for size in sizes for some in combinations(plain, size)):
         reading = read_question(goal, [node for node in linked if node not in left_out])
@@ -60,8 +126,13 @@ def look_up(
             continue
         spared = {root(node.key) for node in left_out}
         if chains := _chains(reading, depth, grower, walker, spared):
-            return _answers(chains, walker)
-    return Answers([])
+            return Parse(reading, _best_first(chains, walker))
+        first = first or Parse(reading, [])
+    return first
+
+
+def _is_plain(chain: Chain) -> bool:
+    return chain.whole and all(hop.fit >= _PLAIN for hop in chain.hops)
 
 
 def _may_be_plain(node: Node, goal: str) -> bool:
@@ -72,16 +143,18 @@ def _chains(
     reading: Reading, depth: int, grower: Grower, walker: Walker, spared: set[str]
 ) -> list[Chain]:
     anchors = [_with_place(anchor, reading) for anchor in reading.anchors]
-    cues = list({cue.at: cue for anchor in anchors[::-1] for cue in anchor.cues}.values())
+    cues = reading._replace(anchors=anchors).cues
     cues = [_needed(cue, reading) if root(cue.wording.head) in spared else cue for cue in cues]
-    cues.sort(key=lambda cue: cue.at)
     if not grower.may_answer(anchors, cues, depth):
         return []
-    if len(anchors) == 2 and _is_yes_or_no(reading):
-        chains = list(_between(anchors[0], anchors[1].node, depth, grower))
+    yes_or_no = reading.words[0] in AUXILIARIES and not asks_for_a_name(reading.words)
+    if len(anchors) == 2 and yes_or_no:
+        chains = list(_between(anchors[0], anchors[1].node, depth, grower, walker))
     elif len(anchors) == 1:
         start = Chain.at(anchors[0].node)
         chains = [] if anchors[0].negated else grower.grow(start, anchors[0].cues, depth)
+        if yes_or_no:  # "Is it organic?" is not answered by whichever edge is the nearest
+            chains = [c for c in chains if all(hop.fit >= SAME_FAMILY for hop in c.hops)]
     else:
         chains = joined(anchors, depth, grower, walker)
         for chain in chains[:BEAM]:
@@ -117,33 +190,34 @@ def _with_place(anchor: Anchor, reading: Reading) -> Anchor:
     )
 
 
-def _is_yes_or_no(reading: Reading) -> bool:
-    open_words = {*QUESTION_WORDS, "anyone", "anybody", "someone", "any"}
-    first_name = reading.words.index(NAME)
-    return reading.words[0] in AUXILIARIES and open_words.isdisjoint(reading.words[:first_name])
-
-
-def _between(anchor: Anchor, other: Node, depth: int, grower: Grower) -> Iterator[Chain]:
+def _between(
+    anchor: Anchor, other: Node, depth: int, grower: Grower, walker: Walker
+) -> Iterator[Chain]:
     for chain in [] if anchor.negated else grower.grow(Chain.at(anchor.node), anchor.cues, depth):
-        yield grower.narrowed(chain, other.spellings)
+        yield chain.narrowed(other.spellings, walker)
 
 
-def _answers(chains: list[Chain], walker: Walker) -> Answers:
+def _best_first(chains: list[Chain], walker: Walker) -> list[Chain]:
     def allowed(chain: Chain) -> bool:
         return any(walker.admission.allows_entity_type(node.type) for node in chain.ends)
 
-    chains = sorted([c for c in chains if allowed(c)] or chains, key=lambda chain: -chain.score)
-    best = chains[0]
-    kept = [chain for chain in chains if chain is best or _says_the_same(chain, best)]
+    return sorted([c for c in chains if allowed(c)] or chains, key=lambda chain: -chain.score)
+
+
+def _answers(chains: list[Chain]) -> Answers:
+    kept = [chain for chain in chains if chain is chains[0] or _says_the_same(chain, chains[0])]
     paths: dict[str, Path] = {}
     for chain in kept:
-        strength = round(min(1.0, 0.4 + chain.score / len(chain.hops)), 1)
-        # "The parents of Ana's son" include Ana, but she is the least news.
-        for key, trail in sorted(chain.trails.items(), key=lambda t: (_loops(t[1]), t[0])):
-            end = Candidate.of(trail.nodes[-1])
-            paths.setdefault(key, Path(end, strength, list(trail.steps)))
+        for path in _paths(chain, round(min(1.0, 0.4 + chain.score / len(chain.hops)), 1)):
+            paths.setdefault(path.end.key, path)
     partial = any(chain.partial for chain in kept) or len(paths) > FAN_OUT
     return Answers(list(paths.values())[:FAN_OUT], partial)
+
+
+def _paths(chain: Chain, strength: float) -> list[Path]:
+    # "The parents of Ana's son" include Ana, but she is the least news.
+    trails = sorted(chain.trails.values(), key=lambda trail: (_loops(trail), trail.nodes[-1].key))
+    return [Path(Candidate.of(trail.nodes[-1]), strength, list(trail.steps)) for trail in trails]
 
 
 def _says_the_same(chain: Chain, best: Chain) -> bool:

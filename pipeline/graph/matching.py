@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from thence.pipeline.questions.phrases import Cue
 from thence.pipeline.questions.relations import LIGHT_VERBS, root
+from thence.pipeline.questions.sentences import states_edges
 from thence.pipeline.questions.wording import LOOSELY, Agreement, agreement, read_predicate
 from thence.pipeline.text import terms
 from thence.pipeline.text.normal import predicate_key
@@ -44,7 +45,7 @@ class Matcher:
         self._embedder = embedder
         seen = (predicate_key(f.predicate) for memory in retrieved for f in memory.relations)
         self._elsewhere = list(dict.fromkeys(seen))
-        self._prose = [m for m in retrieved if all(f.origin != "stated" for f in m.relations)]
+        self._prose = [m for m in retrieved if not states_edges(m)]
 
     @property
     def thorough(self) -> bool:

@@ -5,15 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.evidence import Candidate, Found, Path
-from thence.pipeline.graph.sorts import is_person, node_class
+from thence.pipeline.graph.mentions import Mention, mentions
 from thence.pipeline.graph.walker import Walker
-from thence.pipeline.questions.fields import fields_of, subject_terms
 from thence.pipeline.questions.sentences import Asked, is_plain_statement
 from thence.pipeline.questions.spelling import aligned
 from thence.pipeline.questions.topic import Topic
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text import sentences
-from thence.pipeline.text.matching import occurrences, tidy
+from thence.pipeline.text.matching import tidy
 from thence.pipeline.text.normal import name_key
 from thence.schemas.memories import Memory
 
@@ -35,14 +34,7 @@ _SENTENCES = 12
 _MEASURED = 6
 _WORTH_MEASURING = 0.25
 
-_FIRST_PERSON = re.compile(r"\bI\b|(?i:^(?:i|just|finally)\b|\b(?:ask|ping|was|it['’]s) me\b)")
-_POINTED_TO = re.compile(
-    r"(?i)(?:\b(?:by|ask|contact|ping|call|see|is|was|are|were"
-    r"|(?:talk|speak|go|out|kudos|thanks) to)|[:–—]) ?$"
-)
 _REFERS = re.compile(r"(?i)\b(?:ask|contact|ping|(?:talk|speak|go|goes|out) to) $")
-_OPENS_CLAUSE = re.compile(r"(?i)(?:^|[,;:]|\b(?:and|but|so|that|when|after|today|yesterday)) ?$")
-_ADDRESSED = re.compile(r"^[,!:] (?!(?:our|the|an?|who) )|^[,!.]?$")
 _OBJECT_WANTED = re.compile(r"(?i)\bwhom\b|\bwho (?:do|does|did|will|has|have) (?!the \w+ \w+\?)")
 
 
@@ -52,24 +44,20 @@ class _Said(NamedTuple):
     cosine: float
 
 
-class _Named(NamedTuple):
-    node: Node
-    at: int
-    leads: bool
-    """It is the subject of its clause."""
-    pointed_to: bool
-
-
-def _statements(found: Sequence[Found], walker: Walker) -> Iterator[_Said]:
+def quotable(found: Sequence[Found], walker: Walker) -> list[Found]:
+    """The notes and messages that may be quoted, the closest in meaning first."""
     usable = [
         item
         for item in found
         if item.memory.kind in ("note", "message")
         and item.memory.independent
-        and not item.signals.get("another")
         and not walker.admission.refuses_memory(item.memory)
     ]
-    usable.sort(key=lambda item: (-item.signals.get("meaning", 0.0), item.memory.id))
+    return sorted(usable, key=lambda item: (-item.signals.get("meaning", 0.0), item.memory.id))
+
+
+def _statements(found: Sequence[Found], walker: Walker) -> Iterator[_Said]:
+    usable = [item for item in quotable(found, walker) if not item.signals.get("another")]
     for memory, signals in ((item.memory, item.signals) for item in usable[:_MEMORIES]):
         parts = [tidy(part) for part in sentences(memory.content)[:_SENTENCES]]
         for part in parts:
@@ -78,33 +66,7 @@ def _statements(found: Sequence[Found], walker: Walker) -> Iterator[_Said]:
                 yield _Said(memory, part, signals.get("meaning", 0.0))
 
 
-def _names(said: _Said, walker: Walker) -> list[_Named]:
-    memory, text = said.memory, aligned(said.sentence)
-    keys = [name_key(entity.name) for entity in (*memory.entities, *memory.mentions)]
-    names = []
-    for key, node in walker.nodes(keys).items():
-        if span := next(occurrences(text, key), None):
-            before, after = text[: span[0]], text[span[1] :]
-            opens = bool(_OPENS_CLAUSE.search(before))
-            if not (memory.speaker and opens and _ADDRESSED.match(after)):
-                pointed_to = bool(_POINTED_TO.search(before)) and not after.startswith(("'s", "’s"))
-                names.append(_Named(node, span[0], opens, pointed_to))
-        elif key == name_key(memory.speaker or "") and (own := _FIRST_PERSON.search(text)):
-            names.append(_Named(node, own.start(), True, False))
-    return names
-
-
-def _may_be_someone(named: _Named) -> bool:
-    """A name of no known type is taken for someone's where it acts, or is pointed to."""
-    node = named.node
-    if is_person(node) or node_class(node) in ("group", "organization"):
-        return True
-    if node.typed or node_class(node) or fields_of(subject_terms(node.name)):
-        return False
-    return node.name.istitle() and (named.leads or named.pointed_to)
-
-
-def _is_referral(said: _Said, named: _Named) -> bool:
+def _is_referral(said: _Said, named: Mention) -> bool:
     return bool(_REFERS.search(aligned(said.sentence)[: named.at]))
 
 
@@ -131,8 +93,8 @@ def named_beside(
     _read_names([each for each, _ in related], walker)
     paths = []
     for each, closeness in related:
-        for named in _names(each, walker):
-            if wanted(named.node, _may_be_someone(named)):
+        for named in mentions(each.memory, each.sentence, walker):
+            if wanted(named.node, named.may_be_someone):
                 central = named.leads or named.pointed_to
                 weight = REFERRAL if _is_referral(each, named) else MENTION
                 strength = closeness * (weight if central else weight / 2)
@@ -163,7 +125,8 @@ def said_to_be(asked: Asked, found: Sequence[Found], walker: Walker) -> list[Pat
     asked_about = {each.key for each in asked.named}
     paths: dict[str, Path] = {}
     for coverage, verb_at, said in matching:
-        others = [n for n in _names(said, walker) if n.node.key not in asked_about]
+        names = mentions(said.memory, said.sentence, walker)
+        others = [each for each in names if each.node.key not in asked_about]
         for named in _in_the_asked_role(others, verb_at, asked):
             quote = (said.memory.id, said.sentence)
             strength = round(0.9 * coverage, 1)
@@ -171,10 +134,10 @@ def said_to_be(asked: Asked, found: Sequence[Found], walker: Walker) -> list[Pat
     return list(paths.values())
 
 
-def _in_the_asked_role(names: list[_Named], verb_at: int, asked: Asked) -> list[_Named]:
+def _in_the_asked_role(names: list[Mention], verb_at: int, asked: Asked) -> list[Mention]:
     if asked.named and _OBJECT_WANTED.search(asked.text):
-        return [n for n in names if n.at > verb_at and _may_be_someone(n._replace(leads=True))]
-    names = [named for named in names if _may_be_someone(named)]
+        return [n for n in names if n.at > verb_at and n._replace(leads=True).may_be_someone]
+    names = [named for named in names if named.may_be_someone]
     pointed_to = [named for named in names if named.pointed_to]
     doers = [named for named in names if named.leads and named.at <= verb_at]
     nearest = max((named.at for named in doers), default=0)

@@ -47,6 +47,11 @@ class Reading(NamedTuple):
     unknown_name: bool
     """It has a capitalised word that is no known entity."""
 
+    @property
+    def cues(self) -> list[Cue]:
+        """Every phrase once, as the first name that it leads from reads it."""
+        return sorted({c.at: c for anchor in self.anchors[::-1] for c in anchor.cues}.values())
+
 
 def read_question(goal: str, named: Sequence[Node]) -> Reading:
     spelled, places = _words(

@@ -27,8 +27,8 @@ _WHO = _pattern(
 )
 _WHICH = re.compile(r"(?i)\b(?:which|what)(?: of (?:the|our|my))?(?:(?: is|'s) the)? (.*)")
 _ADVICE = _pattern(
-    r"should|best|better|strongest|ideal|recommend\w*|suggest\w*|help|assist|contact|ask|consult"
-    r"|(?:talk|speak|turn|go) (?:to|with)|reach out|go-to|assign\w*|suit\w*|fit|fits|qualified"
+    r"should|best|better|strongest|ideal|recommend(?:s|ed|ations?)?|suggest\w*|help|assist|contact|ask|consult"
+    r"|(?:talk|speak|turn|go) (?:to|with)|reach out|go-to|assign|suit\w*|fit|fits|qualified"
     r"|(?:good|great|right) (?:at|with|for|person|choice)|can|could|would|trust(?:ed|worthy)?"
     r"|reliabl[ey]|how (?:good|well)|(?:do|would) (?:i|we) \w+|most (?:success|likely|capable)\w*"
     r"|track record|delivers?|need|looking for|find|pick|choose"

@@ -30,6 +30,7 @@ _OWN, _IN_CLAUSE, _LEFTWARDS, MAIN_CLAUSE, WANTED = range(5)
 
 JOINS = frozenset({"and", "but", "or", ","})
 _REQUESTS = frozenset({"name", "list", "show", "give", "tell"})
+_ANY = frozenset({"any", "anyone", "anybody", "anything", "someone"})
 _REQUEST_WORDS = 4
 _ARTICLES = frozenset({"a", "an", "the", "all", "me", "some"})
 _SORTS = frozenset({"kind", "kinds", "type", "types", "sort", "sorts"})
@@ -61,6 +62,19 @@ class Cue(NamedTuple):
     """Lower is nearer to the entity."""
     repeat: Literal["", "again", "back"] = ""
     """A grandparent is a parent again; a teammate is there and back."""
+
+
+def is_filler(word: str) -> bool:
+    """Whether a word may only frame a question, wherever it stands."""
+    return word in _FILLER or word in _REQUESTS
+
+
+def asks_for_a_name(words: list[str]) -> bool:
+    """False for a statement, a task, "tell me about it" and a question of yes or no."""
+    if words[0] in _REQUESTS:
+        return "about" not in words[:_REQUEST_WORDS]
+    opening = words[: words.index(NAME)] if words[0] in AUXILIARIES else words
+    return not (QUESTION_WORDS | _ANY).isdisjoint(opening)
 
 
 class Clause:

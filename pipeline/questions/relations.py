@@ -31,9 +31,9 @@ _FAMILIES = {
         | report, direct report, subordinate, underling, ~staff""",
     "lead": """lead, head, head up, run, manage, chair, captain, in charge of, charge of, oversee,
         command, govern, rule, preside over, ~direct, ~coach, ~helm, ~responsible for, ~supervise,
-        ~look after, ~take care of |
+        ~look after, ~take care of, ~pilot |
         | lead, leader, head, chief, boss, manager, chair, captain, ceo, chief executive,
-        president, ~director |""",
+        president, director, principal, ~pilot |""",
     "own": """own, possess, on the hook for,
         responsible for, accountable for, in charge of, charge of, look after,
         ~take care of, ~care for, ~run, ~manage, ~handle, ~oversee, ~hold, ~maintain
@@ -42,7 +42,8 @@ _FAMILIES = {
         ownership, ~keeper, ~steward, ~custodian, ~maintainer
         | property, responsibility, subsidiary""",
     "maintain": """maintain, look after, take care of, care for, responsible for, run, operate,
-        administer, tend, handle, ~support, ~keep, ~service, ~in charge of, ~charge of, ~manage |
+        administer, tend, handle, ~support, ~keep, ~service, ~in charge of, ~charge of, ~manage,
+        ~own |
         | maintainer, operator, caretaker, administrator, keeper, steward, custodian, warden |""",
     "member": """belong to, part of, join, sit on, serve on, play for, play in, affiliate with,
         ~sit in, ~sit with, ~work in, ~work on, ~work for, ~assign to, ~enroll in, ~sign to,
@@ -75,16 +76,17 @@ _FAMILIES = {
         | project, assignment""",
     "use": """use, utilize, adopt, build on, build with, write in, make with, ~employ, ~run on,
         ~work with, ~rely on | power, use in | user | stack, technology""",
-    "depend": """depend on, depend upon, rely on, need, require, call, consume, import, ~use,
-        ~build on, ~talk to | feed, underpin, ~power | dependent, dependant, consumer, caller,
-        downstream
+    "depend": """depend on, depend upon, rely on, need, require, call, invoke, consume, import,
+        ~use, ~build on, ~talk to | feed, underpin, ~power
+        | dependent, dependant, consumer, caller, downstream
         | dependency, prerequisite, requirement, upstream""",
     "host": """host, ~serve | run on, run in, host on, host in, host at, deploy on, deploy to,
         deploy in, ~live on, ~on | host | tenant""",
     "store": """store, hold, keep, stock
         | store in, store at, keep in, keep at, stock in, stock at, ~in, ~at""",
     "create": """create, make, build, develop, design, invent, produce, manufacture, compose, paint,
-        sculpt, craft, ~author, ~behind | ~by | creator, maker, builder, designer, inventor,
+        sculpt, craft, construct, erect, devise, come up with, ~put up, ~author, ~behind | ~by
+        | creator, maker, builder, designer, inventor,
         producer, manufacturer, developer, artist, painter, composer, architect, ~author
         | creation, product""",
     "write": """write, author, pen, script, draft, ~compose, ~behind | ~by
@@ -97,12 +99,16 @@ _FAMILIES = {
         | publisher, imprint, ~label, ~press | publication""",
     "supply": """supply, provide, sell, deliver, ship, furnish, distribute | buy from, source from,
         order from, purchase from, ~come from, ~get from
-        | supplier, vendor, provider, seller, distributor, ~source | customer, client""",
-    "buy": "buy, purchase, acquire, order, take over | | buyer, purchaser | acquisition",
+        | supplier, vendor, provider, seller, distributor, wholesaler, ~source
+        | customer, client""",
+    "buy": """buy, purchase, acquire, order, commission, take over |
+        | buyer, purchaser | acquisition""",
     "fund": """fund, finance, sponsor, back, pay for, invest in, bankroll |
-        | funder, sponsor, backer, investor, patron | investment""",
-    "teach": """teach, instruct, lecture, tutor, train, coach, ~give, ~run | learn from, study under
-        | teacher, instructor, lecturer, tutor, professor, trainer, coach | pupil, student""",
+        | funder, sponsor, backer, investor, patron, lender | investment""",
+    "teach": """teach, instruct, lecture, tutor, train, coach, ~give, ~run, ~manage
+        | learn from, study under
+        | teacher, instructor, lecturer, tutor, professor, trainer, coach, ~manager
+        | pupil, student, trainee""",
     "mentor": """mentor, coach, advise, guide, ~train, ~supervise, ~teach | learn from, study under
         | mentor, adviser, advisor, coach, ~supervisor | mentee, protege, advisee, apprentice""",
     "study": """study, study at, study in, attend, graduate from, enroll in, enrol in, educate at,
@@ -114,12 +120,35 @@ _FAMILIES = {
     "treat": """treat, cure, heal, relieve, prescribe for, ~care for, ~look after |
         | treatment, remedy, cure, ~doctor, ~physician | patient""",
     "cause": "cause, trigger, lead to, result in | result from, stem from | cause | effect",
-    "replace": "replace, succeed, supersede, take over from | precede | successor | predecessor",
+    "replace": """replace, succeed, supersede, take over from, come after, ~follow
+        | precede, come before | successor, sequel | predecessor, prequel""",
     "like": "like, love, enjoy, prefer, favor, favour, fond of, interest in | | fan | preference",
     "dislike": "dislike, hate, avoid, detest, struggle with, bad at, new to, unfamiliar with",
     "leave": "leave, quit, resign from, retire from, abandon, exit",
     "visit": "visit, tour, ~travel to, ~go to | | visitor |",
-    "route": "bound for, head for, head to, travel to, fly to, ~go to, ~head | | | destination",
+    "route": """bound for, head for, head to, travel to, fly to, arrive at, arrive in, arrive,
+        terminate at, end at, end up, land at, land in, flow into, drain into, empty into, ~land,
+        ~finish, ~go to, ~head | | | destination, terminus""",
+    "depart": """depart from, depart, set off from, start from, start at, take off from, sail from,
+        ~leave from, ~leave, ~originate, ~begin | | | departure, starting point, ~origin""",
+    "drive": "drive, pilot, steer, ride, ~fly, ~captain | | driver, pilot, rider |",
+    "represent": """represent, act for, speak for, ~defend | | representative, lawyer, attorney,
+        solicitor, counsel, ~agent | ~client""",
+    "rent": """rent out, lease out, let out, lease to, rent to | rent from, lease from, rent, lease,
+        pay rent to | landlord, lessor | lessee, renter, ~tenant""",
+    "insure": "insure, underwrite, ~cover | | insurer, underwriter |",
+    "raise": """file, submit, lodge, ~report, ~open, ~raise, ~log, ~request |
+        | reporter, submitter, requester |""",
+    "assign": "~handle, ~deal with, ~work on, ~responsible for | assign to | assignee, handler |",
+    "monitor": "monitor, track, watch, observe, measure, ~record, ~detect",
+    "discover": "discover, ~find, ~spot, ~identify | | discoverer | discovery",
+    "cite": "cite, reference, refer to, ~quote, ~mention",
+    "subject": """concern, focus on, deal with, ~cover, ~about | |
+        | topic, subject, theme, focus""",
+    "material": "made of, made from, ~consist of, ~contain, ~use | | | material, ingredient",
+    "price": "cost, sell for, ~charge | | | price, cost, fee",
+    "size": "| | | size, capacity, ~big, ~large",
+    "currency": "pay with | | | currency, ~money",
     "parent": """| | parent, father, mother, dad, mom, mum
         | child, kid, son, daughter, offspring, heir, descendant""",
     "occupation": """work as, do for a living, do for work, earn a living, is a, ~at | |

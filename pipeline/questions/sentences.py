@@ -8,6 +8,7 @@ from thence.pipeline.evidence import Named
 from thence.pipeline.questions.relations import SENSES, root
 from thence.pipeline.questions.spelling import aligned
 from thence.pipeline.questions.wording import bare_root
+from thence.pipeline.text import sentences
 from thence.pipeline.text.english import AUXILIARIES, STOP_WORDS
 from thence.pipeline.text.matching import occurrences
 from thence.pipeline.text.normal import predicate_key
@@ -22,14 +23,40 @@ _WE_KNOW = re.compile(r"\b(?:(?:i|we|you) (?:know|remember)|is known)\b")
 _SUBJECT_ASKED = re.compile(r"(?i)whom?\b|what (?!is|was|does|has)\w+s\b")
 _DOUBTFUL = re.compile(
     r"(?i)[?？]|n['’]t\b|\b(?:not|no|never|nothing|nobody|cannot|if|unless|might|maybe|perhaps"
-    r"|would|could|wish\w*|wants? to|hop(?:es?|ing) to|used to|formerly|struggl\w+|need\w* help"
-    r"|dislikes?|hates?|avoids?|new to|(?:is|am|started) learning)\b"
+    r"|would|could|wish\w*|wants? to|hop(?:es?|ing) to|used to|formerly|stopped \w+ing"
+    r"|struggl\w+|need\w* help|dislikes?|hates?|avoids?|new to|(?:is|am|started) learning)\b"
 )
+_CLAUSE_BREAK = re.compile(r"[,;] (?:but |so |and )?| (?:but|so) | if (?=you |any)")
+_CONDITION = re.compile(r"(?i)(?:if|unless|should|suppos\w+|assuming|provided|maybe|perhaps)\b")
 
 
 def is_plain_statement(sentence: str) -> bool:
     """False for a question, a denial or a supposition."""
     return not _DOUBTFUL.search(sentence)
+
+
+def states_edges(memory: Memory) -> bool:
+    """Whether its sender gave its relations, so that its text need not be read for them."""
+    return any(fact.origin == "stated" for fact in memory.relations)
+
+
+def is_only_edges(memory: Memory) -> bool:
+    """Whether the memory says little beyond its relations."""
+    edges = len(memory.relations)
+    words = len(memory.content.split())
+    return bool(edges) and len(sentences(memory.content)) <= edges and words <= 7 * edges
+
+
+def split_by_certainty(text: str) -> tuple[list[str], list[str]]:
+    """The clauses of `text` that state something, and those that ask, deny or suppose."""
+    stated: list[str] = []
+    doubted: list[str] = []
+    for sentence in sentences(text):
+        clauses = [clause for clause in _CLAUSE_BREAK.split(sentence) if clause]
+        wholly = sentence.endswith(("?", "？")) or any(map(_CONDITION.match, clauses))
+        for clause in clauses:
+            (stated if is_plain_statement(clause) and not wholly else doubted).append(clause)
+    return stated, doubted
 
 
 def _families(word: str) -> set[tuple[str, bool]]:

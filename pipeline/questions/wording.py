@@ -105,6 +105,8 @@ def read_predicate(predicate: str) -> Wording:
     roles: list[Role] = []
     # In `place_of_birth`, the relation is birth.
     at = words.index("of") + 1 if "of" in words[:-1] else 0
+    if not verbal and longest_phrase(words, 0)[0] == 1 and _ends_in_a_listed_noun(words):
+        at = len(words) - 1  # a `site_manager` is a manager, and a `head_office` an office
     while at < len(words):
         length, senses = longest_phrase(words, at)
         if at == 0 or words[at : at + length] != [particle]:
@@ -121,6 +123,11 @@ def read_predicate(predicate: str) -> Wording:
     sure = not stative and len(words) <= 1 + bool(particle) and bool(verbal or particle)
     wording = word_it(words, [], particle, noun=noun, does=does, sure=sure)
     return wording._replace(roles=tuple(roles))
+
+
+def _ends_in_a_listed_noun(words: list[str]) -> bool:
+    senses = SENSES.get((root(words[-1]),), ())
+    return PREPOSITIONS.isdisjoint(words) and any(s.noun and not s.loose for s in senses)
 
 
 def _roles(

@@ -7,7 +7,7 @@ from thence.pipeline.admission import Admission
 from thence.pipeline.evidence import Evidence
 from thence.pipeline.findings.phrases import excerpt
 from thence.pipeline.questions.intent import read_intent
-from thence.pipeline.questions.sentences import Asked, is_plain_statement
+from thence.pipeline.questions.sentences import Asked, is_only_edges, is_plain_statement
 from thence.pipeline.text import sentences
 from thence.pipeline.text.english import AUXILIARIES
 from thence.schemas.memories import Hit
@@ -56,12 +56,12 @@ def _best_of(hit: Hit, asked: Asked, admission: Admission, who: bool) -> Extract
     if asked.named and not _concerns(hit, asked):
         return None
     # A request or a tool's output is seldom an answer, and the graph has had its say on its edges.
-    doubtful = hit.kind in ("task", "call") or (_is_in_graph(hit) and bool(asked.named))
+    doubtful = hit.kind in ("task", "call") or (is_only_edges(hit) and bool(asked.named))
     strict = bool(asked.words) and (who or doubtful)
-    if _is_in_graph(hit) and asked.is_edge_of(hit):
+    if is_only_edges(hit) and asked.is_edge_of(hit):
         return None
     pointed = asked.words or asked.text.partition(" ")[0].lower() in AUXILIARIES
-    if pointed and _is_in_graph(hit) and len(asked.names_in(hit.content)) < len(asked.named):
+    if pointed and is_only_edges(hit) and len(asked.names_in(hit.content)) < len(asked.named):
         return None
     scored = [
         (asked.coverage(text), len(asked.names_in(text)), -place, text)
@@ -86,15 +86,6 @@ def _passages(hit: Hit) -> Iterator[str]:
     if len(parts) > 1 and len(hit.content) <= EXTRACT_CHARS:
         yield hit.content
     yield from parts
-
-
-def _is_in_graph(hit: Hit) -> bool:
-    """Whether the memory says little beyond its edges."""
-    return (
-        bool(hit.relations)
-        and len(sentences(hit.content)) <= len(hit.relations)
-        and (len(hit.content.split()) <= 7 * len(hit.relations))
-    )
 
 
 def _concerns(hit: Hit, asked: Asked) -> bool:

@@ -1,0 +1,87 @@
+"""The ways in which a question's own words rule a chain out, or speak against it."""
+
+import re
+from collections.abc import Collection
+
+from thence.pipeline.graph.chains import Chain, Kind
+from thence.pipeline.graph.sorts import is_a
+from thence.pipeline.questions.cues import Reading
+from thence.pipeline.questions.phrases import Cue
+from thence.pipeline.questions.wording import SYNONYM, Agreement, agreement, read_predicate
+
+_MEASURES = frozenset({"many", "much", "old", "tall", "long", "big", "large", "far", "heavy"})
+_FIGURE = re.compile(r"^\W?\d|\b\d{4}\b")
+"""An amount or a date, and not the "Claim 702" of a thing with a number."""
+_TIMES = frozenset({"year", "date", "time"})
+
+
+def is_reversed(kind: Kind, reading: Reading) -> bool:
+    """Whether the question names this relation, but plainly from its other end."""
+    said = [each for cue in reading.cues for each in _agreements(cue, [kind[1]])]
+    return any(each.sure for each in said) and grain(kind, reading) < 0
+
+
+def grain(kind: Kind, reading: Reading) -> int:
+    """1 if a phrase names this kind of edge, -1 if only from its other end, and otherwise 0."""
+    direction, predicate = kind
+    said = [each for cue in reading.cues for each in _agreements(cue, [predicate])]
+    if any(each.towards_subject in (None, direction == "in") for each in said):
+        return 1
+    return -1 if said else 0
+
+
+def rules_out(chain: Chain, reading: Reading, predicates: Collection[str]) -> bool:
+    """What no likeness can make up for. `predicates` are all those in sight."""
+    walked = [hop.predicate for hop in chain.hops]
+    if _asks_for_a_figure(reading) and not _FIGURE.search(chain.ends[0].name):
+        return True
+    unmet = _left_over(chain, reading)
+    if any(_is_a_predicate(cue, predicates) for cue in unmet):
+        return True
+    if len(walked) == 1 and any(_is_another_relation(cue, chain) for cue in unmet):
+        return True
+    if len(reading.anchors) > 1:
+        return False
+    named = [cue for cue in _relations(reading) if _agreements(cue, walked)]
+    nearest = min(named, key=lambda cue: cue.rank, default=None)
+    return (
+        len(walked) > max(len(reading.cues), 1)
+        or sum(cue.noun for cue in named) > len(walked)
+        or (len(named) > 1 and nearest is not None and not _agreements(nearest, walked[:1]))
+    )
+
+
+def _left_over(chain: Chain, reading: Reading) -> list[Cue]:
+    """The relations asked for that neither a hop nor an entity's type answers to, by any list."""
+    walked = [hop.predicate for hop in chain.hops]
+    nodes = next(iter(chain.trails.values())).nodes
+    return [
+        cue
+        for cue in _relations(reading)
+        if not _agreements(cue, walked)
+        and not (cue.noun and any(is_a(node, cue.wording.head) for node in nodes))
+    ]
+
+
+def _is_another_relation(cue: Cue, chain: Chain) -> bool:
+    """Whether the lists know both the phrase and every hop, and so would have joined them."""
+    listed = any(not role.loose for role in cue.wording.roles)
+    return listed and all(read_predicate(hop.predicate).roles for hop in chain.hops)
+
+
+def _relations(reading: Reading) -> list[Cue]:
+    return [cue for cue in reading.cues if cue.part == "relation"]
+
+
+def _is_a_predicate(cue: Cue, predicates: Collection[str]) -> bool:
+    synonyms = cue.noun and any(a.strength == SYNONYM for a in _agreements(cue, predicates))
+    return synonyms or any(cue.wording.roots == read_predicate(each).roots for each in predicates)
+
+
+def _asks_for_a_figure(reading: Reading) -> bool:
+    first, second = [*reading.words, ""][:2]
+    return first == "when" or second in (_MEASURES if first == "how" else _TIMES)
+
+
+def _agreements(cue: Cue, predicates: Collection[str]) -> list[Agreement]:
+    return [each for p in predicates if (each := agreement(cue.wording, read_predicate(p)))]
