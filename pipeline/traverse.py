@@ -15,7 +15,7 @@ from thence.pipeline.outcomes.related import MOST_RUNS, runs_like, runs_tied
 from thence.pipeline.questions.intent import Intent, read_intent, topic_without
 from thence.pipeline.questions.sentences import Asked, is_only_edges, states_edges
 from thence.pipeline.questions.topic import Topic
-from thence.pipeline.questions.wording import read_predicate
+from thence.pipeline.questions.wording import is_participle, read_predicate
 from thence.pipeline.ranking import bears_on_goal, follow_links
 from thence.pipeline.resources import Resources
 from thence.pipeline.store.graph import Node
@@ -89,7 +89,9 @@ def _widen(evidence: Evidence, named: list[Node], walker: Walker, resources: Res
     if evidence.aim == "summary" and intent.who and not intent.advice:
         paths = said_to_be(Asked.of(query.goal, evidence.named), evidence.found, walker)
         evidence = evidence.but(aim="lookup", paths=paths) if paths else evidence
-    if evidence.aim == "summary" and _asks_for_a_fit(intent, named, walker.admission):
+    if evidence.aim == "summary" and (
+        _asks_for_a_fit(intent, named, walker.admission) or _asks_who_did(intent, evidence.found)
+    ):
         return _fit(evidence, named, walker, resources)
     if evidence.aim == "lookup" and (intent.choice or walker.admission.needs_record):
         fit = _fit(evidence, named, walker, resources)
@@ -129,6 +131,13 @@ def _asks_for_a_fit(intent: Intent, named: list[Node], admission: Admission) -> 
     if typed or needs_record:
         return True
     return intent.advice and (bool(intent.kind) or any(map(is_person, named)))
+
+
+def _asks_who_did(intent: Intent, found: list[Found]) -> bool:
+    """Whether some run's task has all the words of a "who" question: "Who pruned the orchard?"."""
+    verb = intent.topic.partition(" ")[0].lower()
+    tasks = (item for item in found if item.memory.kind == "task")
+    return intent.who and is_participle(verb) and any(t.signals.get("terms") == 1 for t in tasks)
 
 
 def _fit(evidence: Evidence, named: list[Node], walker: Walker, resources: Resources) -> Evidence:

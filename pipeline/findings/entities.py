@@ -5,6 +5,7 @@ from collections import defaultdict
 from thence.pipeline.evidence import Candidate, Delivery, Evidence, Path, Standing, Statement
 from thence.pipeline.findings.phrases import count_of, edge
 from thence.pipeline.outcomes.deliveries import merit
+from thence.pipeline.questions.intent import read_intent
 
 MOST_CANDIDATES = 5
 """A recommendation names no more than this."""
@@ -33,11 +34,19 @@ def answers(evidence: Evidence) -> list[Statement]:
 
 
 def fits(evidence: Evidence) -> list[Statement]:
-    """The best first, by what each has delivered and by how the graph ties it to the goal."""
+    """The best first, by what each has delivered and by how the graph ties it to the goal.
+
+    If the goal asks who is worst, the surest to fail come first, by their runs alone.
+    """
     records = {record.who: record for record in evidence.deliveries}
     ordered = sorted(evidence.paths, key=lambda path: (-path.strength, path.memory_ids))
     paths = _by_candidate(ordered)
     standings = {who: _standing(paths.get(who, []), records.get(who)) for who in {*paths, *records}}
+    if read_intent(evidence.query.goal, evidence.named).worst:
+        paths, standings = (
+            {},
+            {w: _failings(s) for w, s in standings.items() if s.successes < s.trials},
+        )
     ranked = sorted(standings, key=lambda who: (-merit(standings[who]), standings[who].trials, who))
     if not ranked or not merit(standings[ranked[0]]):
         return []
@@ -73,6 +82,10 @@ def _standing(paths: list[Path], record: Delivery | None) -> Standing:
         return Standing(0, 0, 1.0, round(affinity, 3))
     closeness = record.closeness * (0.5 if record.inherited else 1.0)
     return Standing(record.successes, record.runs, closeness, round(affinity, 3))
+
+
+def _failings(standing: Standing) -> Standing:
+    return standing._replace(successes=standing.trials - standing.successes, affinity=0.0)
 
 
 def _statement(

@@ -32,23 +32,34 @@ def grain(kind: Kind, reading: Reading) -> int:
 
 def rules_out(chain: Chain, reading: Reading, predicates: Collection[str]) -> bool:
     """What no likeness can make up for. `predicates` are all those in sight."""
-    walked = [hop.predicate for hop in chain.hops]
-    if _asks_for_a_figure(reading) and not _FIGURE.search(chain.ends[0].name):
-        return True
     unmet = _left_over(chain, reading)
-    if any(_is_a_predicate(cue, predicates) for cue in unmet):
-        return True
-    if len(walked) == 1 and any(_is_another_relation(cue, chain) for cue in unmet):
-        return True
-    if len(reading.anchors) > 1:
-        return False
-    named = [cue for cue in _relations(reading) if _agreements(cue, walked)]
-    nearest = min(named, key=lambda cue: cue.rank, default=None)
+    listed = [cue for cue in unmet if any(not role.loose for role in cue.wording.roles)]
     return (
-        len(walked) > max(len(reading.cues), 1)
-        or sum(cue.noun for cue in named) > len(walked)
-        or (len(named) > 1 and nearest is not None and not _agreements(nearest, walked[:1]))
+        (_asks_for_a_figure(reading) and not _FIGURE.search(chain.ends[0].name))
+        or any(_is_a_predicate(cue, predicates) for cue in unmet)
+        or any(_has_no_hop(cue, chain, reading) for cue in listed)
+        or (len(reading.anchors) == 1 and _is_misshapen(chain, reading))
     )
+
+
+def _has_no_hop(cue: Cue, chain: Chain, reading: Reading) -> bool:
+    """Whether each hop that might stand for a listed phrase is listed too, as something else."""
+    if len(chain.hops) > 1 and not cue.noun:  # "Where does her boss work?" is loosely put
+        return False
+    free = [hop for hop in chain.hops if not grain((hop.direction, hop.predicate), reading)]
+    if free:
+        return all(read_predicate(hop.predicate).roles for hop in free)
+    # It stops at the owner, and the owner's boss was asked for.
+    return cue.noun and cue.rank == max(each.rank for each in _relations(reading))
+
+
+def _is_misshapen(chain: Chain, reading: Reading) -> bool:
+    """Whether it has more hops or fewer than the phrases allow, or has them in another order."""
+    walked = [hop.predicate for hop in chain.hops]
+    named = [cue for cue in _relations(reading) if _agreements(cue, walked)]
+    if not sum(cue.noun for cue in named) <= len(walked) <= max(len(reading.cues), 1):
+        return True
+    return len(named) > 1 and not _agreements(min(named, key=lambda cue: cue.rank), walked[:1])
 
 
 def _left_over(chain: Chain, reading: Reading) -> list[Cue]:
@@ -61,12 +72,6 @@ def _left_over(chain: Chain, reading: Reading) -> list[Cue]:
         if not _agreements(cue, walked)
         and not (cue.noun and any(is_a(node, cue.wording.head) for node in nodes))
     ]
-
-
-def _is_another_relation(cue: Cue, chain: Chain) -> bool:
-    """Whether the lists know both the phrase and every hop, and so would have joined them."""
-    listed = any(not role.loose for role in cue.wording.roles)
-    return listed and all(read_predicate(hop.predicate).roles for hop in chain.hops)
 
 
 def _relations(reading: Reading) -> list[Cue]:

@@ -47,6 +47,12 @@ _AVOID = _pattern(
     r"avoid\w*|worst|unreliable|least|flak\w+|lowest|(?:not|never|stop) (?:be )?us\w+"
     r"|shouldn['’]t|stay away|steer clear"
 )
+_WORST = re.compile(
+    r"(?i)^\W*(?:whom?|(?:which|what) [\w-]+)(?:['’]s| is| are| does| did| has)?(?: the)? "
+    r"(?:worst|weakest|least (?:reliable|success\w+)|fail(?:s|ed) (?:the )?most"
+    r"|should(?:n['’]t| not| never| (?:i|we) (?:avoid|not|never)))\b"
+)
+"""Only where it is said of the one asked for: "Who can fix flaky tests?" wants the best."""
 _FAILING = _pattern(
     r"fail\w*|errors?|erroring|break\w*|broken?|crash\w*|wrong|problems?|trouble|reject\w*"
     r"|(?:not|\w+n['’]t) (?:\S+ )?work\w*|tim(?:e|es|ing) out"
@@ -70,7 +76,7 @@ _ASKING = frozenset(
         reason recommend record regarding related reliable reliably resemble right run set similar
         skill skilled speak specialist specialize strongest stuff succeed success successful suggest
         suit suitable take talk task teammate tell thing time tool topic track trust try turn
-        understand unreliable use want well work worst wrong"""
+        understand unreliable use want weakest well work worst wrong"""
     )
 )
 """Words that frame a request, and say nothing of its subject."""
@@ -97,6 +103,8 @@ class Intent:
     tools: bool
     use: bool
     avoid: bool
+    worst: bool
+    """It asks who is least fit."""
     failing: bool
     why: bool
     precedent: bool
@@ -119,13 +127,14 @@ def _read(goal: str, names: tuple[str, ...]) -> Intent:
         question="?" in text or not QUESTION_WORDS.isdisjoint(text.lower().split()),
         who=bool(_WHO.search(text)),
         kind=tuple(word.lower() for word in kind),
-        advice=bool(_ADVICE.search(text)),
+        advice=bool(_ADVICE.search(text) or _WORST.match(text)),
         choice=bool(_CHOICE.search(text)),
         compound=bool(_COMPOUND.search(text)),
         skill=bool(_SKILL.search(text)),
         tools=bool(_TOOLS.search(text)),
         use=bool(_USE.search(text)),
         avoid=bool(_AVOID.search(text)),
+        worst=bool(_WORST.match(text)),
         failing=bool(_FAILING.search(text)),
         why=bool(_WHY.search(text)),
         precedent=bool(_PRECEDENT.search(text)),

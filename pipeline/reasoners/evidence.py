@@ -42,7 +42,7 @@ def _recommendation(evidence: Evidence, seed: int) -> Sample:
     best = [s for s, own in zip(statements, merits, strict=True) if own >= max(merits) - _LEVEL]
     intent = read_intent(evidence.query.goal, evidence.named)
     topic = evidence.topic or intent.topic
-    avoiding = evidence.aim != "fit" and (intent.avoid or intent.failing)
+    avoiding = intent.worst if evidence.aim == "fit" else intent.avoid or intent.failing
     purpose = f" for “{topic}”" if topic and evidence.aim != "reliability" else ""
     rivals = sorted(_names(statements)) if evidence.aim == "reliability" else []
     matter = digest(evidence.aim, *sorted(set(terms(topic))), *rivals, _scope(evidence))

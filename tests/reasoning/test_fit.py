@@ -215,3 +215,34 @@ def test_luck_alone_never_gives_a_worse_record_the_majority():
         for pair in range(300)
     ]
     assert 0 < max(upsets) < 3
+
+
+@pytest.fixture(scope="module")
+def translators(new_bench):
+    bench = new_bench()
+    tasks = ["Translate chapter {n} of the manual", "Fix flaky tests in suite {n}"]
+    bench.publish([*record("Bo", tasks, 20, 20), *record("Zed", tasks, 4, 20)])
+    return bench
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "Who should I avoid for translation work?",
+        "Who is worst at translating?",
+        "Who shouldn't translate the manual?",
+    ],
+)
+def test_asking_who_is_worst_names_whoever_fails(translators, goal):
+    answer = translators.ask(goal)
+    assert answer.answer_entities == ["Zed"]
+    assert answer.conclusions[0].content.startswith("Avoid")
+
+
+def test_a_word_of_blame_in_the_topic_still_asks_for_the_best(translators):
+    assert translators.names("Who can fix flaky tests?") == ["Bo", "Zed"]
+
+
+def test_who_did_a_task_is_answered_from_the_runs(translators):
+    assert translators.names("Who translated the manual?") == ["Bo", "Zed"]
+    assert translators.names("Who printed the manual?") == []

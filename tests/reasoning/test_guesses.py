@@ -72,6 +72,7 @@ def test_a_guess_keeps_to_the_constraints(farm, constraints):
         "When was Rory Blaine born?",
         "How many acres is Longacre?",
         "Who mentors Rory Blaine?",
+        "Who is the husband of the vet of Longacre?",
         "Who treated the sick animals at Longacre previously?",
         "Why are the animals at Longacre sick?",
         "Is Longacre organic?",
