@@ -10,6 +10,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from huggingface_hub import hf_hub_download
+
 from benchmarks.datasets import Corpus
 from benchmarks.rig import progress
 from thence.pipeline.index.model_files import fetch_model
@@ -27,7 +29,7 @@ def run_mem0(settings: Settings, corpora: list[Corpus], limit: int) -> dict[str,
     environment = _environment(settings.cache / f"bench-mem0-{VERSION}")
     with tempfile.TemporaryDirectory(prefix="thence-bench-mem0-") as folder:
         orders = {
-            "model_folder": str(fetch_model(settings)),
+            "model_folder": str(_model_folder(settings)),
             "model_file": settings.embedding_file,
             "threads": settings.embedding_threads,
             "stop_words": sorted(STOP_WORDS),
@@ -53,6 +55,14 @@ def run_mem0(settings: Settings, corpora: list[Corpus], limit: int) -> dict[str,
         subprocess.run(command, cwd=folder, env=variables, stdout=sys.stderr, check=True)
         results: dict[str, Any] = json.loads(Path(folder, "results.json").read_text())
         return results
+
+
+def _model_folder(settings: Settings) -> Path:
+    """Thence's own download, with the further files that fastembed reads."""
+    if not Path(settings.embedding_model).expanduser().is_dir():
+        for name in ("config.json", "tokenizer_config.json", "special_tokens_map.json"):
+            hf_hub_download(settings.embedding_model, name, cache_dir=settings.cache / "models")
+    return fetch_model(settings)
 
 
 def _environment(folder: Path) -> Path:
