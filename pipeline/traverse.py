@@ -62,13 +62,11 @@ def _look_up(
     """A search has no time to embed the question's words, and goes by their spelling alone."""
     goal, depth = evidence.query.goal, evidence.query.reasoning_depth
     embedder = None if evidence.searching else resources.embedder
-    paths, partial = look_up(goal, named, depth, walker, embedder)
-    guessed = any(path.guessed for path in paths)
-    connected = len(named) == 2 and _CONNECTED.search(goal) and not evidence.searching
-    if connected and (guessed or not paths):
+    connected = len(named) == 2 and bool(_CONNECTED.search(goal)) and not evidence.searching
+    may_guess = not (evidence.searching or connected) and _wants_a_guess(evidence)
+    paths, partial = look_up(goal, named, depth, walker, embedder, may_guess=may_guess)
+    if connected and not paths:
         paths = connections(named[0], named[1], depth, walker)
-    elif guessed and not _wants_a_guess(evidence):
-        return evidence
     return evidence.but(aim="lookup", paths=paths, partial=partial, tools={}) if paths else evidence
 
 

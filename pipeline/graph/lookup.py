@@ -87,13 +87,19 @@ class Parse(NamedTuple):
 
 
 def look_up(
-    goal: str, named: Sequence[Node], depth: int, walker: Walker, embedder: "Embedder | None"
+    goal: str,
+    named: Sequence[Node],
+    depth: int,
+    walker: Walker,
+    embedder: "Embedder | None",
+    *,
+    may_guess: bool,
 ) -> Answers:
     """Every answer to the best reading of `goal`."""
     parsed = parse(goal, named, depth, walker, embedder)
     if parsed is None:
         return Answers([])
-    if embedder is None or not parsed.is_open:
+    if embedder is None or not (may_guess and parsed.is_open):
         return _answers(parsed.chains)
     found = closest(options(parsed.reading, parsed.best, depth, walker, embedder))
     if found is None:
