@@ -43,10 +43,8 @@ def fits(evidence: Evidence) -> list[Statement]:
     paths = _by_candidate(ordered)
     standings = {who: _standing(paths.get(who, []), records.get(who)) for who in {*paths, *records}}
     if read_intent(evidence.query.goal, evidence.named).worst:
-        paths, standings = (
-            {},
-            {w: _failings(s) for w, s in standings.items() if s.successes < s.trials},
-        )
+        paths = {}
+        standings = {who: _failings(s) for who, s in standings.items() if s.successes < s.trials}
     ranked = sorted(standings, key=lambda who: (-merit(standings[who]), standings[who].trials, who))
     if not ranked or not merit(standings[ranked[0]]):
         return []

@@ -85,6 +85,11 @@ class Chain(NamedTuple):
         partial = self.partial or found.partial
         return Chain(trails, (*self.hops, hop), self.score + gain, partial, self)
 
+    def followed(self, kind: Kind, cue: Cue | None, fit: float, walker: Walker) -> "Chain":
+        """With one more hop, along every edge of this kind."""
+        hop = Hop(*kind, cue, self.ends, fit)
+        return self.extended(hop, walker.follow(hop.start, *kind), fit - HOP_COST)
+
     def narrowed(self, keys: Sequence[str], walker: Walker) -> "Chain":
         """With its last hop taken again, to these entities alone."""
         if self.before is None:
@@ -140,23 +145,19 @@ class Grower:
 
     def unsaid(self, start: Chain) -> list[Chain]:
         kinds = self._walker.kinds(start.ends)[: BEAM if self._matcher.thorough else 0]
-        return [self._hop(start, kind, None, UNSAID) for kind in kinds]
+        return [start.followed(kind, None, UNSAID, self._walker) for kind in kinds]
 
     def _follow(self, chain: Chain, cue: Cue, cues: Sequence[Cue]) -> Iterator[Chain]:
         detour = _out_of_order(chain, cue)
         if detour is None or _has_arrived(chain, cue, cues):
             return
         for kind, fit in self._fits(chain, cue, cues).items():
-            longer = self._hop(chain, kind, cue, fit - detour)
+            longer = chain.followed(kind, cue, fit - detour, self._walker)
             if cue.repeat and MUTUAL.isdisjoint(read_predicate(kind[1]).families):
                 back: Direction = "in" if kind[0] == "out" else "out"
                 again = (kind[0] if cue.repeat == "again" else back, kind[1])
-                longer = self._hop(longer, again, cue, HOP_COST)
+                longer = longer.followed(again, cue, HOP_COST, self._walker)
             yield longer
-
-    def _hop(self, chain: Chain, kind: Kind, cue: Cue | None, fit: float) -> Chain:
-        hop = Hop(*kind, cue, chain.ends, fit)
-        return chain.extended(hop, self._walker.follow(hop.start, *kind), fit - HOP_COST)
 
     def _fits(self, chain: Chain, cue: Cue, cues: Sequence[Cue]) -> dict[Kind, float]:
         """The kinds of edge from the ends of `chain` that `cue` may stand for."""

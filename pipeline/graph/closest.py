@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from thence.pipeline.graph.chains import Chain, Hop, Kind
+from thence.pipeline.graph.chains import Chain, Kind
 from thence.pipeline.graph.joining import both
 from thence.pipeline.graph.likeness import Likeness, Signals, log_odds
+from thence.pipeline.graph.matching import predicates_of
 from thence.pipeline.graph.vetoes import is_reversed, rules_out
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.questions.cues import Reading
-from thence.pipeline.text.normal import predicate_key
 
 if TYPE_CHECKING:
     from thence.pipeline.index.embedder import Embedder
@@ -51,10 +51,10 @@ def options(
     """The chains that may be meant. `parsed` is the one that the grammar arrived at."""
     starts = [Chain.at(anchor.node) for anchor in reading.anchors]
     own = [predicate for start in starts for _, predicate in walker.kinds(start.ends)]
-    seen = [predicate_key(f.predicate) for m in walker.memories.values() for f in m.relations]
-    predicates = list(dict.fromkeys(own + seen))[:_MOST_PREDICATES]
     if not own:
         return []
+    seen = predicates_of(walker.memories.values())
+    predicates = list(dict.fromkeys(own + seen))[:_MOST_PREDICATES]
     likeness = Likeness(reading, predicates, embedder)
 
     def longer(chains: list[Chain], most: int) -> list[Chain]:
@@ -66,7 +66,7 @@ def options(
             if not is_reversed(kind, reading)
         ]
         ways.sort(key=lambda way: -likeness.promise([*_kinds(way[0]), way[1]]))
-        grown = (_hop(chain, kind, walker) for chain, kind in ways)
+        grown = (chain.followed(kind, None, 0.0, walker) for chain, kind in ways)
         return list(islice((chain for chain in grown if chain.trails), most))
 
     chains, *others = (longer([start], _FIRST_HOPS) for start in starts)
@@ -84,10 +84,6 @@ def options(
         for chain in ([parsed] if parsed else []) + chains
         if any(walker.admission.allows_entity_type(node.type) for node in chain.ends)
     ]
-
-
-def _hop(chain: Chain, kind: Kind, walker: Walker) -> Chain:
-    return chain.extended(Hop(*kind, None, chain.ends, 0.0), walker.follow(chain.ends, *kind), 0.0)
 
 
 def _kinds(chain: Chain) -> Iterator[Kind]:

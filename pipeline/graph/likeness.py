@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.findings.phrases import edge
 from thence.pipeline.graph.chains import Chain, Kind
+from thence.pipeline.graph.matching import as_embedded
 from thence.pipeline.graph.sorts import is_a, is_person, node_class
 from thence.pipeline.graph.vetoes import grain
 from thence.pipeline.questions.cues import Reading
@@ -257,7 +258,7 @@ def _sentence(words: Sequence[str], names: Sequence[str]) -> str:
 
 
 def _spoken(predicate: str) -> str:
-    return read_predicate(predicate).text.removesuffix(" of")
+    return as_embedded(read_predicate(predicate).text)
 
 
 def _label(node: Node) -> str:

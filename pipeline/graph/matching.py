@@ -43,8 +43,7 @@ _MOST_EMBEDDED = 48
 class Matcher:
     def __init__(self, retrieved: Collection[Memory], embedder: "Embedder | None") -> None:
         self._embedder = embedder
-        seen = (predicate_key(f.predicate) for memory in retrieved for f in memory.relations)
-        self._elsewhere = list(dict.fromkeys(seen))
+        self._elsewhere = predicates_of(retrieved)
         self._prose = [m for m in retrieved if not states_edges(m)]
 
     @property
@@ -54,13 +53,13 @@ class Matcher:
 
     def by_spelling(self, cue: Cue, predicates: Sequence[str]) -> dict[str, Agreement]:
         same = [each for each in predicates if cue.wording.roots & read_predicate(each).roots]
-        return _by_words(cue, same)
+        return by_words(cue, same)
 
     def match(
         self, cue: Cue, predicates: Sequence[str], *, guess: bool, sort: str = ""
     ) -> dict[str, Agreement]:
         """`sort` is the noun for what is wanted, which may say more than the verb does."""
-        agreed = _by_words(cue, predicates)
+        agreed = by_words(cue, predicates)
         if cue.part == "aside":
             agreed |= _by_particle(cue, predicates)
         if len(agreed) > 1 and not self.by_spelling(cue, predicates):
@@ -108,15 +107,23 @@ class Matcher:
             return {}
         some = predicates[:_MOST_EMBEDDED]
         texts = [phrase, *(read_predicate(each).text for each in some)]
-        vectors = self._embedder.embed([text.removesuffix(" of") for text in texts])
+        vectors = self._embedder.embed(list(map(as_embedded, texts)))
         return dict(zip(some, map(float, vectors[1:] @ vectors[0]), strict=True))
+
+
+def as_embedded(wording: str) -> str:
+    return wording.removesuffix(" of")
+
+
+def predicates_of(memories: Collection[Memory]) -> list[str]:
+    return list(dict.fromkeys(predicate_key(f.predicate) for m in memories for f in m.relations))
 
 
 def _is_vague(cue: Cue) -> bool:
     return not cue.noun and (cue.part == "aside" or root(cue.wording.head) in LIGHT_VERBS)
 
 
-def _by_words(cue: Cue, predicates: Sequence[str]) -> dict[str, Agreement]:
+def by_words(cue: Cue, predicates: Sequence[str]) -> dict[str, Agreement]:
     found = {each: agreement(cue.wording, read_predicate(each)) for each in predicates}
     return {predicate: agreed for predicate, agreed in found.items() if agreed}
 

@@ -50,9 +50,9 @@ def said_in_other_words(
     asked: Asked, found: Sequence[Found], walker: Walker, embedder: "Embedder"
 ) -> list[Path]:
     short = [f for f in quotable(found, walker) if len(f.memory.content) <= SENTENCE_CHARS]
-    passages = [_measure(asked, item, walker, embedder) for item in short[:_MEASURED]]
-    if not passages or not asked.words:
+    if not short or not asked.words:
         return []
+    passages = [_measure(asked, item, walker, embedder) for item in short[:_MEASURED]]
     best, *others = sorted(passages, key=lambda passage: -passage.cosine)
     named = {each.node.key for each in best.people}
     rivals = [p.cosine for p in others if named.isdisjoint(each.node.key for each in p.people)]

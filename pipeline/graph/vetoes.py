@@ -1,13 +1,14 @@
 """The ways in which a question's own words rule a chain out, or speak against it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 
 from thence.pipeline.graph.chains import Chain, Kind
+from thence.pipeline.graph.matching import by_words
 from thence.pipeline.graph.sorts import is_a
 from thence.pipeline.questions.cues import Reading
 from thence.pipeline.questions.phrases import Cue
-from thence.pipeline.questions.wording import SYNONYM, Agreement, agreement, read_predicate
+from thence.pipeline.questions.wording import SYNONYM, read_predicate
 
 _MEASURES = frozenset({"many", "much", "old", "tall", "long", "big", "large", "far", "heavy"})
 _FIGURE = re.compile(r"^\W?\d|\b\d{4}\b")
@@ -17,20 +18,20 @@ _TIMES = frozenset({"year", "date", "time"})
 
 def is_reversed(kind: Kind, reading: Reading) -> bool:
     """Whether the question names this relation, but plainly from its other end."""
-    said = [each for cue in reading.cues for each in _agreements(cue, [kind[1]])]
+    said = [each for cue in reading.cues for each in by_words(cue, [kind[1]]).values()]
     return any(each.sure for each in said) and grain(kind, reading) < 0
 
 
 def grain(kind: Kind, reading: Reading) -> int:
     """1 if a phrase names this kind of edge, -1 if only from its other end, and otherwise 0."""
     direction, predicate = kind
-    said = [each for cue in reading.cues for each in _agreements(cue, [predicate])]
+    said = [each for cue in reading.cues for each in by_words(cue, [predicate]).values()]
     if any(each.towards_subject in (None, direction == "in") for each in said):
         return 1
     return -1 if said else 0
 
 
-def rules_out(chain: Chain, reading: Reading, predicates: Collection[str]) -> bool:
+def rules_out(chain: Chain, reading: Reading, predicates: Sequence[str]) -> bool:
     """What no likeness can make up for. `predicates` are all those in sight."""
     unmet = _left_over(chain, reading)
     listed = [cue for cue in unmet if any(not role.loose for role in cue.wording.roles)]
@@ -56,10 +57,10 @@ def _has_no_hop(cue: Cue, chain: Chain, reading: Reading) -> bool:
 def _is_misshapen(chain: Chain, reading: Reading) -> bool:
     """Whether it has more hops or fewer than the phrases allow, or has them in another order."""
     walked = [hop.predicate for hop in chain.hops]
-    named = [cue for cue in _relations(reading) if _agreements(cue, walked)]
+    named = [cue for cue in _relations(reading) if by_words(cue, walked)]
     if not sum(cue.noun for cue in named) <= len(walked) <= max(len(reading.cues), 1):
         return True
-    return len(named) > 1 and not _agreements(min(named, key=lambda cue: cue.rank), walked[:1])
+    return len(named) > 1 and not by_words(min(named, key=lambda cue: cue.rank), walked[:1])
 
 
 def _left_over(chain: Chain, reading: Reading) -> list[Cue]:
@@ -69,7 +70,7 @@ def _left_over(chain: Chain, reading: Reading) -> list[Cue]:
     return [
         cue
         for cue in _relations(reading)
-        if not _agreements(cue, walked)
+        if not by_words(cue, walked)
         and not (cue.noun and any(is_a(node, cue.wording.head) for node in nodes))
     ]
 
@@ -78,15 +79,11 @@ def _relations(reading: Reading) -> list[Cue]:
     return [cue for cue in reading.cues if cue.part == "relation"]
 
 
-def _is_a_predicate(cue: Cue, predicates: Collection[str]) -> bool:
-    synonyms = cue.noun and any(a.strength == SYNONYM for a in _agreements(cue, predicates))
+def _is_a_predicate(cue: Cue, predicates: Sequence[str]) -> bool:
+    synonyms = cue.noun and any(a.strength == SYNONYM for a in by_words(cue, predicates).values())
     return synonyms or any(cue.wording.roots == read_predicate(each).roots for each in predicates)
 
 
 def _asks_for_a_figure(reading: Reading) -> bool:
     first, second = [*reading.words, ""][:2]
     return first == "when" or second in (_MEASURES if first == "how" else _TIMES)
-
-
-def _agreements(cue: Cue, predicates: Collection[str]) -> list[Agreement]:
-    return [each for p in predicates if (each := agreement(cue.wording, read_predicate(p)))]
