@@ -108,7 +108,9 @@ def test_dead_letters_are_listed_with_their_cause_and_can_be_dropped(thence, cli
 
 
 @pytest.mark.parametrize(
-    "save", [str.encode, lambda text: gzip.compress(text.encode()), lambda t: t.encode("utf-16")]
+    "save",
+    [str.encode, lambda text: gzip.compress(text.encode()), lambda text: text.encode("utf-16")],
+    ids=["plain", "gzip", "utf-16"],
 )
 def test_an_export_restores_into_another_namespace(thence, client, tmp_path, save):
     (tmp_path / "backup").write_bytes(save(thence("export").out))
@@ -118,7 +120,9 @@ def test_an_export_restores_into_another_namespace(thence, client, tmp_path, sav
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(b"PK\3\4..", "zip archive"), (gzip.compress(b"\n")[:-6], "cut short")]
+    ("content", "cause"),
+    [(b"PK\3\4..", "zip archive"), (gzip.compress(b"\n")[:-6], "cut short")],
+    ids=["zip", "gzip"],
 )
 def test_a_file_that_is_no_export_is_refused_with_the_cause(thence, tmp_path, content, cause):
     (tmp_path / "backup").write_bytes(content)
