@@ -1,18 +1,25 @@
 """Every setting, read from `THENCE_*` variables or a `.env` file. docs/settings.md lists them."""
 
+import os
+from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, DotEnvSettingsSource, SettingsConfigDict
 
 from thence.schemas.base import Name
 from thence.schemas.errors import InvalidInputError
 
+_PREFIX = "THENCE_"
+_NEARLY = 0.85
+"""How alike a name and a setting's must be for the one to be a slip for the other."""
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="THENCE_",
+        env_prefix=_PREFIX,
         env_file=".env",
         env_file_encoding="utf-8-sig",
         env_ignore_empty=True,
@@ -85,6 +92,23 @@ class Settings(BaseSettings):
         except ValidationError as error:
             problems = (f"THENCE_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
             raise InvalidInputError(f"invalid setting: {'; '.join(problems)}") from None
+
+    @classmethod
+    def misspelt(cls) -> dict[str, str]:
+        """Each variable that is nearly a setting, with that setting.
+
+        Other unknown names are no mistake: Kubernetes sets `THENCE_PORT` for a service so named.
+        """
+        given = {name.upper() for name in os.environ}
+        with suppress(UnicodeDecodeError):  # `load` reports it
+            given.update(map(str.upper, DotEnvSettingsSource(cls).env_vars))
+        known = [name.upper() for name in cls.model_fields]
+        unknown = {name.removeprefix(_PREFIX) for name in given if name.startswith(_PREFIX)}
+        return {
+            _PREFIX + name: _PREFIX + meant
+            for name in sorted(unknown.difference(known))
+            for meant in get_close_matches(name, known, n=1, cutoff=_NEARLY)
+        }
 
     @property
     def redis_url_file(self) -> Path:

@@ -135,6 +135,17 @@ def test_down_says_in_json_that_nothing_was_running(offline, monkeypatch, tmp_pa
     assert json.loads(offline("down", "--json").out) == {"stopped": False}
 
 
+def test_a_misspelt_setting_is_pointed_out_without_its_value(offline, monkeypatch, tmp_path):
+    (tmp_path / ".env").write_text("THENCE_RETENTION_DAY=30\nTHENCE_LOG_LEVEL=info\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("THENCE_REDIS_URI", "redis://:hunter2@127.0.0.1/0")
+    monkeypatch.setenv("THENCE_SERVICE_HOST", "127.0.0.1")
+    assert offline("down", "--json").err.splitlines() == [
+        "warning: THENCE_REDIS_URI is not a setting. Did you mean THENCE_REDIS_URL?",
+        "warning: THENCE_RETENTION_DAY is not a setting. Did you mean THENCE_RETENTION_DAYS?",
+    ]
+
+
 def test_erasing_a_namespace_needs_confirming(thence):
     assert thence("forget", "--all").code == 2
     assert thence("why", "n1").code == 0

@@ -17,6 +17,7 @@ from thence.cli import (
     stack,
     status,
 )
+from thence.cli.output import note, safe
 
 app = typer.Typer(
     add_completion=False,
@@ -56,3 +57,7 @@ def _root(
     ] = False,
 ) -> None:
     """Memory that draws conclusions. New here? Try `thence demo`."""
+    from thence.pipeline.settings import Settings
+
+    for given, meant in Settings.misspelt().items():
+        note(safe("warning: ", "bold yellow"), f"{given} is not a setting. Did you mean {meant}?")
