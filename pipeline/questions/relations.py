@@ -10,6 +10,7 @@ for the second. An entry marked `~` is loose: a question may mean the relation b
 predicate is not taken to.
 """
 
+import re
 from typing import NamedTuple
 
 from thence.pipeline.checks.words import stem
@@ -193,14 +194,19 @@ OPPOSED = (
 
 _PLURALS = {"children": "child", "people": "person", "wives": "wife", "alumni": "alumnus"}
 _UNSTEMMED = {"founded": "founded", "found": "find", "died": "die", "dies": "die", "sat": "sit"}
+_OVERSTEMMED = re.compile(r"(?:(?<=[^e]er)|(?<=enc))(?:ed|ing)$")
+"""The stemmer cuts "delivered" and "experienced" shorter than "deliver" and "experience"."""
 
 
 def root(word: str) -> str:
     """The stem of a word in lower case. An agent noun keeps its ending: an owner is not owned."""
     if word in _UNSTEMMED:
         return _UNSTEMMED[word]
-    singular = _PLURALS.get(word, word).removesuffix("s")
-    return singular if singular.endswith(("er", "or", "ee")) else stem(_PLURALS.get(word, word))
+    word = _PLURALS.get(word, word)
+    if ending := _OVERSTEMMED.search(word):
+        word = word[: ending.start()] + "e" * (word[ending.start() - 1] == "c")
+    singular = word.removesuffix("s")
+    return singular if singular.endswith(("er", "or", "ee")) else stem(word)
 
 
 LIGHT_VERBS = frozenset(
