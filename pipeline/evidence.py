@@ -95,6 +95,7 @@ class Failure(NamedTuple):
     kind: str
     times: int
     source_ids: list[str]
+    remedy: str = ""
 
 
 class ToolRecord(NamedTuple):
@@ -190,6 +191,10 @@ class Evidence(Model):
     paths: list[Path] = Field(default_factory=list)
     shortlist: list[str] | None = None
     """The keys of the only candidates that the goal asks about."""
+    excluded: list[str] = Field(default_factory=list)
+    """The tools, or the keys of the entities, that the goal rules out."""
+    among: str = ""
+    """How the goal narrows the candidates, in words: "other than Wren"."""
     partial: bool = False
     """A hub had more answers than were walked."""
     related_runs: dict[str, float] = Field(default_factory=dict)

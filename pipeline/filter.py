@@ -9,10 +9,17 @@ from thence.pipeline.graph.sorts import class_of, is_doer
 from thence.pipeline.outcomes.contrast import as_precedent
 from thence.pipeline.outcomes.deliveries import deliveries, strengths
 from thence.pipeline.outcomes.runs import Run, read_runs
-from thence.pipeline.outcomes.tools import WELL_NAMED, overall_record, related_records
+from thence.pipeline.outcomes.tools import (
+    WELL_NAMED,
+    overall_record,
+    related_records,
+    with_remedies,
+)
 from thence.pipeline.questions.intent import read_intent
 from thence.pipeline.store import Store
 from thence.pipeline.store.conclusions import StoredConclusion
+from thence.pipeline.withdrawal.echoes import echoes_of_the_withdrawn
+from thence.schemas.queries import ReasoningConstraints
 
 MOST_PRECEDENTS = 100
 """The runs most like a task are compared. More would blur it with its neighbours."""
@@ -51,10 +58,13 @@ def _memories(
     gone = set() if evidence.searching else store.memories.missing(list(ids))
     derived = [item.memory.id for item in evidence.found if item.memory.kind == "conclusion"]
     conclusions = store.conclusions.get(derived)
+    echoes = set() if evidence.searching else echoes_of_the_withdrawn(evidence.found, store)
     kept = []
     for item in evidence.found:
         memory = item.memory
         rule = "forgotten" if memory.id in gone else admission.refuses_memory(memory)
+        if not rule and memory.id in echoes:
+            rule = "echo"
         if not rule and memory.kind == "conclusion":
             rule = _refuses_conclusion(conclusions.get(memory.id), evidence, ids)
         if not rule and evidence.searching and admission.constraints.require_tool_success:
@@ -80,10 +90,15 @@ def _refuses_conclusion(
         return "as_of" if stored.query.constraints.as_of else None
     if stored.query.key() == evidence.query.key():
         return "own_conclusion"
-    if stored.query.constraints != constraints:
+    if _apart_from_types(stored.query.constraints) != _apart_from_types(constraints):
         return "other_constraints"
     restates = not in_hand.isdisjoint(stored.derived.source_memory_ids)
     return "restated" if stored.reasoner == "evidence" and restates else None
+
+
+def _apart_from_types(constraints: ReasoningConstraints) -> ReasoningConstraints:
+    """A conclusion is of type `derived`, whatever the types of its sources."""
+    return constraints.model_copy(update={"memory_types": None})
 
 
 def _candidates(
@@ -126,7 +141,8 @@ def _refuses(
 ) -> str | None:
     if not admission.allows_entity_type(candidate.type):
         return "entity_types"
-    if evidence.shortlist is not None and candidate.key not in evidence.shortlist:
+    unlisted = evidence.shortlist is not None and candidate.key not in evidence.shortlist
+    if unlisted or candidate.key in evidence.excluded:
         return "not_asked_about"
     if evidence.searching:
         return None
@@ -165,9 +181,12 @@ def _tools(
             witnesses |= cited
     kept = []
     for record in records:
-        rule = admission.refuses_record(record.successes, record.successes + record.failures)
-        if rule:
+        if record.tool in evidence.excluded:
+            removed["not_asked_about"] += 1
+        elif rule := admission.refuses_record(record.successes, record.successes + record.failures):
             removed[rule] += 1
+        elif evidence.aim == "failures" and intent.advice and not admission.narrows_events:
+            kept.append(with_remedies(record, witnesses, store))
         else:
             kept.append(record)
     return evidence.but(tool_records=kept, sources=_sources(kept, witnesses))

@@ -21,6 +21,7 @@ def score(evidence: Evidence, store: Store) -> Evidence:
         query=evidence.query,
         aim=evidence.aim,
         topic=evidence.topic,
+        among=evidence.among,
         named=evidence.named,
         partial=evidence.partial,
         hits=hits,

@@ -9,8 +9,7 @@ from thence.schemas.memories import Hit
 from thence.schemas.queries import ReasoningQuery
 
 
-def search(query: ReasoningQuery, resources: Resources, *, strict: bool = False) -> list[Hit]:
-    """The best matches. If `strict`, only those that bear on the goal, as in reasoning."""
+def search(query: ReasoningQuery, resources: Resources) -> list[Hit]:
     store = resources.store
-    evidence = traverse(retrieve(query, resources, searching=not strict), resources)
+    evidence = traverse(retrieve(query, resources, searching=True), resources)
     return score(apply_filters(evidence, store), store).hits[: query.max_results]

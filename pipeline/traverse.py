@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from thence.pipeline.admission import Admission
 from thence.pipeline.evidence import Evidence, Found
+from thence.pipeline.graph.denials import with_denials
 from thence.pipeline.graph.lookup import look_up
 from thence.pipeline.graph.nearby import connections, on_topic, spread
 from thence.pipeline.graph.paraphrases import said_in_other_words
@@ -33,6 +34,9 @@ def traverse(evidence: Evidence, resources: Resources) -> Evidence:
     keys = (each.key for each in evidence.named)
     named: list[Node] = evidence.nodes or list(resources.store.graph.nodes(keys).values())
     walker = Walker(resources.store, Admission(query.constraints))
+    if not evidence.searching:
+        evidence = evidence.but(found=with_denials(evidence.found, walker.admission))
+        evidence, named = _ruling_out(evidence, named)
     walker.remember(item.memory for item in evidence.found)
     evidence = _look_up(evidence, named, walker, resources)
     if evidence.searching or evidence.aim == "summary":  # an answer in hand needs no more text
@@ -56,11 +60,24 @@ def traverse(evidence: Evidence, resources: Resources) -> Evidence:
     return evidence.but(found=found, details=details)
 
 
+def _ruling_out(evidence: Evidence, named: list[Node]) -> tuple[Evidence, list[Node]]:
+    """An entity that is named only to be ruled out is no place to start from."""
+    keys = read_intent(evidence.query.goal, evidence.named).excluded
+    unwanted = [node for node in named if not keys.isdisjoint(node.spellings)]
+    names = [*evidence.excluded, *(node.name for node in unwanted)]
+    evidence = evidence.but(
+        excluded=[*evidence.excluded, *(node.key for node in unwanted)],
+        among=f"other than {' and '.join(names)}" if names else "",
+    )
+    return evidence, [node for node in named if node not in unwanted]
+
+
 def _look_up(
     evidence: Evidence, named: list[Node], walker: Walker, resources: Resources
 ) -> Evidence:
     """A search has no time to embed the question's words, and goes by their spelling alone."""
     goal, depth = evidence.query.goal, evidence.query.reasoning_depth
+    goal = read_intent(goal, evidence.named).text if evidence.excluded else goal
     embedder = None if evidence.searching else resources.embedder
     connected = len(named) == 2 and bool(_CONNECTED.search(goal)) and not evidence.searching
     may_guess = not (evidence.searching or connected) and _wants_a_guess(evidence)
@@ -97,7 +114,7 @@ def _widen(evidence: Evidence, named: list[Node], walker: Walker, resources: Res
             return fit
         return evidence.but(related_runs=fit.related_runs if walker.admission.needs_record else {})
     if evidence.aim in ("tools", "analogy"):
-        topic = Topic.of(intent.topic)
+        topic = Topic.of(evidence.topic)
         things = {key: 1.0 for n in named if not is_person(n) for key in n.spellings}
         runs = runs_like(topic, query.constraints, resources)
         return evidence.but(related_runs=runs | runs_tied(things, topic, resources.store))
@@ -120,11 +137,9 @@ def _asks_for_a_fit(intent: Intent, named: list[Node], admission: Admission) -> 
     typed, needs_record = admission.constraints.entity_types, admission.needs_record
     if intent.who:
         # "Who knows Go and lives in Porto?" was a lookup, and nobody does.
-        about_a_skill = (
-            intent.skill
-            and not intent.compound
-            and sum(bool(node.predicates) for node in named) < 2
-        )
+        linked = [node for node in named if node.predicates]
+        listed = " and " in intent.topic and any(" and " not in node.key for node in linked)
+        about_a_skill = intent.skill and not (intent.compound or listed) and len(linked) < 2
         return intent.advice or about_a_skill or needs_record or not intent.question
     if typed or needs_record:
         return True
@@ -143,7 +158,8 @@ def _fit(evidence: Evidence, named: list[Node], walker: Walker, resources: Resou
     intent = read_intent(query.goal, evidence.named)
     people = [node for node in named if is_person(node)]
     circles = [node for node in named if node not in people and _is_circle(node)]
-    topic = Topic.of(topic_without(intent.topic, people + circles), exact=not intent.advice)
+    names = (key for node in people + circles for key in node.spellings)
+    topic = Topic.of(topic_without(intent.topic, names), exact=not intent.advice)
     if not topic.words and circles:  # "Who should I ask about Heron?"
         topic, circles = Topic.of(intent.topic), []
     things = [node for node in named if node not in people + circles]
@@ -161,13 +177,16 @@ def _fit(evidence: Evidence, named: list[Node], walker: Walker, resources: Resou
         runs = dict.fromkeys(resources.store.work.latest(MOST_RUNS), 1.0)
 
     compared = not intent.who or (len(people) > 1 and " or " in query.goal)
-    shortlist = [node.key for node in people] if people and compared else _within(circles, walker)
+    bounds, word = (people, "of") if people and compared else (circles, "in")
+    shortlist = [node.key for node in people] if bounds is people else _within(circles, walker)
+    among = f"{word} {' and '.join(node.name for node in bounds)}" if shortlist else ""
     return evidence.but(
         aim="strengths" if anything and people and not intent.who else "fit",
         topic=topic.text,
         paths=[path for path in paths if path.end.key not in {node.key for node in things}],
         related_runs=runs,
         shortlist=shortlist,
+        among=f"{among} {evidence.among}".strip(),
         partial=False,
     )
 

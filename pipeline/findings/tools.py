@@ -10,6 +10,9 @@ from thence.pipeline.questions.intent import read_intent
 _FIT_SHARE = 0.5
 """A tool that fits a task less than this share of the best one is no alternative to it."""
 
+_FAILING_SHARE = 0.1
+"""A tool that fails less than this share as surely as the worst is not one to avoid."""
+
 _MOST_EXPLAINED = 3
 """Tools whose failures one answer goes into."""
 
@@ -29,7 +32,8 @@ def choices(evidence: Evidence) -> list[Statement]:
     if not ranked or not merit(standings[ranked[0].tool]):
         return [_rate(r).model_copy(update={"answer": None}) for r in ranked[:MOST_CANDIDATES]]
     if avoiding:
-        ranked = [record for record in ranked if record.failures]
+        least = _FAILING_SHARE * merit(standings[ranked[0].tool])
+        ranked = [record for record in ranked if merit(standings[record.tool]) >= least]
     return [
         _rate(record, failing=avoiding).model_copy(update={"standing": standings[record.tool]})
         for record in ranked[: min(evidence.query.max_results, MOST_CANDIDATES)]
@@ -73,13 +77,14 @@ def _rate(record: ToolRecord, *, failing: bool = False) -> Statement:
 
 def _failure(record: ToolRecord, failure: Failure) -> Statement:
     share = f"{failure.times} of its {record.failures} failures"
+    remedy = f". {failure.remedy}" if failure.remedy else ""
     return Statement(
         kind="failure",
-        text=f"{record.tool} fails with “{failure.kind}”: {share}",
+        text=f"{record.tool} fails with “{failure.kind}”: {share}{remedy}",
         source_ids=failure.source_ids,
         entities=[record.tool],
         basis=[tool_basis(record.tool)],
-        subject=f"{record.tool} fails with {failure.kind}",
+        subject=f"{record.tool} fails with {failure.kind}{', and then' if remedy else ''}",
         rate=failure.times / record.failures,
         answer=record.tool,
     )

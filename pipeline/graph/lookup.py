@@ -53,7 +53,7 @@ _MOST_FOR_A_GUESS = 0.6
 _NO_LIKENESS = NOT_NOW | {"why"}
 """An edge holds now and gives no reason, however like the question it is."""
 
-_OPEN_ENDED = re.compile(r"(?i)\b(?:happen(?:ed|ing|s)|summar\w+|explain)\b")
+_OPEN_ENDED = re.compile(r"(?i)\b(?:happen(?:ed|ing|s)|summar\w+|explain|(?:me|us) about)\b")
 _BE = COPULAS | {"'s"}
 
 
@@ -79,6 +79,7 @@ class Parse(NamedTuple):
             return False
         return (
             len(anchors) <= MOST_HOPS
+            and bool(self.reading.cues)  # "Who is Ana?" resembles every edge that she has
             and not any(anchor.negated or anchor.alternative for anchor in anchors)
             and not any(cue.repeat for cue in self.reading.cues)
             and _NO_LIKENESS.isdisjoint(words)
@@ -215,9 +216,18 @@ def _answers(chains: list[Chain]) -> Answers:
     paths: dict[str, Path] = {}
     for chain in kept:
         for path in _paths(chain, round(min(1.0, 0.4 + chain.score / len(chain.hops)), 1)):
-            paths.setdefault(path.end.key, path)
+            paths[path.end.key] = _seconded(paths.get(path.end.key, path), path)
     partial = any(chain.partial for chain in kept) or len(paths) > FAN_OUT
     return Answers(list(paths.values())[:FAN_OUT], partial)
+
+
+def _seconded(path: Path, other: Path) -> Path:
+    """`path`, citing also the memories that put the same edges in other words."""
+    pairs = list(zip(path.steps, other.steps, strict=False))
+    if any({a.subject, a.object} != {b.subject, b.object} for a, b in pairs):
+        return path
+    steps = [a._replace(memory_ids=sorted({*a.memory_ids, *b.memory_ids})) for a, b in pairs]
+    return path._replace(steps=steps) if len(steps) == len(path.steps) else path
 
 
 def _paths(chain: Chain, strength: float) -> list[Path]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
+from thence.pipeline.questions.opposites import are_opposed
 from thence.pipeline.questions.phrases import Cue
 from thence.pipeline.questions.relations import LIGHT_VERBS, root
 from thence.pipeline.questions.sentences import states_edges
@@ -84,7 +85,7 @@ class Matcher:
             cosines = {name: max(cosine, fuller[name]) for name, cosine in cosines.items()}
         rival = 0.0 if vague else max((cosines.get(each, 0.0) for each in others), default=0.0)
         agreed = {}
-        for predicate in predicates:
+        for predicate in (each for each in predicates if not says_the_reverse(cue, each)):
             wording, cosine = read_predicate(predicate), cosines.get(predicate)
             # "Who has asthma?" says nothing against any predicate of a special field.
             open_to_any = vague and not sort and not wording.roles
@@ -109,6 +110,12 @@ class Matcher:
         texts = [phrase, *(read_predicate(each).text for each in some)]
         vectors = self._embedder.embed(list(map(as_embedded, texts)))
         return dict(zip(some, map(float, vectors[1:] @ vectors[0]), strict=True))
+
+
+def says_the_reverse(cue: Cue, predicate: str) -> bool:
+    """Whoever `sold` a thing did not buy it, though whoever it was `sold_to` did."""
+    words = predicate.split("_")
+    return words[-1] not in ("to", "from") and are_opposed(cue.wording.text.split(), words)
 
 
 def as_embedded(wording: str) -> str:

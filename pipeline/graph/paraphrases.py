@@ -12,11 +12,14 @@ from thence.pipeline.evidence import Candidate, Found, Path
 from thence.pipeline.graph.mentions import Mention, mentions
 from thence.pipeline.graph.quotes import SENTENCE_CHARS, quotable
 from thence.pipeline.graph.walker import Walker
-from thence.pipeline.questions.sentences import Asked, split_by_certainty, states_edges
+from thence.pipeline.questions.sentences import (
+    Asked,
+    is_only_edges,
+    split_by_certainty,
+    states_edges,
+)
 from thence.pipeline.questions.spelling import aligned
-from thence.pipeline.text import find_names
 from thence.pipeline.text.matching import occurrences, tidy
-from thence.pipeline.text.normal import name_key
 from thence.schemas.memories import Memory
 
 if TYPE_CHECKING:
@@ -34,7 +37,6 @@ _MEASURED = 5
 _ASKING = re.compile(
     r"(?i)^whom? (?:should|do|can|could) (?:i|we) (?:ask|contact|(?:talk|speak|go) to)(?: about)? "
 )
-_NUMBERED = re.compile(r"\w*\d\w*")
 _A_THING = re.compile(r"(?i)\b(?:the|an?|our|in|at|on) $")
 
 
@@ -102,16 +104,16 @@ def _is_about_another(asked: Asked, found: Found) -> bool:
     """Whether the likeness is that of a sibling: another service, bay 3 for bay 7."""
     memory = found.memory
     text = aligned(f"{memory.content} {memory.speaker or ''}")
-    particulars = [*(e.name for e in find_names(asked.text)), *_NUMBERED.findall(asked.text)]
     verb, *rest = asked.words
     only_the_verb = bool(rest) and not asked.named and [*asked.held(text)] == [verb]
     return (
         bool(found.signals.get("another") or found.signals.get("foreign"))
         or only_the_verb
-        or len(asked.names_in(text)) < len(asked.named)
-        or not all(any(occurrences(text, name_key(each))) for each in particulars)
+        or not asked.has_particulars_in(text)
+        or asked.is_opposed_by(text)
         or asked.is_reversed_in(memory.content)
         or (bool(asked.named) and states_edges(memory))
+        or is_only_edges(memory)
     )
 
 

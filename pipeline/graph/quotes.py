@@ -51,6 +51,7 @@ def quotable(found: Sequence[Found], walker: Walker) -> list[Found]:
         for item in found
         if item.memory.kind in ("note", "message")
         and item.memory.independent
+        and not item.signals.get("sibling")
         and not walker.admission.refuses_memory(item.memory)
     ]
     return sorted(usable, key=lambda item: (-item.signals.get("meaning", 0.0), item.memory.id))
@@ -114,7 +115,7 @@ def said_to_be(asked: Asked, found: Sequence[Found], walker: Walker) -> list[Pat
         if (
             asked.words[0] in held
             and len(held) >= LEAST_COVERAGE * len(asked.words)
-            and len(asked.names_in(beside)) == len(asked.named)
+            and asked.has_particulars_in(beside)
             and not asked.is_reversed_in(said.sentence)
             and not asked.is_edge_of(said.memory)
         ):

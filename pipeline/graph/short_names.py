@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from thence.pipeline.graph.walker import Walker
+from thence.pipeline.questions.relations import SENSES, root
 from thence.pipeline.questions.spelling import aligned
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text.english import ORDINARY, STOP_WORDS
@@ -23,7 +24,8 @@ def named_in_part(goal: str, named: Sequence[Node], walker: Walker) -> list[Node
     longer: dict[str, set[str]] = defaultdict(set)
     for key in {name_key(name) for fact in facts for name in (fact.subject, fact.object)}:
         short, _, last = key.rpartition(" ")
-        if short and short not in STOP_WORDS and last.isalpha():  # "shard 17" is not "shard"
+        # "shard 17" is not "shard", and "the team of Ana" is not whichever Team was retrieved.
+        if short and short not in STOP_WORDS and last.isalpha() and (root(short),) not in SENSES:
             longer[short].add(key)
     meant = {
         next(iter(keys)): short

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from thence.pipeline.graph.chains import Chain, Kind
-from thence.pipeline.graph.matching import by_words
+from thence.pipeline.graph.matching import by_words, says_the_reverse
 from thence.pipeline.graph.sorts import is_a
 from thence.pipeline.questions.cues import Reading
 from thence.pipeline.questions.phrases import Cue
-from thence.pipeline.questions.wording import SYNONYM, read_predicate
+from thence.pipeline.questions.wording import LOOSELY, SYNONYM, read_predicate
 
 _MEASURES = frozenset({"many", "much", "old", "tall", "long", "big", "large", "far", "heavy"})
 _FIGURE = re.compile(r"^\W?\d|\b\d{4}\b")
@@ -38,6 +38,7 @@ def rules_out(chain: Chain, reading: Reading, predicates: Sequence[str]) -> bool
     return (
         (_asks_for_a_figure(reading) and not _FIGURE.search(chain.ends[0].name))
         or any(_is_a_predicate(cue, predicates) for cue in unmet)
+        or any(says_the_reverse(cue, hop.predicate) for cue in unmet for hop in chain.hops)
         or any(_has_no_hop(cue, chain, reading) for cue in listed)
         or (len(reading.anchors) == 1 and _is_misshapen(chain, reading))
     )
@@ -51,7 +52,7 @@ def _has_no_hop(cue: Cue, chain: Chain, reading: Reading) -> bool:
     if free:
         return all(read_predicate(hop.predicate).roles for hop in free)
     # It stops at the owner, and the owner's boss was asked for.
-    return cue.noun and cue.rank == max(each.rank for each in _relations(reading))
+    return cue.rank == max(each.rank for each in _relations(reading))
 
 
 def _is_misshapen(chain: Chain, reading: Reading) -> bool:
@@ -67,10 +68,13 @@ def _left_over(chain: Chain, reading: Reading) -> list[Cue]:
     """The relations asked for that neither a hop nor an entity's type answers to, by any list."""
     walked = [hop.predicate for hop in chain.hops]
     nodes = next(iter(chain.trails.values())).nodes
+    agreed = {cue: by_words(cue, walked) for cue in _relations(reading)}
+    # A hop that one phrase names plainly does not also stand, loosely, for another.
+    taken = {name for some in agreed.values() for name in some if some[name].strength > LOOSELY}
     return [
         cue
-        for cue in _relations(reading)
-        if not by_words(cue, walked)
+        for cue, some in agreed.items()
+        if all(name in taken and some[name].strength <= LOOSELY for name in some)
         and not (cue.noun and any(is_a(node, cue.wording.head) for node in nodes))
     ]
 

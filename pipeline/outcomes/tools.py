@@ -8,6 +8,7 @@ from itertools import islice
 from thence.pipeline.admission import Admission
 from thence.pipeline.evidence import Failure, ToolRecord
 from thence.pipeline.outcomes.deliveries import MOST_CITED
+from thence.pipeline.outcomes.remedies import remedy
 from thence.pipeline.outcomes.runs import Run
 from thence.pipeline.store import Store
 from thence.pipeline.store.ledger import Call
@@ -109,6 +110,16 @@ def related_records(
             records.append(_record(tool, fit, calls[tool], related=True))
     every = [call for tool in tools for call in calls[tool]]
     return [record for record in records if record], _runs(every)
+
+
+def with_remedies(record: ToolRecord, runs: dict[str, str], store: Store) -> ToolRecord:
+    """With what worked after each kind of failure. `runs` gains the calls that show it."""
+    kinds = []
+    for kind in record.kinds:
+        text, cited = remedy(record.tool, {i: runs[i] for i in kind.source_ids}, kind.times, store)
+        runs |= cited
+        kinds.append(kind._replace(remedy=text, source_ids=[*kind.source_ids, *cited]))
+    return record._replace(kinds=kinds)
 
 
 def _allowed_calls(tool: str, store: Store, admission: Admission) -> Iterator[CitedCall]:

@@ -79,10 +79,15 @@ def _tidied(cues: list[Cue]) -> list[Cue]:
                 cues[at] = cue._replace(part="aside")
             elif cue.zone == "left" and cue.part != "wanted":  # "the team lead of": the team first
                 cues[at] = cue._replace(rank=following.rank - _A_LITTLE)
-        elif not cue.noun and following.repeat and not following.wording.roles:
+        elif not cue.noun and following.repeat and _only_names_the_middle(following, cue):
             # "appeared in the same film as": it is the verb that goes there and back
             cues[at], cues[at + 1] = cue._replace(repeat="back"), following._replace(part="aside")
     return cues
+
+
+def _only_names_the_middle(noun: Cue, verb: Cue) -> bool:
+    shared = verb.part == "relation" and noun.wording.families & verb.wording.families
+    return bool(shared) or not noun.wording.roles
 
 
 def _words(text: str, named: Sequence[Node]) -> tuple[list[str], dict[int, Node]]:

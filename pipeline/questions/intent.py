@@ -1,13 +1,13 @@
 """What kind of answer a goal asks for, and its topic: the goal without the asking."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from thence.pipeline.evidence import Named
+from thence.pipeline.questions.exclusions import split_exclusions
 from thence.pipeline.questions.spelling import aligned
-from thence.pipeline.store.graph import Node
 from thence.pipeline.text.english import QUESTION_WORDS, STOP_WORDS
 from thence.pipeline.text.matching import occurrences
 from thence.pipeline.text.words import terms
@@ -42,7 +42,11 @@ _SKILL = _pattern(
 )
 _COMPOUND = re.compile(r"\b(?:and|but) (?:are|[a-z]+s)(?:n['’]t)? \w")
 _TOOLS = _pattern(r"tools?")
-_USE = _pattern(r"use|using|call|calls|calling|try|prefer|avoid|reliab\w+|success rate|work|works")
+_USE = _pattern(
+    r"use|using|call|calls|calling|try|prefer|avoid|reliab\w+|success rate|alternatives?|works"
+    r"|(?:do|does|will|would|they|that) (?:\S+ )?work"
+)
+_METHOD = _pattern(r"ways? (?:to|of)|how (?:should|do|can) (?:i|we)")
 _AVOID = _pattern(
     r"avoid\w*|worst|unreliable|least|flak\w+|lowest|(?:not|never|stop) (?:be )?us\w+"
     r"|shouldn['’]t|stay away|steer clear"
@@ -57,6 +61,11 @@ _FAILING = _pattern(
     r"fail\w*|errors?|erroring|break\w*|broken?|crash\w*|wrong|problems?|trouble|reject\w*"
     r"|(?:not|\w+n['’]t) (?:\S+ )?work\w*|tim(?:e|es|ing) out"
 )
+_SOUND = _pattern(
+    r"(?:never|rarely|seldom|hardly ever) (?:fail|err|break|crash)\w*|fail\w* (?:the )?least"
+    r"|(?:fewest|least|lowest|no|zero) (?:fail|error)\w*|least (?:likely|prone) to \w+"
+)
+"""Words of failure that ask for its absence."""
 _WHY = _pattern(r"why|caus\w+|reasons?|how come|wrong|(?:what|which) (?:\w+ ){0,2}errors?")
 _PRECEDENT = _pattern(
     r"similar|analog\w+|precedents?|comparable|resembl\w+|(?:last|previous) time"
@@ -76,7 +85,7 @@ _ASKING = frozenset(
         reason recommend record regarding related reliable reliably resemble right run set similar
         skill skilled speak specialist specialize strongest stuff succeed success successful suggest
         suit suitable take talk task teammate tell thing time tool topic track trust try turn
-        understand unreliable use want weakest well work worst wrong"""
+        understand unreliable use want way weakest well work worst wrong"""
     )
 )
 """Words that frame a request, and say nothing of its subject."""
@@ -88,6 +97,10 @@ _EDGE_MARKS = "?!.,;:\"'“”‘’()"
 
 @dataclass(frozen=True)
 class Intent:
+    text: str
+    """The goal, without any phrase that rules out an answer."""
+    excluded: frozenset[str]
+    """The keys of the names that are ruled out."""
     topic: str
     question: bool
     """False for a bare phrase, such as "database expert"."""
@@ -102,6 +115,8 @@ class Intent:
     """It sets a second condition: "... and lives in Porto"."""
     tools: bool
     use: bool
+    method: bool
+    """It asks how to do something."""
     avoid: bool
     worst: bool
     """It asks who is least fit."""
@@ -116,14 +131,20 @@ def read_intent(goal: str, named: Sequence[Named]) -> Intent:
 
 @lru_cache(maxsize=128)
 def _read(goal: str, names: tuple[str, ...]) -> Intent:
+    goal, excluded = split_exclusions(goal, names)
     text = goal
     for key in names:  # to ask about Best Buy is not to ask what is best
         for start, end in reversed(list(occurrences(text, key))):
             if " " in key or (start and text[start].isupper()):
                 text = f"{text[:start]}it{text[end:]}"
     kind = _kind(text)
+    sound, why = bool(_SOUND.search(text)), bool(_WHY.search(text))
+    # "Which tool should I use to fix broken links?" asks nothing about failure.
+    picking = _CHOICE.search(text) and (_TOOLS.search(text) or _USE.search(text)) and not why
     return Intent(
-        topic=_topic(goal, kind),
+        text=goal,
+        excluded=excluded,
+        topic=_topic(_SOUND.sub("", goal), kind),
         question="?" in text or not QUESTION_WORDS.isdisjoint(text.lower().split()),
         who=bool(_WHO.search(text)),
         kind=tuple(word.lower() for word in kind),
@@ -133,16 +154,17 @@ def _read(goal: str, names: tuple[str, ...]) -> Intent:
         skill=bool(_SKILL.search(text)),
         tools=bool(_TOOLS.search(text)),
         use=bool(_USE.search(text)),
-        avoid=bool(_AVOID.search(text)),
+        method=bool(_METHOD.search(text)),
+        avoid=bool(_AVOID.search(text)) and not sound,
         worst=bool(_WORST.match(text)),
-        failing=bool(_FAILING.search(text)),
-        why=bool(_WHY.search(text)),
+        failing=bool(_FAILING.search(text)) and not (sound or picking),
+        why=why and not sound,
         precedent=bool(_PRECEDENT.search(text)),
     )
 
 
-def topic_without(topic: str, entities: Sequence[Node]) -> str:
-    for key in (key for node in entities for key in node.spellings):
+def topic_without(topic: str, keys: Iterable[str]) -> str:
+    for key in keys:
         for start, end in reversed(list(occurrences(topic, key))):
             topic = topic[:start] + topic[end:].removeprefix("'s")
     return _topic(topic, [])
@@ -152,7 +174,7 @@ def _kind(text: str) -> list[str]:
     match = _WHICH.search(text)
     words = [word.strip(_EDGE_MARKS) for word in match[1].split()[:2]] if match else []
     words = [word for word in words if not _ADVICE.fullmatch(word)] if words else []
-    return words[:1] if words and words[0].lower() not in STOP_WORDS else []
+    return words[:1] if words and words[0].lower() not in STOP_WORDS | {"works"} else []
 
 
 def _topic(text: str, kind: list[str]) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from thence.pipeline.evidence import Named
+from thence.pipeline.questions.opposites import are_opposed
 from thence.pipeline.questions.relations import SENSES, root
 from thence.pipeline.questions.spelling import aligned
 from thence.pipeline.questions.wording import bare_root
-from thence.pipeline.text import sentences
+from thence.pipeline.text import find_names, sentences
 from thence.pipeline.text.english import AUXILIARIES, STOP_WORDS
 from thence.pipeline.text.matching import occurrences
-from thence.pipeline.text.normal import predicate_key
+from thence.pipeline.text.normal import name_key, predicate_key
 from thence.pipeline.text.words import terms
 from thence.schemas.memories import Memory
 
@@ -20,9 +21,11 @@ _FRAMING = frozenset(
     terms("person people someone tell please name currently summarize summarise summary happen")
 )
 _WE_KNOW = re.compile(r"\b(?:(?:i|we|you) (?:know|remember)|is known)\b")
+_NUMBERED = re.compile(r"\w*\d\w*")
 _SUBJECT_ASKED = re.compile(r"(?i)whom?\b|what (?!is|was|does|has)\w+s\b")
 _DOUBTFUL = re.compile(
-    r"(?i)[?？]|n['’]t\b|\b(?:not|no|never|nothing|nobody|cannot|if|unless|might|maybe|perhaps"
+    r"(?i)[?？]|n['’]t\b|\b(?:not|no|never|nothing|nobody|cannot|neither|nor|if|unless|whether|might"
+    r"|maybe|perhaps|(?:ask|wonder)\w* (?:[\w-]+ )?(?:who|what|which|how|where|when)"
     r"|would|could|wish\w*|wants? to|hop(?:es?|ing) to|used to|formerly|stopped \w+ing"
     r"|struggl\w+|need\w* help|dislikes?|hates?|avoids?|new to|(?:is|am|started) learning)\b"
 )
@@ -86,6 +89,11 @@ class Asked:
         kept = [word for word in own if not set(terms(word)) <= _FRAMING]
         return cls(text, named, list(dict.fromkeys(kept)))
 
+    @property
+    def is_everyday(self) -> bool:
+        """Whether it asks only for a listed relation, whose usual wordings are known."""
+        return len(self.words) == 1 and bool(_families(self.words[0]))
+
     def held(self, sentence: str) -> dict[str, int]:
         """Each word of the question that the sentence has, in any form, and where."""
         folded = sentence.casefold()
@@ -113,6 +121,19 @@ class Asked:
 
     def names_in(self, text: str) -> list[Named]:
         return [node for node in self.named if _place(aligned(text), node) is not None]
+
+    def has_particulars_in(self, text: str) -> bool:
+        """Whether `text` has every name and number in the question, known or not."""
+        text = aligned(text)
+        known = " ".join(key for node in self.named for key in node.spellings)
+        words = [*(name_key(e.name) for e in find_names(self.text)), *_NUMBERED.findall(self.text)]
+        return len(self.names_in(text)) == len(self.named) and all(
+            word in known or any(occurrences(text, word.casefold())) for word in words
+        )
+
+    def is_opposed_by(self, text: str) -> bool:
+        """Whether `text` has the reverse of its verb: "sold" for "Who bought it?"."""
+        return are_opposed(self.words[:1], _WORD.findall(text.casefold()))
 
     def is_reversed_in(self, sentence: str) -> bool:
         """Whether a name is on the other side of the verb: "Who pays Ana?", "Ana pays Bo"."""

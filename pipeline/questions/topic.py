@@ -15,6 +15,9 @@ from thence.pipeline.text.words import is_mostly_latin, terms
 LEAST_COSINE = 0.33
 """Texts on different subjects seldom come this close."""
 
+LEAST_COSINE_OUT_OF_FIELD = 0.45
+"""For a task that shares only its verb with the topic, and shows no sign of the topic's field."""
+
 SHARE_OF_BEST = 0.6
 """With no word in common, a text must come this near to the best match."""
 
@@ -46,7 +49,9 @@ class Topic:
     def of(cls, text: str, *, exact: bool = False) -> "Topic":
         words = subject_terms(text)
         named = named_fields(words)
-        return cls(text, words, named or fields_of(words), named, exact)
+        fields = named or fields_of(words)
+        # What is near a name is its sibling: French is near Spanish.
+        return cls(text, words, fields, named, exact or (text.istitle() and not fields))
 
     def keywords(self) -> list[str]:
         return [*terms(self.text), *vocabulary(self.fields)]
@@ -64,7 +69,20 @@ class Topic:
         shares = {text: len(self.words & words) / len(self.words) for text, words in read.items()}
         best = max((cosine for _, cosine in texts), default=0.0)
         whole = any(share == 1 for share in shares.values())
-        return [self._judge(read[t], shares[t], cosine, best, whole) for t, cosine in texts]
+        return [
+            self._judge(read[text], shares[text], cosine, best, whole)
+            if cosine >= self._least_cosine(text, read[text])
+            else 0.0
+            for text, cosine in texts
+        ]
+
+    def _least_cosine(self, text: str, words: frozenset[str]) -> float:
+        """To file a patent is not to file a tax return: a verb in common earns no bonus."""
+        opening = set(terms(text[:_READ_CHARS].partition(" ")[0]))
+        only_the_verb = bool(opening) and self.words & words == opening < self.words
+        if not only_the_verb or self.fields & fields_of(words):
+            return -1.0
+        return LEAST_COSINE_OUT_OF_FIELD if self.fields else LEAST_COSINE
 
     def accepts(self, closeness: float) -> bool:
         """Whether a skill or a remark that is this close speaks for someone."""

@@ -10,6 +10,12 @@ from thence.pipeline.text.dates import Period, find_periods
 from thence.pipeline.text.matching import occurrences, tidy
 from thence.pipeline.text.names import find_names
 from thence.pipeline.text.normal import name_key
+from thence.pipeline.text.siblings import (
+    descriptions,
+    has_another_modifier,
+    has_another_number,
+    identifiers,
+)
 from thence.pipeline.text.words import terms
 from thence.schemas.base import now
 from thence.schemas.memories import Memory
@@ -19,7 +25,6 @@ _POSSESSIVE = re.compile(r"['’]s\b")
 _GREETING = re.compile(r"(?:^|[,.!?] |\b(?:hey|hi|hello|thanks|thank you|wow|oh|yeah) )$", re.I)
 _GREETING_CHARS = 12
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
-_DEFINITE = re.compile(r"\bthe (\w+ \w+)\b", re.IGNORECASE)
 _REQUEST = frozenset(terms("tell show give find list know describe summarize summarise happen"))
 """Words that ask, as in "tell me about Odile", and that no answer needs to hold."""
 
@@ -44,14 +49,14 @@ class Goal:
         self.periods = [period for period, _, _ in dates]
         in_dates = terms(" ".join(self.text[start:end] for _, start, end in dates))
 
-        proper = [entity.name for entity in find_names(self.topic)]
+        proper = [entity.name for entity in find_names(self.topic)] + identifiers(self.topic)
         # An acronym is as often a topic (API, SQL) as the name of one thing.
         self._specific = bool(self.speakers) or not all(n.isalpha() and n.isupper() for n in proper)
         self._name_terms = {term_id(term) for n in (*proper, *self.names) for term in _telling(n)}
         other = set(asked).difference(_REQUEST, in_names, in_dates, terms(" ".join(proper)))
         self._asked_terms = {term_id(term) for term in other} or self._name_terms
-        phrases = map(terms, _DEFINITE.findall(self.text))
-        self._phrases = [phrase for phrase in phrases if len(phrase) == 2]
+        self._phrases = descriptions(self.text)
+        self._numbered = any(map(str.isdigit, self.text))
         self._folded = self.text.casefold()
 
     def mentions(self, key: str) -> bool:
@@ -72,6 +77,7 @@ class Goal:
             "subject": subject,
             "unnamed": self._specific and not named and not subject,
             "another": self._is_about_another(memory, held),
+            "sibling": self._numbered and has_another_number(self.text, memory.content),
             "date": date,
         }
 
@@ -112,13 +118,8 @@ class Goal:
             return False
         if all(term_id(word) not in held for phrase in self._phrases for word in phrase):
             return not self._asked_terms.isdisjoint(held) and self._name_terms.isdisjoint(held)
-        for modifier, head in self._phrases:
-            if term_id(head) in held and term_id(modifier) not in held:
-                words = terms(memory.content)
-                before = [words[at - 1] for at, word in enumerate(words) if at and word == head]
-                if before and all(term_id(word) not in self.keywords for word in before):
-                    return True
-        return False
+        headed = any(term_id(head) in held for _, head in self._phrases)
+        return headed and has_another_modifier(self.text, memory.content)
 
 
 def _keys(nodes: Iterable[Node]) -> frozenset[str]:

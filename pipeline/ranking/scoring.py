@@ -38,7 +38,11 @@ def bears_on_goal(found: Found) -> bool:
     """Whether a memory is about the goal at all, however it compares with the others."""
     signal = found.signals.get
     meaning, share = signal("meaning", 0.0), signal("terms", 0.0)
-    if signal("path") or signal("answers") or (signal("follows") and share):
+    if signal("path") or signal("answers"):
+        return True
+    if signal("sibling"):
+        return False
+    if signal("follows") and share:
         return True
     if signal("unnamed") or (signal("another") and meaning < weights.SAME_MEANING):
         return False

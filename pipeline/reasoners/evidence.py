@@ -44,6 +44,7 @@ def _recommendation(evidence: Evidence, seed: int) -> Sample:
     topic = evidence.topic or intent.topic
     avoiding = intent.worst if evidence.aim == "fit" else intent.avoid or intent.failing
     purpose = f" for “{topic}”" if topic and evidence.aim != "reliability" else ""
+    purpose += f", {evidence.among}" if evidence.among else ""
     rivals = sorted(_names(statements)) if evidence.aim == "reliability" else []
     matter = digest(evidence.aim, *sorted(set(terms(topic))), *rivals, _scope(evidence))
     title, verdict = ("Avoid", "worst") if avoiding else ("Best fit", "best")
@@ -101,8 +102,8 @@ def _fact(statement: Statement, evidence: Evidence) -> Claim:
 
 
 def _scope(evidence: Evidence) -> str:
-    """The same words under other constraints have other figures, and are another conclusion."""
-    return digest(evidence.query.constraints.compact())
+    """The same words under other constraints or bounds are another conclusion."""
+    return digest(evidence.query.constraints.compact() + evidence.among)
 
 
 def _names(statements: Sequence[Statement]) -> list[str]:

@@ -10,6 +10,7 @@ from thence.pipeline.questions.intent import read_intent
 from thence.pipeline.questions.sentences import Asked, is_only_edges, is_plain_statement
 from thence.pipeline.text import sentences
 from thence.pipeline.text.english import AUXILIARIES
+from thence.pipeline.text.siblings import has_another_modifier
 from thence.schemas.memories import Hit
 
 MOST_EXTRACTS = 3
@@ -60,6 +61,8 @@ def _best_of(hit: Hit, asked: Asked, admission: Admission, who: bool) -> Extract
     strict = bool(asked.words) and (who or doubtful)
     if is_only_edges(hit) and asked.is_edge_of(hit):
         return None
+    if who and not _may_say_who(hit, asked):
+        return None
     pointed = asked.words or asked.text.partition(" ")[0].lower() in AUXILIARIES
     if pointed and is_only_edges(hit) and len(asked.names_in(hit.content)) < len(asked.named):
         return None
@@ -76,8 +79,15 @@ def _best_of(hit: Hit, asked: Asked, admission: Admission, who: bool) -> Extract
     coverage, _, _, text = max(scored)
     if strict and (coverage < LEAST_COVERAGE or (who and asked.words[0] not in asked.held(text))):
         return None
+    if not coverage and (hit.kind == "conclusion" or (asked.named and asked.is_everyday)):
+        return None  # the name alone made it seem close
     text = excerpt(text, EXTRACT_CHARS)
     return Extract(hit, f"{hit.speaker}: {text}" if hit.speaker else text, coverage)
+
+
+def _may_say_who(hit: Hit, asked: Asked) -> bool:
+    text = f"{hit.content} {hit.speaker or ''}"
+    return asked.has_particulars_in(text) and not has_another_modifier(asked.text, text)
 
 
 def _passages(hit: Hit) -> Iterator[str]:

@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from itertools import islice
 
 from thence.pipeline.findings.phrases import excerpt
+from thence.pipeline.outcomes.remedies import FOLLOWED_UP, remedy
 from thence.pipeline.proposals import Conclusion, tool_basis
 from thence.pipeline.reflection.drafting import EXAMPLE_CHARS, lesson
 from thence.pipeline.store import Store
-from thence.pipeline.store.ledger import Call, memory_id
 from thence.pipeline.store.tools import LoggedCall
 from thence.pipeline.text import terms
 from thence.schemas.memories import Memory
@@ -21,18 +21,6 @@ MOST_KINDS = 25
 """For one tool, the commonest first."""
 
 MOST_CITED = 200
-FOLLOWED_UP = 40
-"""The latest failures of a kind whose runs are read to see what came next."""
-
-_Calls = list[tuple[str, Call]]
-
-
-class Sequel(NamedTuple):
-    """What followed one failure in its run."""
-
-    next_success: tuple[str, Call] | None
-    retry_id: str | None
-    """A later call of the same tool that succeeded."""
 
 
 def failure_lessons(
@@ -51,48 +39,16 @@ def _lesson(
     tool: str, error: ErrorCount, failures: int, calls: list[LoggedCall], store: Store
 ) -> Conclusion:
     cited = {logged.memory_id: logged.run_id for logged in calls[:MOST_CITED]}
-    followed = calls[:FOLLOWED_UP]
-    runs = {
-        run_id: [(memory_id(e.id, at), call) for e in entries for at, call in enumerate(e.calls)]
-        for run_id, entries in store.work.of(logged.run_id for logged in followed).items()
-    }
-    sequels = [(each.run_id, _sequel(each, runs.get(each.run_id, []))) for each in followed]
     sentences = [f"{tool} fails with “{error.kind}”: {error.count} of its {failures} failures."]
-    remedy, remedy_ids = _what_worked(tool, sequels, complete=len(followed) == error.count)
-    sentences += [remedy] if remedy else []
-    cited |= remedy_ids
-    if task := _typical(list(store.memories.tasks_of(runs).values())):
+    latest_runs = set(islice(cited.values(), FOLLOWED_UP))
+    worked = remedy(tool, cited, error.count, store)
+    sentences += [worked.text] if worked.text else []
+    cited |= worked.cited
+    if task := _typical(list(store.memories.tasks_of(latest_runs).values())):
         sentences.append(f"Seen on tasks like “{excerpt(task.content, EXAMPLE_CHARS)}”.")
         cited[task.id] = task.run_id or ""
     claim = ("fails", tool, error.kind)
     return lesson(claim, " ".join(sentences), cited, entities=[tool], basis=[tool_basis(tool)])
-
-
-def _sequel(failure: LoggedCall, calls: _Calls) -> Sequel:
-    ids = [id_ for id_, _ in calls]
-    later = calls[ids.index(failure.memory_id) + 1 :] if failure.memory_id in ids else []
-    worked = [(id_, call) for id_, call in later if call.status == "success"]
-    retry = next((id_ for id_, call in worked if call.tool == failure.call.tool), None)
-    return Sequel(worked[0] if worked else None, retry)
-
-
-def _what_worked(
-    tool: str, sequels: list[tuple[str, Sequel]], *, complete: bool
-) -> tuple[str, dict[str, str]]:
-    """A sentence, and the calls that it rests on. Steps that led to a good retry come first."""
-    total = f"{len(sequels)} times" if complete else f"the latest {len(sequels)} times"
-    retried = [(run_id, sequel) for run_id, sequel in sequels if sequel.retry_id]
-    steps = [(run_id, s.next_success) for run_id, s in retried or sequels if s.next_success]
-    if not steps:
-        return "", {}
-    counts = Counter(call.tool for _, (_, call) in steps)
-    best = min(counts, key=lambda name: (-counts[name], name))
-    cited = {id_: run_id for run_id, (id_, call) in steps if call.tool == best}
-    if best == tool:
-        return f"What worked next: calling it again, {counts[best]} of {total}.", cited
-    cited |= {s.retry_id: run_id for run_id, s in retried if s.retry_id}
-    then = f" and then {tool} again" if retried else ""
-    return f"What worked next: {best}{then}, {counts[best]} of {total}.", cited
 
 
 def _typical(tasks: list[Memory]) -> Memory | None:

@@ -75,6 +75,12 @@ class Conclusions(Part):
         """The latest to get its status first."""
         return list(self.redis.zunion([self.keys.with_status(s) for s in statuses]))[::-1]
 
+    def latest(self, statuses: Sequence[DerivedStatus], each: int) -> list[StoredConclusion]:
+        """The last to have got each of these statuses."""
+        groups = map(self.keys.with_status, statuses)
+        pages = self._batch([("ZREVRANGE", group, 0, each - 1) for group in groups])
+        return list(self.get(id_ for page in pages for id_ in page).values())
+
     def scan(self) -> Iterator[StoredConclusion]:
         for _, text in self.redis.hscan_iter(self.keys.conclusions, count=200):
             yield StoredConclusion.model_validate_json(text)

@@ -12,6 +12,7 @@ from thence.pipeline.text.clauses import Clause
 from thence.pipeline.text.names import tokenize
 from thence.pipeline.text.normal import name_key
 from thence.pipeline.text.passages import each_sentence
+from thence.pipeline.text.verbs import present
 from thence.schemas.events import Relation
 
 MOST_RELATIONS = 64
@@ -32,6 +33,9 @@ _UNSURE = re.compile(
     re.IGNORECASE,
 )
 _OVER = re.compile(r"\b(?:formerly|previously|once|until|used to)\b", re.IGNORECASE)
+_DENIAL = re.compile(
+    r" no longer(?= )|(?:(?<= is)|(?<= am))(?: not|n['’]t)(?= )| do(?:es)?(?: not|n['’]t) (\w+)"
+)
 _BREAK = re.compile(
     r";|:\s|\s[-–—]\s|,? (?:but|while|whereas|because) |, (?:and|so) (?=[A-Z]|the |s?he )"
 )
@@ -54,6 +58,20 @@ def find_relations(text: str, speaker: str | None = None) -> list[Relation]:
             if len(found) == MOST_RELATIONS:
                 break
     return list(found.values())
+
+
+def find_denials(text: str, speaker: str | None = None) -> list[Relation]:
+    """The facts that `text` plainly says do not hold: "Odile no longer owns billing"."""
+    found = []
+    for sentence in each_sentence(text):
+        for part in _BREAK.split(sentence) if not _UNSURE.search(sentence) else ():
+            if denial := _DENIAL.search(part):
+                verb = f" {present(denial[1])}" if denial[1] else ""
+                before, after = part[: denial.start()], verb + part[denial.end() :]
+                affirmed = find_relations(before, speaker)
+                facts = [f for f in find_relations(before + after, speaker) if f not in affirmed]
+                found += [fact for fact in facts if fact.predicate == facts[0].predicate]
+    return found
 
 
 def _facts(text: str, speaker: str | None) -> Iterator[tuple[str, str, str]]:
