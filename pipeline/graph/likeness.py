@@ -8,7 +8,7 @@ from thence.pipeline.findings.phrases import edge
 from thence.pipeline.graph.chains import Chain, Kind
 from thence.pipeline.graph.matching import as_embedded
 from thence.pipeline.graph.sorts import is_a, is_person, node_class
-from thence.pipeline.graph.vetoes import grain
+from thence.pipeline.graph.vetoes import grain, kinship
 from thence.pipeline.questions.cues import Reading
 from thence.pipeline.questions.phrases import NAME, is_filler
 from thence.pipeline.questions.wording import agreement, bare_root, read_predicate
@@ -35,6 +35,8 @@ class Signals(NamedTuple):
     """The most that any one word is better explained by a predicate off the chain."""
     spelled: float
     """Up to 1 if phrases name its hops by listed words, and down to -1 if from the wrong end."""
+    kindred: float
+    """The share of its hops that the lists give as a loose wording of a phrase."""
     declined: float
     """The question has one telling word, and the grammar did not match that to this chain."""
     outermost: float
@@ -64,27 +66,28 @@ class Signals(NamedTuple):
 
 
 WEIGHTS = Signals(
-    prior=-1.9,
-    parsed=2.4,
-    statement=1.9,
-    gist=4.3,
+    prior=-2.0,
+    parsed=2.2,
+    statement=1.7,
+    gist=4.7,
     rival=-3.0,
-    neglect=-4.0,
-    spelled=0.7,
-    declined=-0.8,
-    outermost=1.7,
-    end=3.2,
+    neglect=-4.2,
+    spelled=1.0,
+    kindred=2.1,
+    declined=-1.0,
+    outermost=1.5,
+    end=3.4,
     sort=2.1,
-    sort_passed=-4.0,
-    someone=2.8,
-    length=0.7,
-    nesting=-3.8,
-    second=-3.4,
-    second_length=4.4,
-    second_nesting=4.0,
-    idle=-0.3,
+    sort_passed=-3.9,
+    someone=2.7,
+    length=0.9,
+    nesting=-3.2,
+    second=-3.3,
+    second_length=4.2,
+    second_nesting=3.9,
+    idle=-0.4,
     order=0.5,
-    meets=4.4,
+    meets=4.2,
 )
 """Log-odds against "no answer", fitted by `python -m benchmarks.fit_likeness`."""
 
@@ -152,6 +155,7 @@ class Likeness:
             rival=self._closest - max(self._cosine(self._text, _spoken(p)) for p in predicates),
             neglect=max([0.0, *(a - b for a, b in zip(self._best, covered, strict=True))]),
             spelled=_mean(grains),
+            kindred=kinship(chain, self._reading),
             declined=len(self._content) == 1 and not parsed and 1 not in grains,
             outermost=self._outermost(ends, predicates[-1]),
             end=self._cosine(self._text, _label(ends[0])),

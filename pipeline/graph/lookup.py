@@ -10,7 +10,7 @@ from thence.pipeline.graph.chains import BEAM, Chain, Grower, Trail, is_subject
 from thence.pipeline.graph.closest import MOST_HOPS, closest, options
 from thence.pipeline.graph.joining import joined
 from thence.pipeline.graph.judging import judge
-from thence.pipeline.graph.matching import Matcher
+from thence.pipeline.graph.matching import Matcher, by_words
 from thence.pipeline.graph.short_names import named_in_part
 from thence.pipeline.graph.walker import FAN_OUT, Walker
 from thence.pipeline.questions.cues import Anchor, Reading, read_question
@@ -46,6 +46,9 @@ AS_GOOD = 0.11
 
 _PLAIN = 0.9
 """A hop that fits this well was named by its own word, or by an exact synonym."""
+
+_FAIR = 0.7
+"""Below this, one match by meaning in five is wrong."""
 
 _MOST_FOR_A_GUESS = 0.6
 """The strength of a chain that only resembles the question, were it certain to be the one."""
@@ -105,7 +108,7 @@ def look_up(
     found = closest(options(parsed.reading, parsed.best, depth, walker, embedder))
     if found is None:
         return Answers([])
-    if found.parsed:
+    if found.parsed and not _is_by_meaning(found.chain, parsed.reading):
         return _answers(parsed.chains)
     strength = round(found.probability * _MOST_FOR_A_GUESS, 1)
     paths = [path._replace(guessed=True) for path in _paths(found.chain, strength)]
@@ -140,6 +143,15 @@ def parse(
 
 def _is_plain(chain: Chain) -> bool:
     return chain.whole and all(hop.fit >= _PLAIN for hop in chain.hops)
+
+
+def _is_by_meaning(chain: Chain, reading: Reading) -> bool:
+    """Whether the grammar's chain has a hop that only an embedding vouches for, and weakly."""
+    phrases = [cue for cue in reading.cues if cue.part != "aside"]
+    return any(
+        hop.fit < _FAIR and not any(by_words(cue, [hop.predicate]) for cue in phrases)
+        for hop in chain.hops
+    )
 
 
 def _may_be_plain(node: Node, goal: str) -> bool:

@@ -8,7 +8,14 @@ from thence.pipeline.graph.matching import by_words, says_the_reverse
 from thence.pipeline.graph.sorts import is_a
 from thence.pipeline.questions.cues import Reading
 from thence.pipeline.questions.phrases import Cue
-from thence.pipeline.questions.wording import LOOSELY, SYNONYM, read_predicate
+from thence.pipeline.questions.wording import (
+    LOOSELY,
+    SYNONYM,
+    Wording,
+    longest_phrase,
+    read_predicate,
+)
+from thence.pipeline.text.english import STOP_WORDS
 
 _MEASURES = frozenset({"many", "much", "old", "tall", "long", "big", "large", "far", "heavy"})
 _FIGURE = re.compile(r"^\W?\d|\b\d{4}\b")
@@ -44,13 +51,31 @@ def rules_out(chain: Chain, reading: Reading, predicates: Sequence[str]) -> bool
     )
 
 
+def kinship(chain: Chain, reading: Reading) -> float:
+    """The share of its hops that no phrase names, but that may loosely mean what one does."""
+    asked = {
+        family for cue in reading.cues if cue.part != "aside" for family in _may_mean(cue.wording)
+    }
+    kin = [each for each in _unnamed(chain, reading) if asked & _may_mean(read_predicate(each))]
+    return len(kin) / len(chain.hops)
+
+
+def _may_mean(wording: Wording) -> set[str]:
+    words = wording.text.split()
+    starts = (at for at, word in enumerate(words) if word not in STOP_WORDS)
+    return wording.families | {s.family for at in starts for s in longest_phrase(words, at)[1]}
+
+
+def _unnamed(chain: Chain, reading: Reading) -> list[str]:
+    return [h.predicate for h in chain.hops if not grain((h.direction, h.predicate), reading)]
+
+
 def _has_no_hop(cue: Cue, chain: Chain, reading: Reading) -> bool:
     """Whether each hop that might stand for a listed phrase is listed too, as something else."""
     if len(chain.hops) > 1 and not cue.noun:  # "Where does her boss work?" is loosely put
         return False
-    free = [hop for hop in chain.hops if not grain((hop.direction, hop.predicate), reading)]
-    if free:
-        return all(read_predicate(hop.predicate).roles for hop in free)
+    if free := _unnamed(chain, reading):
+        return all(read_predicate(each).roles for each in free) and not kinship(chain, reading)
     # It stops at the owner, and the owner's boss was asked for.
     return cue.rank == max(each.rank for each in _relations(reading))
 
