@@ -147,3 +147,21 @@ def test_real_anthropic_logs_give_the_expected_counts(shared_data):
     missed = Counter({("load_capability", "success"): 1})
     assert counted(events) == expected(shared_data / "anthropic-messages") + missed
     assert (len({event.run_id for event in events}), report.errors) == (63, [])
+
+
+def test_a_conversation_logged_at_each_request_counts_once(file):
+    copies = [{"id": name, "messages": CHAT[:n]} for n in (2, 3, 5, 8) for name in ("a", "b")]
+    events, report = read(file, lines(copies))
+    assert events == read(file, lines(copies[-2:]))[0]
+    assert sum(report.skipped.values()) == 6
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [{"messages": CHAT[:5], "reward": 0}, {"messages": CHAT[1:5]}, {"messages": CHAT}],
+    ids=["ended", "another beginning", "the same"],
+)
+def test_another_trial_under_the_same_name_is_a_run_of_its_own(file, earlier):
+    _, report = read(file, lines([{"id": "a", **earlier}, {"id": "a", "messages": CHAT}]))
+    assert not report.skipped
+    assert len({event.run_id for event in read(file)[0]}) == 2

@@ -12,6 +12,7 @@ from thence.logs.identity import Ids
 from thence.logs.records import Record
 from thence.logs.report import Problem, Report
 from thence.logs.runs import Draft, finish
+from thence.logs.snapshots import without_earlier_copies
 from thence.schemas.errors import InvalidInputError
 from thence.schemas.events import Event
 from thence.schemas.parsing import EVENT_TYPES
@@ -70,7 +71,7 @@ class FileReader:
 
     def read(self, records: Iterable[Record]) -> _Found:
         """Each event, with the line on which its record begins."""
-        for record in records:
+        for record in without_earlier_copies(records, self._report.skip):
             if record.error is not None:
                 self._fail(record.line, record.error)
                 if record.array is not None:
@@ -104,6 +105,8 @@ class FileReader:
             return None
         fields = an_object(value, "a record")
         steps = fields.get("steps")
+        if _are_events(steps) and self._options.format != Format.SMOLAGENTS:
+            return None  # it wraps them
         # The Responses API gives its messages the type that Thence's own have.
         in_chat = self.shape == "message" and chats.is_message(fields)
         shapes = {
@@ -200,14 +203,18 @@ def _wrapped(value: Any) -> list[Any] | None:
     shared = {}
     if isinstance(value, dict) and "type" not in value:
         shared = {key: value[key] for key in _INHERITED if value.get(key) is not None}
-        if _are_events(value.get("steps")):  # as `thence replay --json` prints a run
-            outcome = [value.get("outcome")]
-            value = value["steps"] + (outcome if _are_events(outcome) else [])
-        else:
-            value = first(value, *_WRAPPERS)
+        value = _replayed(value) if _are_events(value.get("steps")) else first(value, *_WRAPPERS)
     if not isinstance(value, list) or not all(isinstance(item, dict | list) for item in value):
         return None
     return [shared | an_object(v, "an event") if _are_events([v]) else v for v in value]
+
+
+def _replayed(run: Fields) -> list[Any]:
+    """The events of a run as `thence replay --json` prints it."""
+    steps, outcome = run["steps"], [run.get("outcome")]
+    prompt = {"type": "system_prompt", "system_prompt": run.get("system_prompt")}
+    opening = [prompt | {"time": steps[0].get("time")}] if prompt["system_prompt"] else []
+    return [*opening, *steps, *(outcome if _are_events(outcome) else [])]
 
 
 def _are_events(items: Any) -> bool:

@@ -25,6 +25,7 @@ DEFAULT_ERROR_PATTERN = re.compile(
 )
 """Only how a result begins counts: a good one may well mention an error further on."""
 
+OUTCOME_KEYS = ("reward", "success")
 _SUCCESS_ABOVE = 0.5
 """Rewards are mostly 0 or 1, or a share between them."""
 _TICK = timedelta(microseconds=1)
@@ -64,16 +65,21 @@ def finish(draft: Draft, ids: Ids, pattern: re.Pattern[str] | None, skip: Skip) 
     return finished
 
 
-def _envelope(record: Fields) -> Event:
+def name_of(record: Fields) -> object:
+    """What a record calls its run, if anything."""
     named = first(record, "run_id", "conversation_id", "trace_id")
     if named is None and isinstance(record.get("id"), str) and not record["id"].isdigit():
-        named = record["id"]  # a bare number is a row's, which the next file will have too
+        return record["id"]  # a bare number is a row's, which the next file will have too
+    return named
+
+
+def _envelope(record: Fields) -> Event:
     agent = first(record, "agent_id", "agent_name", "agent")
     metadata = record.get("metadata")
     return Event.parse(
         {
             "type": "",
-            "run_id": named,
+            "run_id": name_of(record),
             "time": first(record, *TIME_KEYS),
             "agent_id": agent if isinstance(agent, str | int) else None,
             "actor": first(record, "actor"),
@@ -83,7 +89,7 @@ def _envelope(record: Fields) -> Event:
 
 
 def _outcome(draft: Draft) -> list[Fields]:
-    reward, success = first(draft.record, "reward"), first(draft.record, "success")
+    reward, success = (first(draft.record, key) for key in OUTCOME_KEYS)
     if reward is None and success is None:
         return []
     try:
