@@ -124,6 +124,8 @@ def with_remedies(record: ToolRecord, runs: dict[str, str], store: Store) -> Too
 
 def _allowed_calls(tool: str, store: Store, admission: Admission) -> Iterator[CitedCall]:
     log = store.tools.calls(tool, since=admission.since, until=admission.constraints.as_of)
+    if admission.constraints.actors:
+        log = store.tools.credited(log)
     allowed = (
         (logged.memory_id, logged.run_id, logged.call)
         for logged in islice(log, MOST_CALLS)

@@ -12,6 +12,7 @@ from thence.pipeline.rates import wilson
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.ledger import MILLIONTHS, Call, Entry, memory_id
 from thence.pipeline.store.part import Part
+from thence.pipeline.store.work import Work
 from thence.pipeline.text.normal import name_key
 from thence.schemas.base import from_micros, to_micros
 from thence.schemas.reports import ErrorCount, ToolStats, TrendPoint
@@ -20,7 +21,9 @@ RECENT_CALLS = 20
 COMMON_ERRORS = 10
 TREND_CALLS = 5_000
 """A trend covers this many of the latest calls."""
+_CREDITED_PAGE = 500
 _KIND = "!"  # marks the counter of a kind of error
+_UNCREDITED = "uncredited"  # counts the calls whose own event names no actor
 _AMOUNTS = ("duration", "tokens", "score")
 
 
@@ -52,6 +55,8 @@ class Tools(Part):
             for field, amount in _counts(call):
                 for tally in tallies:
                     change.tally(tally, field, sign * amount)
+            if actor is None:
+                change.tally(self.keys.tally(call.tool), _UNCREDITED, sign)
             # Its first three parts order the calls that share a time.
             row = (entry.order, entry.id, f"{index:03}", entry.run_id, actor, *call[1:])
             member = orjson.dumps(row).decode()
@@ -83,13 +88,31 @@ class Tools(Part):
                 return
             size = min(size * 4, 2_000)
 
+    def credited(self, calls: Iterator[LoggedCall]) -> Iterator[LoggedCall]:
+        """A call that names no actor is by whoever took its run's tasks, if just one did.
+
+        That is worked out on reading, since the task may come later or be forgotten.
+        """
+        work = Work(self.redis, self.namespace, self.keys)
+        takers: dict[str, str | None] = {}
+        while page := list(islice(calls, _CREDITED_PAGE)):
+            runs = {call.run_id for call in page if call.actor_key is None} - takers.keys()
+            for run_id, entries in work.of(runs).items():
+                names = {name_key(e.actor) for e in entries if e.type == "task" and e.actor}
+                takers[run_id] = names.pop() if len(names) == 1 else None
+            for call in page:
+                yield call._replace(actor_key=call.actor_key or takers.get(call.run_id))
+
     def stats(
         self, tool: str, *, actor: str | None = None, since: datetime | None = None
     ) -> ToolStats | None:
         """None if there is no such call."""
         actor_key = None if actor is None else name_key(actor)
-        calls = (c.call for c in self.calls(tool, since=since) if actor_key in (None, c.actor_key))
-        if since is not None:
+        logged = self.calls(tool, since=since)
+        inherits = actor is not None and self.redis.hexists(self.keys.tally(tool), _UNCREDITED)
+        logged = self.credited(logged) if inherits else logged
+        calls = (c.call for c in logged if actor_key in (None, c.actor_key))
+        if inherits or since is not None:
             return summarise(tool, calls)
         counts = Counter(self._tally(tool, actor_key))
         known = min(counts["success"] + counts["error"], RECENT_CALLS)

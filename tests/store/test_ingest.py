@@ -272,3 +272,22 @@ def test_no_name_reaches_another_namespace(direct, other):
     assert first.tool_stats()[0].successes == 1
     first.erase()
     assert stored_text(first) == "{}"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_call_with_no_actor_is_credited_to_the_one_who_took_the_task(direct, order):
+    client = direct()
+    events = [
+        TaskStep(id="task", task="Ship it", run_id="alone", actor="Ada"),
+        call("deploy", run_id="alone"),
+        call("deploy", "locked", run_id="alone", actor="Bo"),
+        TaskStep(task="Ship it", run_id="shared", actor="Ada"),
+        TaskStep(task="Check it", run_id="shared", actor="Bo"),
+        call("deploy", run_id="shared"),
+    ]
+    for event in events[::order]:
+        client.publish(event)
+    [ada], [bo] = client.tool_stats(actor="ada"), client.tool_stats(actor="Bo")
+    assert (ada.total_calls, ada.successes, bo.total_calls, bo.failures) == (1, 1, 1, 1)
+    client.forget("task")
+    assert client.tool_stats(actor="Ada") == []
