@@ -1,5 +1,7 @@
 import asyncio
+import copy
 import inspect
+import pickle
 import subprocess
 import sys
 import uuid
@@ -175,3 +177,26 @@ def test_values_that_cannot_be_stored_whole_neither_raise_nor_lose_the_call(clie
     cyclic, long = calls_of(stored(client, run.run_id))
     assert cyclic.output["$type"] == "object"
     assert long.output.endswith("more characters]")
+
+
+def test_steps_added_through_the_list_are_published(client):
+    memory = AgentMemory("Be brief.", client)
+    memory.steps.append(TaskStep(task="Count"))
+    memory.steps += [ActionStep(step_number=1)]
+    assert stored(client, memory.run_id).steps == [
+        TaskStep(task="Count"),
+        ActionStep(step_number=1),
+    ]
+
+
+@pytest.mark.parametrize(
+    "copied", [copy.copy, copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))]
+)
+def test_a_copy_is_equal_and_goes_its_own_way(client, copied):
+    memory = AgentMemory("Be brief.", client)
+    memory.append(TaskStep(task="Count"))
+    twin = copied(memory)
+    assert twin == memory
+    twin.steps.append(ActionStep(step_number=1))
+    assert (len(twin.steps), len(memory.steps)) == (2, 1)
+    assert stored(client, memory.run_id) == memory

@@ -23,6 +23,28 @@ _E = TypeVar("_E", bound=MemoryStep | Outcome)
 _TICK = timedelta(microseconds=1)
 
 
+class _Steps(list[MemoryStep]):
+    """Code written for smolagents appends to `memory.steps`. That must publish too."""
+
+    def __init__(self, memory: "AgentMemory", steps: Iterable[MemoryStep] = ()) -> None:
+        super().__init__(steps)
+        self._memory = memory
+
+    def append(self, step: MemoryStep) -> None:
+        self._memory.append(step)
+
+    def extend(self, steps: Iterable[MemoryStep]) -> None:
+        for step in list(steps):
+            self.append(step)
+
+    def __iadd__(self, steps: Iterable[MemoryStep]) -> Self:  # type: ignore[override,misc]
+        self.extend(steps)
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
 class AgentMemory:
     """A system prompt and the steps taken under it.
 
@@ -91,7 +113,7 @@ class AgentMemory:
         with self._lock:
             self.run_id: str = named or f"run-{uuid.uuid4().hex[:16]}"
             self.system_prompt = SystemPromptStep(system_prompt=self.system_prompt.system_prompt)
-            self.steps: list[MemoryStep] = []
+            self.steps: list[MemoryStep] = _Steps(self)
             self.outcome: Outcome | None = None
             self._ids: set[str | None] = set()
             self._latest: datetime | None = None
@@ -121,6 +143,13 @@ class AgentMemory:
 
     def __repr__(self) -> str:
         return f"<AgentMemory {self.run_id!r}, {len(self.steps)} steps>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has no client: it would publish into the same run, and a pickle hold its URL."""
+        return self.__dict__ | {"_client": None, "_lock": None, "_ids": set(self._ids)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = state | {"_lock": threading.Lock(), "steps": _Steps(self, state["steps"])}
 
     def _announce(self) -> list[Event]:
         """The system prompt, if this run has yet to publish it."""
@@ -152,7 +181,7 @@ class AgentMemory:
         elif isinstance(event, SystemPromptStep) and self.system_prompt.id is None:
             self.system_prompt = event  # a later one is a step, where it took effect
         else:
-            self.steps.append(event)
+            list.append(self.steps, event)
         self._ids.add(event.id)
         if event.time is not None:
             self._latest = max(event.time, self._latest or event.time)
