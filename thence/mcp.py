@@ -15,7 +15,7 @@ from pydantic import Field
 from thence.client import Client
 from thence.schemas.base import Time
 from thence.schemas.errors import ThenceError, TimedOutError
-from thence.schemas.events import Relation
+from thence.schemas.events import Entity, MemoryType, Relation
 from thence.schemas.memories import Explanation, Memory
 from thence.schemas.redaction import redact_text
 
@@ -69,6 +69,13 @@ class Tools:
         expires_at: Annotated[
             Time | None, Field(description="When it stops being true (ISO 8601).")
         ] = None,
+        entities: Annotated[
+            list[Entity] | None,
+            Field(description="Who or what it is about, with a type such as Person, and aliases."),
+        ] = None,
+        memory_type: Annotated[
+            MemoryType | None, Field(description="Default: knowledge. A preference is a profile.")
+        ] = None,
     ) -> Reply:
         """Store a fact, preference or decision for later conversations, and return its id.
 
@@ -76,7 +83,8 @@ class Tools:
         old one. Do not store guesses, or answers that came from Thence.
         """
         note = {"relations": relations, "supersedes": supersedes, "expires_at": expires_at}
-        [id] = self._client.publish({"type": "note", "content": content, **note})
+        about = {"entities": entities, "memory_type": memory_type}
+        [id] = self._client.publish({"type": "note", "content": content, **note, **about})
         return {"id": id, "searchable": self._caught_up()}
 
     def search(
@@ -161,6 +169,8 @@ class Tools:
         true. It cannot be undone, so find the id with `search` first.
         """
         # Models often send an empty text for an argument that they mean to leave out.
+        if sum(map(bool, (id, run_id, entity))) != 1:
+            raise ToolError("Give exactly one of id, run_id and entity.")
         removal = self._client.forget(
             id or None, run_id=run_id or None, entity=entity or None, timeout=WAIT_SECONDS
         )

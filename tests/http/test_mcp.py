@@ -55,6 +55,10 @@ def test_a_model_can_remember_ask_explain_and_forget(stack, client):
         assert (await call("tool_advice", tool="deplyo"))["known_tools"] == ["deploy"]
         assert (await call("tool_advice", tool=""))["tools"] == advice["tools"]
 
+        zed = {"entities": [{"name": "Zed", "type": "Robot"}], "memory_type": "profile"}
+        kept = client.get((await call("remember", content="Zed likes oil", **zed))["id"])
+        assert (kept.memory_type, client.entity("Zed").type) == ("profile", "Robot")
+
         assert "YYYY-MM-DD" in await refusal("remember", content="Bo leads", expires_at="2031")
         assert "exactly one" in await refusal("forget", entity="")
         assert "no memory" in await refusal("explain", id="made-up")
