@@ -60,7 +60,7 @@ def export(store: Store) -> Iterator[str]:
 
 
 def _line(kind: str, fields: dict[str, Any]) -> str:
-    return orjson.dumps({"record": kind, **fields}).decode()
+    return orjson.dumps({"record": kind, **fields}, option=orjson.OPT_APPEND_NEWLINE).decode()
 
 
 def _records(store: Store) -> Iterator[tuple[str, dict[str, Any]]]:

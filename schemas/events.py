@@ -1,5 +1,6 @@
 """The envelope that every event shares, and the events that are not steps of a run."""
 
+import builtins
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
@@ -45,6 +46,10 @@ class Event(Model):
     actor: Name | None = None
     metadata: JsonObject = Field(default_factory=dict)
     entities: Annotated[list[Entity], FEW] = Field(default_factory=list)
+
+    def dict(self) -> builtins.dict[str, Any]:  # type: ignore[override]
+        """The event as flat JSON, which `publish` accepts."""
+        return self.model_dump(mode="json")
 
 
 class Note(Event):

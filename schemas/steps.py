@@ -26,10 +26,6 @@ class MemoryStep(Event):
     actor they were stamped with on the way.
     """
 
-    def dict(self) -> builtins.dict[str, Any]:  # type: ignore[override]
-        """The step as a flat JSON event, which `publish` accepts."""
-        return self.model_dump(mode="json")
-
     def to_messages(self, summary_mode: bool = False) -> list[ChatMessage]:
         """What a model should be shown of this step. A summary leaves out its own reasoning."""
         raise NotImplementedError

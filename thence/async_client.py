@@ -75,6 +75,10 @@ class AsyncClient:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
+    def in_namespace(self, namespace: str) -> Self:
+        """A client for another namespace."""
+        return type(self)(namespace, settings=self.settings)
+
     def run(self, task: str, **options: Any) -> "Run":
         """Record a run as it happens: `async with client.run(task) as run:`."""
         return self.blocking.run(task, **options)

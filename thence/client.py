@@ -92,12 +92,13 @@ class Client:
     def publish(self, /, events: Publishable | Iterable[Publishable], **envelope: Any) -> list[str]:
         """Store one event or many, all or none, and return their ids once they are durable.
 
-        `envelope` (`run_id`, `actor`, `time` and so on) fills in what an event leaves out.
+        `envelope` (`run_id`, `actor`, `time` and so on) fills in what an event leaves out. A
+        `namespace` there sends the batch to that one instead.
         """
+        other = envelope.get("namespace")
+        store = self._store if other is None else self.in_namespace(other)._store
         redacting, backlog = self.settings.redact, self.settings.max_backlog
-        return sealing.publish(
-            self._store, events, envelope, redacting=redacting, max_backlog=backlog
-        )
+        return sealing.publish(store, events, envelope, redacting=redacting, max_backlog=backlog)
 
     def run(self, task: str, **options: Any) -> "Run":
         """Record a run as it happens: `with client.run(task, agent_id=...) as run:`."""
@@ -326,7 +327,7 @@ class Client:
         letters.drop(letters.get(checked(id=id).id))
 
     def export(self) -> Iterator[str]:
-        """The whole namespace, as lines of JSON without their line breaks."""
+        """The whole namespace, as lines of JSON, each with its line break."""
         return transfer.export(self._store)
 
     def restore(self, lines: Iterable[str | bytes]) -> int:

@@ -61,7 +61,7 @@ def main():
     with tempfile.TemporaryDirectory() as home, Stack(Path(home)) as stack:
         client = stack.client(NAMESPACE)
         fill(client)
-        (folder / "export.jsonl").write_text("".join(f"{line}\n" for line in client.export()))
+        (folder / "export.jsonl").write_text("".join(client.export()))
         for role in list(stack.processes):
             stack.kill(role)
         client.publish(Note(id="waiting", content="Still in the stream"))

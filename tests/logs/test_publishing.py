@@ -111,3 +111,31 @@ def test_real_traces_import_and_replay(client, shared_data, capsys):
     shown = capsys.readouterr().out
     assert "629 tokens in, 19 out" in shown
     assert "Asks for web_search" in shown
+
+
+def test_what_replay_prints_publishes_as_the_same_run(thence, client, file):
+    file.write_text(lines([SAMPLES["openai"][0] | {"id": "chat-1"}]), "utf-8")
+    publish_logs(client, [file])
+    file.write_text(thence("replay", "chat-1", "--json", "--detailed").stdout, "utf-8")
+    other = client.in_namespace(f"{client.namespace}-copy")
+    assert publish_logs(other, [file]).errors == []
+    copy = other.timeline("chat-1")
+    assert copy == client.timeline("chat-1")
+    assert (copy.system_prompt.system_prompt, copy.outcome.success) == ("Be brief.", False)
+
+
+def test_events_go_where_they_say_unless_the_command_names_a_namespace(stack, thence, client, file):
+    other = client.in_namespace(f"{client.namespace}-other")
+    file.write_text(lines([PING, PING | {"namespace": other.namespace}]))
+    refused = thence("publish", file)
+    assert (refused.returncode, "line 2: namespace" in refused.stderr) == (1, True)
+    assert tallies(other) == {}
+
+    command = [sys.executable, "-m", "thence", "publish", file, "--wait"]
+    env = stack.env | {"THENCE_NAMESPACE": client.namespace}
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+    assert other.namespace in done.stdout
+    assert other.tool_stats()[0].total_calls == client.tool_stats()[0].total_calls == 1
+
+    client.publish(PING, namespace=other.namespace)
+    assert (tallies(client), tallies(other)) == ({"ping": (1, 0)}, {"ping": (2, 0)})

@@ -63,7 +63,7 @@ def reindex(
 def _write(lines: Iterable[str], file: BinaryIO) -> int:
     written = 0
     for line in lines:
-        file.write(line.rstrip("\n").encode() + b"\n")
+        file.write(line.encode())
         written += 1
     return written
 

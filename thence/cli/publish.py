@@ -55,13 +55,17 @@ def publish(
             format=format,
             source=source,
             error_pattern=error_pattern,
+            routing=namespace is None,
             timeout=timeout,
             progress=_now_and_then(),
         )
         _print(report, as_json)
+        if report.namespaces - {client.namespace} and not as_json:
+            say(f"Namespaces, as the events name them: {', '.join(sorted(report.namespaces))}")
         if wait and report.events:
             with progress("Waiting for the workers"):
-                client.sync(timeout)
+                for name in report.namespaces:
+                    client.in_namespace(name).sync(timeout)
     if report.error_count:
         raise typer.Exit(1)
 

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,18 +29,25 @@ def publish_logs(
     format: str | None = None,
     source: str | None = None,
     error_pattern: str | None = None,
+    routing: bool = False,
     timeout: float = 600,
     progress: Callable[[Report], object] = lambda report: None,
 ) -> Report:
     """Publish files, folders or `-`. Bad records go to the report, and the rest is published.
 
+    With `routing`, an event that names a namespace goes there; else it must name the client's.
     If the backlog stays full for `timeout` seconds, or Redis goes away, the error is raised.
     Publishing the same files again then adds only what is missing.
     """
     report = Report()
     found = read_paths(paths, _options(format, source, error_pattern), report)
     for batch in _batches(found):
-        _publish(client, batch, report, timeout)
+        routes: dict[str | None, list[Found]] = defaultdict(list)
+        for item in batch:
+            routes[item.event.namespace if routing else None].append(item)
+        for namespace, items in routes.items():
+            target = client if namespace is None else client.in_namespace(namespace)
+            _publish(target, items, report, timeout)
         progress(report)
     return report
 
@@ -90,6 +98,7 @@ def _publish(client: "Client", batch: list[Found], report: Report, timeout: floa
                 _publish(client, batch[: len(batch) // 2], report, timeout)
                 _publish(client, batch[len(batch) // 2 :], report, timeout)
         else:
+            report.namespaces.add(client.namespace)
             for item in batch:
                 report.count(item.event)
         return

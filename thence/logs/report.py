@@ -33,6 +33,7 @@ class Report:
     calls: int = 0
     failures: int = 0
     run_ids: set[str] = field(default_factory=set)
+    namespaces: set[str] = field(default_factory=set)
     formats: set[str] = field(default_factory=set)
     skipped: Counter[str] = field(default_factory=Counter)
     """What was left out on purpose, by reason."""
@@ -62,6 +63,7 @@ class Report:
         return {
             "files": self.files,
             "formats": sorted(self.formats),
+            "namespaces": sorted(self.namespaces),
             "events": self.events,
             "runs": len(self.run_ids),
             "steps": self.steps,

@@ -78,5 +78,5 @@ async def restore(request: Request, client: Writer, service: Serving) -> Restore
 
 
 def _blocks(lines: Iterator[str]) -> Iterator[str]:
-    while block := "".join(f"{line}\n" for line in islice(lines, _LINES_PER_WRITE)):
+    while block := "".join(islice(lines, _LINES_PER_WRITE)):
         yield block
