@@ -27,7 +27,7 @@ from thence.pipeline.store.policy import Policy
 from thence.pipeline.traverse import traverse
 from thence.pipeline.withdrawal.settling import STAGE_SECONDS, settle, still_stand
 from thence.pipeline.write_back import EvidenceGoneError, write_back
-from thence.schemas.base import now
+from thence.schemas.base import from_micros, now
 from thence.schemas.errors import IncompatibleDataError, TimedOutError, UnavailableError
 from thence.schemas.queries import STAGES, ReasoningQuery, Stage, StageTrace
 from thence.schemas.usage import TokenUsage
@@ -80,6 +80,8 @@ def _run(
     match job.stage:
         case "traverse":
             progress = _with(progress, traverse(progress.evidence, resources()))
+            if _may_have_missed_an_edge(progress, store):
+                raise EvidenceGoneError
         case "filter":
             progress = _with(progress, apply_filters(progress.evidence, store))
         case "score":
@@ -106,13 +108,21 @@ def _run(
 
 
 def _query(job: JobRecord) -> ReasoningQuery:
-    """A fact that changes faster than a job runs is answered as of one moment."""
+    """A fact that changes faster than a job runs is answered as of a moment since it was asked."""
     query = ReasoningQuery.model_validate_json(job.query)
     if job.restarts < PIN_AFTER_RESTARTS or query.constraints.as_of is not None:
         return query
-    moment = now() - timedelta(seconds=_IN_TRANSIT_SECONDS)
+    moment = max(now() - timedelta(seconds=_IN_TRANSIT_SECONDS), from_micros(job.submitted))
     constraints = query.constraints.model_copy(update={"as_of": moment})
     return query.model_copy(update={"constraints": constraints})
+
+
+def _may_have_missed_an_edge(progress: Progress, store: Store) -> bool:
+    """An edge that is replaced between its listing and its reading hides its successor too."""
+    evidence = progress.evidence
+    if evidence.query.constraints.as_of or "replaced" not in evidence.details["edges_passed_over"]:
+        return False
+    return store.state.read().counters.withdrawn > progress.turn
 
 
 def _with(progress: Progress, evidence: Evidence) -> Progress:
