@@ -74,3 +74,16 @@ def test_an_error_full_of_names_and_quotes_is_still_grounded(bench):
     error = 'Quillon "EU West" said: twelve of Twenty nodes are down'
     bench.publish(run("r", "Deploy", calls=[call("Deploy.Now", error)] * 2))
     assert "2 of its 2 failures" in bench.ask("Why does Deploy.Now fail?").answer
+
+
+def test_an_alternative_is_sought_among_the_other_tools(agent):
+    names = agent.names("Which tool should I use instead of web_search?")
+    assert names[0] == "bing_search"
+    assert "web_search" not in names
+
+
+def test_advice_on_a_failure_says_what_worked_next(bench):
+    calls = [call("pay", "card declined"), call("lookup_wallet"), call("pay")]
+    bench.publish(record("bot", ["Pay for order {n}"], 4, 4, calls=calls))
+    assert "lookup_wallet" in bench.ask("What should I do when pay fails?").answer
+    assert "lookup_wallet" not in bench.ask("Why does pay fail?").answer

@@ -1,0 +1,85 @@
+"""Evidence that is nearly about what was asked must not answer it."""
+
+import pytest
+
+from tests.reasoning.bench import call, fact, note, record, run
+
+
+@pytest.fixture(scope="module")
+def depot(new_bench):
+    bench = new_bench()
+    bench.publish(
+        [
+            note("Room 12 has a projector and seats twenty."),
+            note("Hanne restarted shard-3 after the alert."),
+            note("Piet sold the forklift in March."),
+            note("Neither Ruta nor Emeka approved the budget."),
+            fact("Odile", "owns", "billing"),
+            fact("Bram", "knows", "Go"),
+            fact("Ilka", "knows", "Go"),
+            fact("Tavi", "knows", "Rust"),
+            *run("r", "Look up a customer", calls=[call("get_user", "no such user")] * 3),
+        ]
+    )
+    return bench
+
+
+@pytest.mark.parametrize(
+    ("answered", "answer", "unanswered"),
+    [
+        ("Does room 12 have a projector?", "projector", "Does room 14 have a projector?"),
+        ("Who restarted shard-3?", "Hanne", "Who restarted shard-8?"),
+        ("Who sold the forklift?", "Piet", "Who bought the forklift?"),
+        ("Why does get_user fail?", "no such user", "Why does delete_user fail?"),
+        ("Who knows Go?", "Bram", "Who knows Go and Rust?"),
+        ("Who owns billing?", "Odile", "Who is the manager of the owner of billing?"),
+    ],
+)
+def test_a_sibling_an_opposite_or_a_half_is_no_answer(depot, answered, answer, unanswered):
+    assert answer in depot.ask(answered).answer
+    assert depot.ask(unanswered).status == "insufficient_evidence"
+
+
+def test_those_who_did_not_do_it_are_not_named(depot):
+    assert depot.names("Who approved the budget?") == []
+
+
+@pytest.mark.parametrize("goal", ["Tell me about Odile", "Who is Odile?"])
+def test_a_bare_name_is_summarised(depot, goal):
+    assert depot.evidence(goal).aim == "summary"
+    assert "Odile owns billing" in depot.ask(goal).answer
+
+
+@pytest.mark.parametrize(
+    "goal",
+    ["Who other than Bram knows Go?", "Who knows Go, besides Bram?", "Who knows Go except Bram?"],
+)
+def test_a_lookup_leaves_out_whom_the_goal_rules_out(depot, goal):
+    assert depot.names(goal) == ["Ilka"]
+
+
+def test_the_next_best_is_offered_and_its_conclusion_says_so(bench):
+    tasks = ["Tune the orders database {n}"]
+    bench.publish(record("John", tasks, 19, 20) + record("Priya", tasks, 15, 20))
+    answer = bench.ask("Who can help with the database, other than John?")
+    assert answer.answer_entities == ["Priya"]
+    assert "other than John" in answer.conclusions[0].content
+
+
+@pytest.mark.parametrize(
+    "denial", ["Odile no longer owns the ledger service.", "Odile does not own the ledger service."]
+)
+def test_a_later_denial_ends_a_fact_that_was_read_from_text(bench, denial):
+    goal = "Who owns the ledger service?"
+    bench.publish([note("Odile owns the ledger service.", time="2024-01-01")])
+    bench.publish([note(denial, time="2024-06-01")])
+    assert bench.names(goal) == []
+    assert bench.names(goal, as_of="2024-03-01") == ["Odile"]
+    bench.publish([note("Odile owns the ledger service.", time="2024-09-01")])
+    assert bench.names(goal) == ["Odile"]
+
+
+def test_a_task_that_shares_only_its_verb_is_not_related(bench):
+    bench.publish(record("Mirela", ["File the patent application {n}"], 10, 10))
+    assert bench.names("Who should I ask to file a patent?") == ["Mirela"]
+    assert bench.names("Who should I ask to file my nails?") == []
