@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import qdrant_edge as edge
 
@@ -13,12 +14,47 @@ from thence.pipeline.index.probes import Between, Condition, Match, OneOf, Probe
 _SLACK = 8
 """Extra matches asked for when lapsed ones are sifted out afterwards."""
 
+EXACT_POINTS = 20_000
+"""A larger namespace is scanned by two-bit sketches of its vectors, in half the time."""
+
+_DELETED_SHARE = 0.02
+_EXACT = edge.SearchParams(quantization=edge.QuantizationSearchParams(ignore=True))
+_SKETCHED = edge.SearchParams(
+    quantization=edge.QuantizationSearchParams(rescore=True, oversampling=8)
+)
+
+
+class _Tenant(NamedTuple):
+    """The quickest way to search a namespace of its size."""
+
+    namespace: str
+    by_meaning: edge.SearchParams
+    by_keywords: edge.SearchParams | None
+
+    @classmethod
+    def of(cls, shard: edge.EdgeShard, namespace: str) -> "_Tenant":
+        own = within(namespace, Scope())
+        points = shard.count(edge.CountRequest(exact=False, filter=own))
+        own_idf = edge.SearchParams(idf=edge.IdfParams(own))
+        if points <= EXACT_POINTS:
+            return cls(namespace, _EXACT, own_idf)
+        # IDF within a filter takes a pass over it. The shard's own needs none, but it counts
+        # other namespaces and deleted points too.
+        whole = shard.info()
+        alone = whole.points_count <= points + 1  # the canary
+        alike = alone and whole.indexed_vectors_count <= points * (1 + _DELETED_SHARE)
+        return cls(namespace, _SKETCHED, None if alike else own_idf)
+
 
 def config(size: int) -> edge.EdgeConfig:
-    half = edge.VectorStorageDatatype.Float16
+    dense = edge.EdgeVectorParams(
+        size,
+        edge.Distance.Dot,  # vectors have unit length, so this is their cosine
+        datatype=edge.VectorStorageDatatype.Float16,
+        quantization_config=edge.TurboQuantQuantizationConfig(bits=edge.TurboQuantBitSize.Bits2),
+    )
     return edge.EdgeConfig(
-        # Vectors have unit length, so their dot product is their cosine.
-        vectors={payload.DENSE: edge.EdgeVectorParams(size, edge.Distance.Dot, datatype=half)},
+        vectors={payload.DENSE: dense},
         sparse_vectors={payload.KEYWORDS: edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
         max_search_threads=1,  # the shard is one segment, so more threads would only spin
     )
@@ -50,14 +86,14 @@ def search(shard: edge.EdgeShard, namespace: str, probes: Sequence[Probe]) -> li
     Nearly every probe leaves out lapsed points and few points lapse, so those are sifted from the
     result instead. A probe is asked again in full only if that leaves it short.
     """
-    quick = [_unsifted(probe) for probe in probes]
-    requests = [_request(namespace, probe) for probe in quick]
+    tenant, quick = _Tenant.of(shard, namespace), [_unsifted(probe) for probe in probes]
+    requests = [_request(tenant, probe) for probe in quick]
     results = shard.query_batch(edge.QueryBatchRequest(requests)) if requests else []
     found = []
     for probe, asked, points in zip(probes, quick, results, strict=True):
         matches = _matches(points, probe)
         if asked is not probe and len(matches) < probe.limit and len(points) == asked.limit:
-            matches = _matches(shard.query(_request(namespace, probe)), probe)
+            matches = _matches(shard.query(_request(tenant, probe)), probe)
         found.append(matches)
     return found
 
@@ -71,8 +107,14 @@ def within(namespace: str, scope: Scope, among: Sequence[str] | None = None) -> 
     must: list[Any] = [edge.FieldCondition(payload.NAMESPACE, match=tenant)]
     must += map(_condition, scope.must)
     if among is not None:
-        must.append(edge.HasIdCondition({*among}))
+        must.append(_having_ids(tuple(among)))
     return edge.Filter(must=must, must_not=[*map(_condition, scope.must_not)] or None)
+
+
+@lru_cache(maxsize=1)
+def _having_ids(ids: tuple[str, ...]) -> edge.HasIdCondition:
+    """Slow to build, and the same points are scored by meaning and then by keywords."""
+    return edge.HasIdCondition({*ids})
 
 
 def _lapse(scope: Scope) -> Between | None:
@@ -101,16 +143,17 @@ def _matches(points: list[Any], probe: Probe) -> list[Match]:
     return matches
 
 
-def _request(namespace: str, probe: Probe) -> edge.QueryRequest:
+def _request(tenant: _Tenant, probe: Probe) -> edge.QueryRequest:
     if isinstance(probe.vector, dict):
         query = edge.Query.Nearest(_sparse(probe.vector), payload.KEYWORDS)
-        params = edge.SearchParams(idf=edge.IdfParams(within(namespace, Scope())))
+        params = tenant.by_keywords
     else:
-        query, params = edge.Query.Nearest(probe.vector, payload.DENSE), None
+        query = edge.Query.Nearest(probe.vector, payload.DENSE)
+        params = tenant.by_meaning if probe.among is None else _EXACT
     return edge.QueryRequest(
         probe.limit,
         query=query,
-        filter=within(namespace, probe.scope, probe.among),
+        filter=within(tenant.namespace, probe.scope, probe.among),
         params=params,
         with_payload=[*payload.RETURNED_FIELDS, payload.UNTIL],
         with_vector=[payload.KEYWORDS] if probe.with_terms else False,

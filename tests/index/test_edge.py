@@ -8,9 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.index.samples import SIZE, note, put, search
-from thence.pipeline.index import edge
+from tests.index.samples import SIZE, Words, note, put, search
+from thence.pipeline.index import edge, edge_requests
 from thence.pipeline.index.edge import EdgeIndex
+from thence.pipeline.index.keywords import query_keywords
+from thence.pipeline.index.probes import Probe
+from thence.pipeline.text import terms
 from thence.schemas.errors import UnavailableError
 
 WRITER = """
@@ -137,3 +140,31 @@ def test_a_damaged_index_has_no_stamp_and_can_be_rebuilt(built, folder, damage):
     index.reset("second", SIZE)
     assert (index.stamp(), index.count("acme")) == ("second", 0)
     index.close()
+
+
+def scores(index, text):
+    probes = [Probe(Words().embed([text])[0].tolist(), 3), Probe(query_keywords(terms(text)), 3)]
+    return [[match.score for match in found] for found in index.search("acme", probes)]
+
+
+@pytest.mark.parametrize("neighbours", [0, 1, 30])
+def test_a_large_namespace_is_searched_another_way_to_the_same_effect(
+    folder, monkeypatch, neighbours
+):
+    last = kill_a_writer(folder)
+    index = EdgeIndex(folder)
+    put(index, note("kept1", "rewritten with other words"))
+    put(index, *(note(f"n{n}", "ledger words") for n in range(neighbours)), namespace="other")
+    texts = ["rewritten with other words", "ledger item1", f"ledger item{last}", "lunch"]
+    exact = [scores(index, text) for text in texts]
+    monkeypatch.setattr(edge_requests, "EXACT_POINTS", 10)
+    for text, expected in zip(texts, exact, strict=True):
+        assert scores(index, text) == [pytest.approx(each, abs=1e-3) for each in expected]
+    index.close()
+
+
+def test_a_large_namespace_with_the_index_to_itself_has_the_same_keyword_scores(built, monkeypatch):
+    put(built, *(note(f"n{n}", f"ledger item{n % 7}") for n in range(50)))
+    exact = scores(built, "ledger item3")
+    monkeypatch.setattr(edge_requests, "EXACT_POINTS", 10)
+    assert scores(built, "ledger item3") == exact
