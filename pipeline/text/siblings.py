@@ -25,7 +25,7 @@ def identifiers(text: str) -> list[str]:
 
 def has_another_number(goal: str, text: str) -> bool:
     """Whether `text` lacks a numbered thing that `goal` names, and has another of its kind."""
-    if not (asked := list(_labels(goal))):
+    if not (_DIGITS.search(text) and (asked := list(_labels(goal)))):
         return False
     held = list(_labels(text))
     missing = [label for label in asked if all(label.word != other.word for other in held)]
