@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from thence.pipeline.admission import Admission
 from thence.pipeline.evidence import Evidence, Found
-from thence.pipeline.graph.denials import with_denials
+from thence.pipeline.graph.changes import with_changes
 from thence.pipeline.graph.lookup import look_up
 from thence.pipeline.graph.nearby import connections, on_topic, spread
 from thence.pipeline.graph.paraphrases import said_in_other_words
@@ -35,7 +35,7 @@ def traverse(evidence: Evidence, resources: Resources) -> Evidence:
     named: list[Node] = evidence.nodes or list(resources.store.graph.nodes(keys).values())
     walker = Walker(resources.store, Admission(query.constraints))
     if not evidence.searching:
-        evidence = evidence.but(found=with_denials(evidence.found, walker.admission))
+        evidence = evidence.but(found=with_changes(evidence.found, walker.admission))
         evidence, named = _ruling_out(evidence, named)
     walker.remember(item.memory for item in evidence.found)
     evidence = _look_up(evidence, named, walker, resources)

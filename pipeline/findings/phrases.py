@@ -43,7 +43,11 @@ def _link(predicate: str) -> str:
     if first in AUXILIARIES:
         return ""
     if is_participle(first):
-        active = not wording.particle or any(r.first for r in wording.roles if r.family != "place")
+        active = (
+            not wording.particle
+            or first in ("moved", "relocated")
+            or any(role.first for role in wording.roles if role.family != "place")
+        )
         return "" if active and first not in ("born", "written", "married") else "is "
     if is_verb_form(first) and (wording.particle not in ("", "of") or not only_a_noun):
         return ""

@@ -45,6 +45,7 @@ def rules_out(chain: Chain, reading: Reading, predicates: Sequence[str]) -> bool
     return (
         (_asks_for_a_figure(reading) and not _FIGURE.search(chain.ends[0].name))
         or any(_is_a_predicate(cue, predicates) for cue in unmet)
+        or any("leave" in read_predicate(each).families for each in _unnamed(chain, reading))
         or any(says_the_reverse(cue, hop.predicate) for cue in unmet for hop in chain.hops)
         or any(_has_no_hop(cue, chain, reading) for cue in listed)
         or (len(reading.anchors) == 1 and _is_misshapen(chain, reading))

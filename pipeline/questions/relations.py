@@ -31,11 +31,11 @@ _FAMILIES = {
         | boss, manager, supervisor, superior, line manager, ~chief, ~lead, ~leader
         | report, direct report, subordinate, underling, ~staff""",
     "lead": """lead, head, head up, run, manage, chair, captain, in charge of, charge of, oversee,
-        command, govern, rule, preside over, ~direct, ~coach, ~helm, ~responsible for, ~supervise,
-        ~look after, ~take care of, ~pilot |
+        take over, command, govern, rule, preside over, ~direct, ~coach, ~helm, ~responsible for,
+        ~supervise, ~look after, ~take care of, ~pilot |
         | lead, leader, head, chief, boss, manager, chair, captain, ceo, chief executive,
         president, director, principal, ~pilot |""",
-    "own": """own, possess, on the hook for,
+    "own": """own, possess, on the hook for, take over,
         responsible for, accountable for, in charge of, charge of, look after,
         ~take care of, ~care for, ~run, ~manage, ~handle, ~oversee, ~hold, ~maintain
         | ~belong to | owner, proprietor, point of contact,
@@ -57,8 +57,8 @@ _FAMILIES = {
     "place": """base in, base at, base out of, locate in, locate at, locate, base, situate in,
         situate, live in, live at, live, reside in, reside, stay in, sit in, work from, work in,
         work out of, headquarter in, headquarter, find in, house in, house at, lie in, stand in,
-        station in, station at, hang in, display at, display in, move to, in, ~at, ~from, ~find,
-        ~keep in, ~keep at, ~sit | house, ~contain | resident, inhabitant
+        station in, station at, hang in, display at, display in, move to, relocate to, in, ~at,
+        ~from, ~find, ~keep in, ~keep at, ~sit | house, ~contain | resident, inhabitant
         | location, place, city, town, country, region, home, residence, address, office, site,
         base, headquarters, habitat, continent, province, whereabouts""",
     "origin": """come from, hail from, originate in, originate from, citizen of, native of, from |
@@ -125,7 +125,7 @@ _FAMILIES = {
         | precede, come before | successor, sequel | predecessor, prequel""",
     "like": "like, love, enjoy, prefer, favor, favour, fond of, interest in | | fan | preference",
     "dislike": "dislike, hate, avoid, detest, struggle with, bad at, new to, unfamiliar with",
-    "leave": "leave, quit, resign from, retire from, abandon, exit",
+    "leave": "leave, quit, resign from, retire from, step down from, abandon, exit",
     "visit": "visit, tour, ~travel to, ~go to | | visitor |",
     "route": """bound for, head for, head to, travel to, fly to, arrive at, arrive in, arrive,
         terminate at, end at, end up, land at, land in, flow into, drain into, empty into, ~land,

@@ -146,10 +146,14 @@ class Clause:
         verb = present(verb)
         if verb == "takes" and self._take("care"):
             verb = "takes_care"
+        if self._peek() == "down" and self._peek(1) == "from":
+            verb, self._at = f"{verb}_down", self._at + 1
         predicate = "_".join([verb, *self._prepositions()])
         if predicate.startswith("look") and predicate != "looks_after":
             return "", []
-        return predicate, self._objects()
+        objects = self._objects()
+        joins = predicate == "moved_to" and all(name.endswith(_GROUPS) for name in objects)
+        return "joined" if joins else predicate, objects
 
     def _complement(self) -> tuple[str, list[str]]:
         """What follows "is": "an expert in SQL", "based in Porto", "Bram's manager"."""

@@ -83,3 +83,27 @@ def test_a_task_that_shares_only_its_verb_is_not_related(bench):
     bench.publish(record("Mirela", ["File the patent application {n}"], 10, 10))
     assert bench.names("Who should I ask to file a patent?") == ["Mirela"]
     assert bench.names("Who should I ask to file my nails?") == []
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "goal", "names"),
+    [
+        ("Kofi works at Acme.", "Kofi left Acme.", "Who works at Acme?", []),
+        ("Mei is on the ops team.", "Mei has left the ops team.", "Who is on the ops team?", []),
+        ("Ravi leads Heron.", "Ravi stepped down from Heron.", "Who leads Heron?", []),
+        ("Ravi leads Heron.", "Sam took over Heron from Ravi.", "Who leads Heron?", ["Sam"]),
+        ("Uma owns billing.", "Vic now owns billing.", "Who owns billing?", ["Vic"]),
+        ("Uma owns billing.", "Uma now owns search.", "Who owns billing?", ["Uma"]),
+        ("Ana lives in Oslo.", "Ana moved to Bergen.", "Where does Ana live?", ["Bergen"]),
+        ("Ana lives in Oslo.", "Ana moved to the data team.", "Where does Ana live?", ["Oslo"]),
+        ("Lu works at Acme.", "Lu now works at Globex.", "Who works at Acme?", []),
+        ("Lu works at Acme.", "Lu now also works at Globex.", "Who works at Acme?", ["Lu"]),
+        ("Lu knows Go.", "Lu now knows Rust.", "Who knows Go?", ["Lu"]),
+    ],
+)
+def test_news_of_a_change_ends_what_it_changes_and_no_more(bench, earlier, later, goal, names):
+    bench.publish([note(later, time="2024-06-01"), note(earlier, time="2024-01-01")])
+    assert bench.names(goal) == names
+    assert bench.names(goal, as_of="2024-03-01") == [
+        earlier.split()[-1][:-1] if goal.startswith("Where") else earlier.split()[0]
+    ]
