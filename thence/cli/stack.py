@@ -15,6 +15,7 @@ from thence.pipeline.queues import QUEUES
 from thence.schemas.errors import UnavailableError
 
 if TYPE_CHECKING:
+    from thence.pipeline.settings import Settings
     from thence.workers.local import LocalStack
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -28,7 +29,6 @@ def up(
     as_json: AsJson = False,
 ) -> None:
     """Start the local stack: Redis, workers, beat and the HTTP server."""
-    from thence.client import Client
     from thence.pipeline.settings import Settings
     from thence.workers import local
 
@@ -36,20 +36,16 @@ def up(
     with interrupt_on_signals(), ExitStack() as cleanup:
         with progress(f"Starting Thence in {settings.home}"):
             stack = local.start(settings, tethered=not detach)
-        if not detach:
-            cleanup.callback(stack.stop)
-        with Client(settings=settings) as client:
-            report = client.status()
-        for remark in (*report.problems, *report.warnings):
-            note(safe("warning: ", "yellow"), remark)
-        if as_json:
-            print_json(report)
-        else:
-            say(safe("Ready. ", "bold green"), f"Dashboard and API: {report.http_url}")
-        how = "`thence down`" if detach else "Ctrl-C"
-        note(f"Logs are in {settings.home / 'logs'}. Stop it with {how}.")
-        if not detach:
-            attend(stack)
+        if detach:
+            _announce(settings, "`thence down`", as_json)
+            return
+        cleanup.callback(stack.stop)
+        try:  # whoever reads "Ready" may stop it at once
+            _announce(settings, "Ctrl-C", as_json)
+            _attend(stack)
+        except KeyboardInterrupt:
+            with suppress(OSError):  # after a hang-up there is no terminal
+                note("Stopping...")
 
 
 def down(as_json: AsJson = False) -> None:
@@ -84,22 +80,31 @@ def beat() -> None:
     run_beat()
 
 
-def attend(stack: "LocalStack") -> None:
-    """Report restarts, until an interrupt comes or the stack is stopped from elsewhere."""
+def _announce(settings: "Settings", stopped_by: str, as_json: bool) -> None:
+    from thence.client import Client
+
+    with Client(settings=settings) as client:
+        report = client.status()
+    for remark in (*report.problems, *report.warnings):
+        note(safe("warning: ", "yellow"), remark)
+    if as_json:
+        print_json(report)
+    else:
+        say(safe("Ready. ", "bold green"), f"Dashboard and API: {report.http_url}")
+    note(f"Logs are in {settings.home / 'logs'}. Stop it with {stopped_by}.")
+
+
+def _attend(stack: "LocalStack") -> None:
+    """Report restarts, until the stack is stopped from elsewhere."""
     from thence.workers import local
 
     known: dict[str, int] = {}
-    try:
-        while stack.supervisor.poll() is None:
-            for process in local.processes(stack.settings):
-                if known.get(process.role, process.pid) != process.pid:
-                    note(f"Restarted {process.role}; its log says why.")
-                known[process.role] = process.pid
-            time.sleep(_WATCH_SECONDS)
-    except KeyboardInterrupt:
-        with suppress(OSError):  # after a hang-up there is no terminal
-            note("Stopping...")
-        return
+    while stack.supervisor.poll() is None:
+        for process in local.processes(stack.settings):
+            if known.get(process.role, process.pid) != process.pid:
+                note(f"Restarted {process.role}; its log says why.")
+            known[process.role] = process.pid
+        time.sleep(_WATCH_SECONDS)
     if stack.supervisor.returncode != 0:
         raise UnavailableError("the supervisor died, so the stack has stopped. Run `thence up`.")
 
