@@ -43,7 +43,7 @@ _RULES = [
             ("--",),
             rf"""(?i)((?<!\S)--[\w-]{{0,30}}?(?:{_SECRET_NAME})[ ]["']?)(?![-\[])[^\s"']+""",
         ),
-        (("://",), r"(://[^\s/:@]{0,200}:)[^\s/]{1,200}(?=@)"),
+        (("://",), r"(://[^\s/:@]{0,200}:)(?:[^\s/]{1,200}|(?!\d+/)[^\s@]{1,200})(?=@)"),
         (("pwd=",), r"""(?i)(;\s?pwd=|\bpwd=(?=[^\s/;]{1,200};))(?!\[REDACTED)[^\s;"'\\]+"""),
         (("key=", "sig="), r"(?i)([?&](?:key|sig)=)(?=[\w%+/=-]*\d)[\w%+/=-]{16,}"),
         (("eyj",), r"()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
@@ -105,6 +105,8 @@ def _redact_field(name: Any, value: Any) -> Any:
         return redact(value)
     if isinstance(value, list):
         return [_redact_field(name, item) for item in value]
+    if isinstance(value, dict) and "value" in value and "$type" not in value:
+        return redact(value) | {"value": _redact_field(name, value["value"])}
     if isinstance(value, str):
         return REDACTED if len(value) >= (_SHORTEST_TOKEN if name == "token" else 1) else value
     is_pin = type(value) is int and not name.lower().endswith("token")

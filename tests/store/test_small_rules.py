@@ -52,6 +52,7 @@ def test_errors_that_differ_in_words_stay_apart(first, second):
         "GET /x?page=2&key={}",
         "Server=db;Uid=sa;Pwd={}",
         "Pwd={};Uid=sa",
+        "postgres://app:a/{}@db/orders",
         'DB_PASSWORD="{}"',
         '{{"access_token": "{}"}}',
         '"{{\\"client_secret\\": \\"{}\\"}}"',
@@ -71,6 +72,7 @@ def test_common_credentials_are_redacted_once_and_for_all(template):
     [
         {"Authorization": ["Basic 91827364"]},
         {"password": 91827364},
+        {"secret": {"value": "91827364"}},
         {"X-Amz-Security-Token": "91827364"},
         [{"name": "Authorization", "value": "Basic 91827364"}],
         [["X-Api-Key", "91827364"]],

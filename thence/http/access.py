@@ -84,7 +84,7 @@ async def _caller(
     if bearer is None:
         if service.trusts(request) and "authorization" not in request.headers:
             return Caller(service, None)
-        raise _unauthorized("Send an API key, as `Authorization: Bearer KEY`.")
+        raise _unauthorized("Send an API key as the bearer token of the Authorization header.")
     key = await service.lanes.admitting.run(lambda: service.keys.find(bearer.credentials))
     if key is None:
         raise _unauthorized("The API key is not known, or was revoked.")

@@ -31,7 +31,7 @@ def serve(settings: Settings, host: str, port: int, *, require_keys: bool = Fals
     if not local and not _any_keys(settings):
         raise InvalidInputError(
             f"will not listen on {host} without API keys. Make one with `thence keys create`; "
-            "for a local stack, first start it without THENCE_HTTP_HOST."
+            "for a local stack, first start it on loopback with no keys required."
         )
     config = uvicorn.Config(
         create_app(settings, local=local),
