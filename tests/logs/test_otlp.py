@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.logs.reading import calls_of, request, span, tool_span
+from tests.logs.reading import calls_of, read, request, span, tool_span
 from thence.logs.otlp import read_request
 from thence.schemas.errors import InvalidInputError
 
@@ -122,3 +122,9 @@ def test_a_malformed_span_is_rejected_alone_and_other_work_is_ignored():
 def test_a_request_of_the_wrong_shape_is_refused():
     with pytest.raises(InvalidInputError, match="resourceSpans must be a list"):
         read_request({"resourceSpans": 3})
+
+
+def test_a_named_agent_that_records_no_content_still_takes_the_run(file):
+    agent = span(1, {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "bob"})
+    events, _ = read(file, request(agent, tool_span(2)))
+    assert [(e.type, e.agent_id) for e in events] == [("task", "bob"), ("action", None)]

@@ -16,6 +16,7 @@ from thence.schemas.events import Event
 from thence.schemas.parsing import parse_event
 from thence.schemas.values import as_text
 
+_AGENT_KEYS = ("thence.agent_id", "gen_ai.agent.name", "agent.name")
 _OPERATIONS = {
     "execute_tool": "TOOL",
     "chat": "LLM",
@@ -81,7 +82,7 @@ def _events(fields: Fields, shared: Fields) -> list[Event]:
     envelope = {
         "run_id": span.trace_id,
         "time": span.start,
-        "agent_id": first(known, "thence.agent_id", "gen_ai.agent.name", "agent.name"),
+        "agent_id": first(known, *_AGENT_KEYS),
         "actor": first(known, "thence.actor"),
         "metadata": {key: name for key, name in names.items() if name},
     }
@@ -147,6 +148,8 @@ def _agent(span: Span) -> list[Fields]:
     drafts: list[Fields] = []
     asked = [m.text for m in read_messages(given, "input") if m.role == MessageRole.USER]
     task = next(filter(None, reversed(asked)), None) or _task(given.get("input.value"))
+    if not task.strip() and first(given, *_AGENT_KEYS):
+        task = span.name  # recording content is opt-in, and its tools' calls are still its own
     if task.strip():
         drafts.append({"type": "task", "task": task})
     said = [message.text for message in read_messages(given, "output")]
