@@ -13,11 +13,12 @@ from thence.pipeline.store import Store, keys, records
 from thence.pipeline.store.change import Change, attempts
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.connection import require_format
-from thence.pipeline.store.ledger import Call, Entry
+from thence.pipeline.store.ledger import TOMBSTONE, Call, Entry
 from thence.pipeline.store.records import Record
 from thence.pipeline.waiting import Deadline
 from thence.pipeline.withdrawal.forgetting import Selector, forget, forget_ids
 from thence.pipeline.withdrawal.settling import settle, settled_changes
+from thence.pipeline.withdrawal.traces import drop_dead_letters
 from thence.schemas.base import Model, Name, now, to_micros
 from thence.schemas.errors import InvalidInputError, UnavailableError
 from thence.schemas.memories import Memory
@@ -162,11 +163,22 @@ def _restore_events(store: Store, events: list[_Event]) -> None:
         change = store.change()
         known = change.watch_each("HMGET", store.keys.ledger, list(by_id))
         forgotten = change.watch_each("SMISMEMBER", store.keys.forgotten_runs, runs)
-        rows = zip(by_id.values(), known, forgotten, strict=True)
+        rows = list(zip(by_id.values(), known, forgotten, strict=True))
+        for record, stored, _ in rows:
+            _require_the_same(record.entry, stored)
         records.add(store, change, [r for r, entry, gone in rows if entry is None and not gone])
         if change.commit():
             break
     store.note_rebuilding()
+
+
+def _require_the_same(entry: Entry, stored: str | None) -> None:
+    """Going on would leave the export's conclusions citing some other event."""
+    if stored and Entry.decode(entry.id, stored).fingerprint != entry.fingerprint:
+        raise InvalidInputError(
+            f"The id {entry.id!r} is in use here for other content, so the restore stopped before "
+            "it. Restore into another namespace."
+        )
 
 
 def _restore_conclusions(store: Store, conclusions: list[StoredConclusion]) -> None:
@@ -217,7 +229,17 @@ def _restore_watches(store: Store, queries: list[ReasoningQuery]) -> None:
 
 
 def _restore_letters(store: Store, letters: list[DeadLetter]) -> None:
+    def is_forgotten(event: object) -> bool:
+        if not isinstance(event, dict):
+            return False
+        buried = store.redis.hget(store.keys.ledger, str(event.get("id"))) == TOMBSTONE
+        run_id = str(event.get("run_id"))
+        return bool(buried or store.redis.sismember(store.keys.forgotten_runs, run_id))
+
     store.redis.hset(store.keys.dead_letters, mapping={x.id: x.model_dump_json() for x in letters})
+    change = store.change()
+    drop_dead_letters(store, change, is_forgotten)
+    change.commit()
 
 
 _RESTORERS: dict[str, tuple[type[Model], Callable[[Store, list[Any]], None]]] = {

@@ -23,7 +23,7 @@ from thence.pipeline.store.graph import Node
 from thence.pipeline.text.normal import name_key
 from thence.schemas.events import UNTYPED
 
-_PATHS_TRACED = 10
+PATHS_TRACED = 10
 _BACKGROUND = 0.2
 _BELONGING = frozenset({"place", "member", "employ"})
 _CONNECTED = re.compile(r"(?i)\b(?:relat(?:ed|ion\w*)|connect\w+|link(?:ed|s)?|in common)\b")
@@ -33,7 +33,7 @@ def traverse(evidence: Evidence, resources: Resources) -> Evidence:
     query = evidence.query
     keys = (each.key for each in evidence.named)
     named: list[Node] = evidence.nodes or list(resources.store.graph.nodes(keys).values())
-    walker = Walker(resources.store, Admission(query.constraints))
+    walker = Walker(resources.store, Admission(query.constraints), query.goal)
     if not evidence.searching:
         evidence = evidence.but(found=with_changes(evidence.found, walker.admission))
         evidence, named = _ruling_out(evidence, named)
@@ -49,7 +49,7 @@ def traverse(evidence: Evidence, resources: Resources) -> Evidence:
         "aim": evidence.aim,
         "paths": [
             [" ".join(step[:3]) for step in path.steps]
-            for path in evidence.paths[:_PATHS_TRACED]
+            for path in evidence.paths[:PATHS_TRACED]
             if path.steps
         ],
         "edges_passed_over": dict(walker.skipped),

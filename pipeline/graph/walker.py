@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from thence.pipeline.admission import Admission
 from thence.pipeline.evidence import Step
+from thence.pipeline.questions.wording import undoes
 from thence.pipeline.store import Store
 from thence.pipeline.store.graph import Direction, Edge, Node, Side
 from thence.pipeline.text.normal import name_key, predicate_key
@@ -34,7 +35,8 @@ class Links(NamedTuple):
 class Walker:
     """One walk. It remembers what it has read, and which memories it has relied on."""
 
-    def __init__(self, store: Store, admission: Admission) -> None:
+    def __init__(self, store: Store, admission: Admission, goal: str = "") -> None:
+        self._undone = undoes(goal)
         self.store = store
         self.admission = admission
         self.memories: dict[str, Memory] = {}
@@ -62,7 +64,12 @@ class Walker:
     def kinds(self, nodes: Iterable[Node]) -> list[tuple[Direction, str]]:
         """The kinds of edge that may be walked from any of `nodes`, the commonest first."""
         counts = Counter((d, predicate) for node in nodes for d, predicate, _ in node.predicates)
-        allowed = [kind for kind in counts if self.admission.allows_predicate(kind[1])]
+        allowed = [
+            (direction, predicate)
+            for direction, predicate in counts
+            if self.admission.allows_predicate(predicate)
+            if self._undone or not undoes(predicate)  # `does_not_own` is no way to say "owns"
+        ]
         return sorted(allowed, key=lambda kind: (-counts[kind], kind))
 
     def follow(

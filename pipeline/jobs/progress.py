@@ -14,6 +14,8 @@ class Progress(Model):
     turn: int
     """The namespace's counters just before RETRIEVE read anything."""
     steps: list[StageTrace] = Field(default_factory=list)
+    walked: list[str] = Field(default_factory=list)
+    """The memories whose edges TRAVERSE's trace spells out, whether or not FILTER keeps them."""
     inference: Inference | None = None
     reused_rates: list[float | None] | None = None
     """Set when an earlier inference stands: the rates that it was made from."""
@@ -22,6 +24,7 @@ class Progress(Model):
         """Every memory that it quotes or rests on."""
         held = [*(found.memory for found in self.evidence.found), *self.evidence.hits]
         ids = [*self.evidence.sources, *(i for m in held for i in (m.id, m.task_id) if i)]
+        ids += self.walked
         if self.inference is not None:
             ids += self.inference.source_ids
             ids += [i for each in self.inference.conclusions for i in each.source_ids]

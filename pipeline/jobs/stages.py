@@ -24,7 +24,7 @@ from thence.pipeline.store import Store
 from thence.pipeline.store.budget import model_available
 from thence.pipeline.store.jobs import JobRecord
 from thence.pipeline.store.policy import Policy
-from thence.pipeline.traverse import traverse
+from thence.pipeline.traverse import PATHS_TRACED, traverse
 from thence.pipeline.withdrawal.settling import STAGE_SECONDS, settle, still_stand
 from thence.pipeline.write_back import EvidenceGoneError, write_back
 from thence.schemas.base import from_micros, now
@@ -79,7 +79,7 @@ def _run(
 
     match job.stage:
         case "traverse":
-            progress = _with(progress, traverse(progress.evidence, resources()))
+            progress = _traversed(progress, resources())
             if _may_have_missed_an_edge(progress, store):
                 raise EvidenceGoneError
         case "filter":
@@ -87,7 +87,12 @@ def _run(
         case "score":
             progress = _reusing(_with(progress, score(progress.evidence, store)), store, settings)
         case "infer" if progress.inference is None:
-            inference = _infer(job, progress, store, settings)
+            if settings.reasoner == "claude":  # the same question may be with the model already
+                if not store.jobs.lead(job, progress.evidence.query.key()):
+                    store.jobs.defer(job, OUTAGE_PAUSE_SECONDS, deliveries=0)
+                    return
+                progress = _reusing(progress, store, settings)
+            inference = progress.inference or _infer(job, progress, store, settings)
             progress = progress.model_copy(update={"inference": inference})
         case "write_back" if progress.inference is not None:
             write_back(job, progress, progress.inference, store, settings)
@@ -115,6 +120,12 @@ def _query(job: JobRecord) -> ReasoningQuery:
     moment = max(now() - timedelta(seconds=_IN_TRANSIT_SECONDS), from_micros(job.submitted))
     constraints = query.constraints.model_copy(update={"as_of": moment})
     return query.model_copy(update={"constraints": constraints})
+
+
+def _traversed(progress: Progress, resources: Resources) -> Progress:
+    evidence = traverse(progress.evidence, resources)
+    walked = [i for path in evidence.paths[:PATHS_TRACED] for i in path.memory_ids]
+    return progress.model_copy(update={"evidence": evidence, "walked": walked})
 
 
 def _may_have_missed_an_edge(progress: Progress, store: Store) -> bool:

@@ -23,6 +23,10 @@ SAME_WORD, SYNONYM, SAME_FAMILY, LOOSELY = 1.0, 0.92, 0.82, 0.66
 _OTHER_PARTICLE = 0.1
 """Lost where the words agree but for a preposition: "founded" is less surely "founded in"."""
 
+_UNDOING = re.compile(
+    r"(?i)n['’]t\b|\b(?:not|no|never|cannot|former(?:ly)?|previous(?:ly)?|ex|once|used to|stopped"
+    r"|(?:banned|barred|removed) from)\b"
+)
 _DOER = re.compile(r"(?<=\w{3})[eo]r$")
 
 
@@ -64,6 +68,11 @@ class Agreement(NamedTuple):
 
 def bare_root(word: str) -> str:
     return stem(_DOER.sub("", root(word)))
+
+
+def undoes(text: str) -> bool:
+    """Whether a predicate or a question is about what is not so, or is so no longer."""
+    return bool(_UNDOING.search(text.replace("_", " ")))
 
 
 def is_participle(word: str) -> bool:

@@ -5,6 +5,7 @@ that is not done.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import orjson
@@ -77,7 +78,8 @@ class Backlog(Part):
 
     def keep(self, items: Sequence[Item]) -> None:
         """Tell other workers that these entries are still in hand."""
-        self.redis.xclaim(self.key, GROUP, GROUP, 0, [i.position for i in items], justid=True)
+        with suppress(ResponseError):  # the namespace was erased, and its stream with it
+            self.redis.xclaim(self.key, GROUP, GROUP, 0, [i.position for i in items], justid=True)
 
     def peek(self, until: str, count: int) -> list[Item]:
         """The oldest entries, claimed or not."""

@@ -19,7 +19,7 @@ from thence.pipeline.store.part import Part
 from thence.pipeline.store.policy import Policy
 from thence.pipeline.store.prompts import Task
 from thence.schemas import limits
-from thence.schemas.base import Model, micros_from_now
+from thence.schemas.base import Model, digest, micros_from_now
 from thence.schemas.errors import BacklogFullError
 from thence.schemas.queries import JobStatus, ReasoningQuery, ReasoningTrace, Stage
 
@@ -29,6 +29,7 @@ PROMPT_SECONDS = 3
 """How long a prompt may go unanswered before the sweep checks that it still exists."""
 KEPT = 10_000
 """Ended jobs kept in a namespace, however young."""
+_LEAD_SECONDS = 60
 _BACKGROUND = 10**15  # added to a waiting job's place, so that people's questions go first
 
 Purpose = Literal["ask", "watch", "verify"]
@@ -159,6 +160,16 @@ class Jobs(Part):
             fields = zip(found[::2], found[1::2], strict=True)
             return JobRecord.model_validate(dict(fields, id=job_id))
         return None
+
+    def lead(self, job: JobRecord, question: str) -> bool:
+        """Whether this job, of those that ask `question`, is the one to infer its answer now."""
+        change, lease = self.change(), keys.lease(f"infer:{digest(self.namespace, question)}")
+        leader = change.watch("GET", lease)
+        other = self.read(leader) if leader not in (None, job.id) else None
+        if other is not None and not other.ended:
+            return False
+        change.do("SET", lease, job.id, "EX", _LEAD_SECONDS)
+        return change.commit()
 
     def guarded(self, job: JobRecord) -> Change:
         change = self.change()

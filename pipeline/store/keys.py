@@ -41,7 +41,7 @@ def reply(request_id: str) -> str:
 
 
 def lease(name: str) -> str:
-    """String, expiring: held while a periodic task runs, so that two beats do not double it."""
+    """String, expiring: held during work that only one worker should be doing."""
     return f"thence:lease:{name}"
 
 

@@ -168,6 +168,14 @@ def test_a_repeated_question_makes_no_call_even_after_unrelated_events(client, f
     assert [d.confidence_score for d in third.derived_memories] == [0.7]
 
 
+def test_one_question_asked_several_times_at_once_reaches_the_model_once(client, fake, publish):
+    fake.reasoning = SOUND
+    publish(Note(id="n1", content=FACT))
+    traces = [job.result() for job in [client.submit(QUESTION) for _ in range(4)]]
+    assert len(fake.questions) == 3
+    assert sorted(trace.cached for trace in traces) == [False, True, True, True]
+
+
 def test_a_fallback_answer_ends_when_the_model_is_back(client, fake, publish):
     publish(Note(id="n1", content=FACT))
     fake.reasoning = Fail(403)

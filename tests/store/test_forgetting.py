@@ -167,3 +167,24 @@ def test_a_restored_conclusion_is_withdrawn_if_its_source_has_gone_here(direct):
 def test_a_mistaken_argument_is_a_clear_error(direct, mistake):
     with pytest.raises(InvalidInputError):
         mistake(direct())
+
+
+def test_a_restore_stops_at_an_id_that_means_something_else_here(direct):
+    source, target = direct(), direct()
+    source.publish(Note(id="n", content="Yorick runs billing"))
+    conclude(source, "Yorick runs billing", "n")
+    target.publish(Note(id="n", content="Zelda likes tea"))
+    with pytest.raises(InvalidInputError, match="'n' is in use"):
+        target.restore(source.export())
+    assert target.derived(None) == []
+
+
+@pytest.mark.parametrize("selector", [{"run_id": "r"}, {"id": "n"}])
+def test_a_restore_brings_back_no_dead_letter_of_what_was_forgotten(direct, selector):
+    client = direct()
+    client.publish([Note(id="n", content="Hello"), Note(id="n", content="A salary", run_id="r")])
+    lines = list(client.export())
+    assert "A salary" in "".join(lines)
+    client.forget(**selector)
+    client.restore(lines)
+    assert client.dead_letters() == []
