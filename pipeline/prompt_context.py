@@ -1,11 +1,13 @@
 """`context`: what an agent should know before it starts, as a block for its prompt."""
 
 import math
+from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple, get_args
 
 from thence.pipeline.evidence import Found
 from thence.pipeline.filter import apply_filters
+from thence.pipeline.jobs.reuse import reuse
 from thence.pipeline.rates import wilson
 from thence.pipeline.resources import Resources
 from thence.pipeline.retrieve import retrieve
@@ -22,6 +24,8 @@ CLOSING = "</memory>"
 LINE_CHARS = 600
 ASCII_PER_TOKEN = 3
 """Tokenizers average about four. Three keeps ids and numbers within the limit too."""
+_MOST_CHECKED = 3
+"""Conclusions that the evidence has moved past. Each costs a search, and the rest are left out."""
 
 
 class _Warning(NamedTuple):
@@ -48,7 +52,7 @@ def build_context(query: ReasoningQuery, max_tokens: int, resources: Resources) 
         narrowed = query.model_copy(update={"constraints": constraints, "write_derived": False})
         return _bearing(narrowed, resources) if wanted else []
 
-    conclusions = [hit.content for hit in hits("derived")]
+    conclusions = list(_as_they_stand(hits("derived"), resources))
     memories = hits("profile", "event", "knowledge", "behavior", "skill")
     lines = [_dated(hit) for hit in memories if hit.independent and hit.kind != "outcome"]
     warnings = _warnings(hits("tool"), resources.store)
@@ -75,6 +79,24 @@ def _bearing(query: ReasoningQuery, resources: Resources) -> list[Hit]:
     ]
     evidence = traverse(evidence.but(found=found), resources)
     return score(apply_filters(evidence, store), store).hits
+
+
+def _as_they_stand(hits: list[Hit], resources: Resources) -> Iterator[str]:
+    """An answer's conclusion is given only if today's evidence is materially the same."""
+    store, checks = resources.store, _MOST_CHECKED
+    revision, stored = (
+        store.state.read().counters.revision,
+        store.conclusions.get(h.id for h in hits),
+    )
+    for each in (stored[hit.id] for hit in hits if hit.id in stored):
+        if each.query is None or each.revision == revision:
+            yield each.derived.content
+        elif checks and (earlier := store.answers.footing(each.query)):
+            checks -= 1
+            evidence = traverse(retrieve(each.query, resources), resources)
+            if now := reuse(earlier, score(apply_filters(evidence, store), store)):
+                pairs = zip(earlier.inference.conclusions, now.conclusions, strict=True)
+                yield from (b.content for a, b in pairs if a.content == each.derived.content)
 
 
 def _is_general(memory: Memory) -> bool:

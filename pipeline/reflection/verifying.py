@@ -15,6 +15,8 @@ from thence.schemas.queries import ReasoningQuery
 
 BATCH = 50
 """Conclusions verified in one pass. Each may cost a job, and with Claude several calls."""
+EARLY = 10
+"""Of those, how many may be verified ahead of their time, where that costs no model call."""
 FIRST_RETRY_SECONDS = 30
 LONGEST_RETRY_SECONDS = 6 * 3_600
 WEAK = 0.15
@@ -26,7 +28,8 @@ _PRUNED_AT_ONCE = 500
 
 def verify_due(store: Store, settings: Settings, *, on_demand: bool) -> tuple[int, list[str]]:
     """Stale ones first, then the longest unverified. Returns their number and the jobs started."""
-    return _verify_each(store, settings, lambda revision: _due(store, revision, on_demand))
+    early = BATCH if on_demand else EARLY * (settings.reasoner == "evidence")
+    return _verify_each(store, settings, lambda revision: _due(store, revision, early, on_demand))
 
 
 def verify_now(store: Store, conclusion_id: str, settings: Settings) -> list[str]:
@@ -51,18 +54,20 @@ def _verify_each(
     return len(chosen), [store.jobs.submit(query, "verify") for query in questions.values()]
 
 
-def _due(store: Store, revision: int, on_demand: bool) -> list[StoredConclusion]:
-    """On demand, any that the evidence has moved past is due, whatever its time."""
+def _due(store: Store, revision: int, early: int, on_demand: bool) -> list[StoredConclusion]:
+    """Also up to `early` that the evidence has moved past, whatever their time."""
     now_ = micros_from_now()
-    until, count = ("+inf", 20 * BATCH) if on_demand else (now_, BATCH)
+    until, count = ("+inf", 20 * early) if early else (now_, BATCH)
     times = dict(store.redis.zrangebyscore(store.keys.unverified, "-inf", until, 0, count, True))
-    return [
+    found = store.conclusions.get(times).values()
+    due = {each.id: each for each in found if times[each.id] <= now_}
+    outdated = [
         each
-        for each in store.conclusions.get(times).values()
-        if times[each.id] <= now_
-        or each.derived.status == "stale"
-        or (each.origin == "question" and each.revision != revision)
-    ][:BATCH]
+        for each in found
+        if each.id not in due and (on_demand or not each.deferrals)
+        if each.derived.status == "stale" or (each.query is not None and each.revision != revision)
+    ]
+    return [*due.values(), *outdated[:early]][:BATCH]
 
 
 def _verify(

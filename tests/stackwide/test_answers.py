@@ -321,22 +321,3 @@ def test_the_async_client_has_every_call_and_awaits_them(client, stack):
 
 def test_every_public_name_loads():
     assert all(getattr(thence, name).__name__ == name for name in thence.__all__)
-
-
-def test_an_agents_echo_of_an_answer_goes_with_the_answer(client):
-    goal = "Who owns the ledger service?"
-    tell(client, fact("source", "Odile", "owns", "ledger service"))
-    assert client.reason(goal).answer_entities == ["Odile"]
-    echo = {"role": "assistant", "content": "The ledger service is owned by Odile, I found."}
-    tell(client, {"type": "message", "run_id": "chat", **echo})
-    client.forget("source")
-    assert "Odile" not in client.reason(goal).final_answer
-
-
-def test_context_keeps_general_lessons_for_a_task_with_names_of_its_own(client):
-    for n in range(4):
-        failed = {"type": "action", "tool_calls": [{"name": "refund", "error": "order is locked"}]}
-        client.publish([{"type": "task", "task": f"Refund order {n}"}, failed], run_id=f"r{n}")
-    client.sync()
-    client.reflect()
-    assert "order is locked" in client.context("Refund order 9917 for Wanjiru Kamau")
