@@ -45,7 +45,7 @@ def cases(graph: Graph, rig: Rig, embedder: Embedder) -> Iterator[Case]:
         client.publish(graph.notes)
         client.sync()
         for goal, expected in graph.questions.items():
-            walker = Walker(store, Admission(ReasoningConstraints()))
+            walker = Walker(store, Admission(ReasoningConstraints()), goal)
             walker.remember(client.search(goal, limit=_RETRIEVED))
             parsed = parse(goal, named_entities(goal, store), MOST_HOPS, walker, embedder)
             if parsed is None or not parsed.is_open:

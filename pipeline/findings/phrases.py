@@ -40,7 +40,7 @@ def _link(predicate: str) -> str:
     first, wording = predicate.partition("_")[0], read_predicate(predicate)
     senses = SENSES.get((root(first),), [])
     only_a_noun = bool(senses) and all(sense.noun for sense in senses)
-    if first in AUXILIARIES:
+    if first in AUXILIARIES or first in ("no", "never", "formerly", "previously", "once"):
         return ""
     if is_participle(first):
         active = (

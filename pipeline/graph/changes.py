@@ -1,8 +1,7 @@
-"""Ends a fact that was read from text, where a later text among those retrieved says it is over."""
+"""Ends a fact, where a later text among those retrieved says it is over."""
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from typing import NamedTuple
 
 from thence.pipeline.admission import Admission
@@ -15,24 +14,26 @@ from thence.pipeline.text.normal import name_key
 from thence.schemas.events import Relation
 from thence.schemas.memories import Fact, Memory
 
-_ONE_EACH = frozenset({"employ", "place"})
+_ONE_EACH = frozenset({"employ", "place", "supervise"})
 """Someone has one of these at a time, as a rule."""
 _HELD_BY_ONE = frozenset({"own", "lead", "maintain"})
 _LEFT_BEHIND = _ONE_EACH | _HELD_BY_ONE | {"member", "work on"}
 
 _MOVES = frozenset({"moved_to", "relocated_to", "took_over", "taken_over"})
-_NOW = re.compile(r"\bnow\b", re.IGNORECASE)
+_NOW = re.compile(r"\b(?:now|correction|instead)\b", re.IGNORECASE)
 _BESIDES = re.compile(r"\b(?:also|too|as well|both|together|jointly|with)\b", re.IGNORECASE)
 
 
 class _News(NamedTuple):
-    time: datetime
+    memory: Memory
     relation: Relation
     denied: bool = False
 
     def ends(self, fact: Fact) -> bool:
         if self.denied:
             return fact_key(fact) == fact_key(self.relation)
+        if fact.origin != "text":
+            return False
         same_subject = name_key(fact.subject) == name_key(self.relation.subject)
         same_object = name_key(fact.object) == name_key(self.relation.object)
         old, new = _families(fact), _families(self.relation)
@@ -45,8 +46,8 @@ class _News(NamedTuple):
 
 
 def with_changes(found: Sequence[Found], admission: Admission) -> list[Found]:
-    """`found`, with each such fact marked as replaced. A relation that was stated is left alone."""
-    if not any(fact.origin == "text" for item in found for fact in item.memory.relations):
+    """`found`, with each such fact marked as replaced. Only a denial ends a stated relation."""
+    if not any(item.memory.relations for item in found):
         return list(found)
     news = [
         each
@@ -59,10 +60,10 @@ def with_changes(found: Sequence[Found], admission: Admission) -> list[Found]:
 
 def _news(memory: Memory) -> Iterator[_News]:
     for relation in find_denials(memory.content, memory.speaker):
-        yield _News(memory.time, relation, denied=True)
+        yield _News(memory, relation, denied=True)
     for fact in (each for each in memory.relations if each.origin == "text"):
         if fact.predicate in _MOVES or "leave" in _families(fact) or _holds_now(fact, memory):
-            yield _News(memory.time, fact)
+            yield _News(memory, fact)
 
 
 def _holds_now(fact: Fact, memory: Memory) -> bool:
@@ -74,9 +75,9 @@ def _holds_now(fact: Fact, memory: Memory) -> bool:
 
 
 def _families(relation: Relation) -> set[str]:
-    """Those in which its subject is the one who owns, leads, lives or is employed."""
+    """Those in which its subject is the one who owns, leads or lives, or works for someone."""
     roles = read_predicate(relation.predicate).roles
-    return {role.family for role in roles if role.first != (role.family == "employ")}
+    return {role.family for role in roles if role.first != (role.family in ("employ", "supervise"))}
 
 
 def _is_in(fact: Fact) -> bool:
@@ -85,10 +86,8 @@ def _is_in(fact: Fact) -> bool:
 
 def _ended(item: Found, news: list[_News]) -> Found:
     memory, facts = item.memory, []
+    later = [each for each in news if each.memory.time >= memory.time and each.memory is not memory]
     for fact in memory.relations:
-        open_ = fact.origin == "text" and fact.replaced_at is None
-        later = [
-            each.time for each in news if open_ and each.time > memory.time and each.ends(fact)
-        ]
-        facts.append(fact.model_copy(update={"replaced_at": min(later)}) if later else fact)
+        ends = [each.memory.time for each in later if fact.replaced_at is None and each.ends(fact)]
+        facts.append(fact.model_copy(update={"replaced_at": min(ends)}) if ends else fact)
     return Found(memory=memory.model_copy(update={"relations": facts}), signals=item.signals)

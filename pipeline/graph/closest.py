@@ -9,7 +9,7 @@ from thence.pipeline.graph.chains import Chain, Kind
 from thence.pipeline.graph.joining import both
 from thence.pipeline.graph.likeness import Likeness, Signals, log_odds
 from thence.pipeline.graph.matching import predicates_of
-from thence.pipeline.graph.vetoes import is_reversed, rules_out
+from thence.pipeline.graph.vetoes import is_of_another_type, is_reversed, rules_out
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.questions.cues import Reading
 
@@ -78,6 +78,7 @@ def options(
         chain
         for chain in chains
         if not _agreement(chain, parsed) and not rules_out(chain, reading, predicates)
+        if not is_of_another_type(chain, reading, walker)
     ]
     return [
         Option(chain, likeness.signals(chain, _agreement(chain, parsed)))

@@ -12,6 +12,7 @@ from thence.pipeline.graph.joining import joined
 from thence.pipeline.graph.judging import judge
 from thence.pipeline.graph.matching import Matcher, by_words
 from thence.pipeline.graph.short_names import named_in_part
+from thence.pipeline.graph.vetoes import is_of_another_type
 from thence.pipeline.graph.walker import FAN_OUT, Walker
 from thence.pipeline.questions.cues import Anchor, Reading, read_question
 from thence.pipeline.questions.phrases import (
@@ -179,7 +180,8 @@ def _chains(
         for chain in chains[:BEAM]:
             rest = [cue._replace(rank=WANTED) for cue in cues if _is_outer(cue, cues, reading)]
             chains += grower.grow(chain, rest, depth - 1)
-    return [judged for chain in chains if (judged := judge(chain, cues, reading.words))]
+    sound = (judged for chain in chains if (judged := judge(chain, cues, reading.words)))
+    return [chain for chain in sound if not is_of_another_type(chain, reading, walker)]
 
 
 def _is_outer(cue: Cue, cues: list[Cue], reading: Reading) -> bool:
@@ -193,7 +195,8 @@ def _needed(cue: Cue, reading: Reading) -> Cue:
     """A word that was a name cannot be passed over, unless it is like "the film" before a title."""
     following = reading.words[cue.end : cue.end + 1]
     describes = following in ([NAME], ["that"]) or any(map(is_participle, following))
-    optional = cue.part == "sort" and not cue.wording.roles
+    qualifies = cue.part == "aside" and cue.noun  # "Which poetry book ...?"
+    optional = (cue.part == "sort" or qualifies) and not cue.wording.roles
     return cue._replace(part="relation") if optional and not describes else cue
 
 

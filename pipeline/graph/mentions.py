@@ -7,6 +7,7 @@ from thence.pipeline.checks.dictionary import only_a_word
 from thence.pipeline.graph.sorts import is_person, node_class
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.questions.fields import fields_of, subject_terms
+from thence.pipeline.questions.relations import MUTUAL, SENSES, root
 from thence.pipeline.questions.spelling import aligned
 from thence.pipeline.store.graph import Node
 from thence.pipeline.text.matching import occurrences
@@ -22,7 +23,10 @@ _POINTED_TO = re.compile(
     r"|(?:talk|speak|go|out|kudos|thanks) to)|[:–—]) ?$"
 )
 _OPENS_CLAUSE = re.compile(r"(?i)(?:^|[,;:]|\b(?:and|but|so|that|when|after|today|yesterday)) ?$")
+_TITLE = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|Prof)\.? $")
+_OWNED = re.compile(r"['’]s (\w+)")
 _ADDRESSED = re.compile(r"^[,!:] (?!(?:our|the|an?|who) )|^[,!.]?$")
+_PERSONAL = MUTUAL | {"parent", "supervise", "mentor", "teach", "represent"}
 
 
 class Mention(NamedTuple):
@@ -51,7 +55,9 @@ def mentions(memory: Memory, sentence: str, walker: Walker) -> list[Mention]:
     names = []
     for key, node in walker.nodes(keys).items():
         if span := next(occurrences(text, key), None):
-            before, after = text[: span[0]], text[span[1] :]
+            before, after = _TITLE.sub("", text[: span[0]]), text[span[1] :]
+            if _stands_for_another(after):
+                continue
             opens = bool(_OPENS_CLAUSE.search(before))
             if not (memory.speaker and opens and _ADDRESSED.match(after)):
                 pointed_to = bool(_POINTED_TO.search(before)) and not after.startswith(("'s", "’s"))
@@ -59,3 +65,10 @@ def mentions(memory: Memory, sentence: str, walker: Walker) -> list[Mention]:
         elif key == name_key(memory.speaker or "") and (own := _FIRST_PERSON.search(text)):
             names.append(Mention(node, own.start(), True, False))
     return names
+
+
+def _stands_for_another(after: str) -> bool:
+    """Whether a name only leads to someone else: "Anouk's brother"."""
+    owned = _OWNED.match(after)
+    senses = SENSES.get((root(owned[1]),), ()) if owned else ()
+    return any(sense.noun and sense.family in _PERSONAL for sense in senses)

@@ -8,7 +8,7 @@ from thence.pipeline.graph.sorts import is_person
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.questions.relations import CAPABLE
 from thence.pipeline.questions.topic import NEARBY, Topic
-from thence.pipeline.questions.wording import read_predicate
+from thence.pipeline.questions.wording import read_predicate, undoes
 from thence.pipeline.store.graph import Direction, Node
 from thence.pipeline.text.normal import name_key
 
@@ -119,7 +119,7 @@ def spread(
 
 def _weight(direction: Direction, predicate: str) -> float:
     roles = read_predicate(predicate).roles
-    denied = not {"not", "no", "never", "wants"}.isdisjoint(predicate.split("_"))
+    denied = undoes(predicate) or "wants" in predicate.split("_")
     if denied or (roles and all(role.family in _NO_TIE for role in roles)):
         return 0.0
     able = any(role.family in CAPABLE and role.first == (direction == "in") for role in roles)

@@ -71,7 +71,7 @@ def said_in_other_words(
 
 def _measure(asked: Asked, found: Found, walker: Walker, embedder: "Embedder") -> _Passage:
     memory = found.memory
-    stated, doubted = split_by_certainty(tidy(memory.content))
+    stated, doubted = split_by_certainty(tidy(memory.content), asked.text)
     people = {clause: _people(asked, memory, clause, walker) for clause in stated}
     # A name makes any two texts that share it alike, and tells nothing about the rest.
     masks = {key: "it" for each in asked.named for key in each.spellings}

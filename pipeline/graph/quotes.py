@@ -14,6 +14,7 @@ from thence.pipeline.store.graph import Node
 from thence.pipeline.text import sentences
 from thence.pipeline.text.matching import tidy
 from thence.pipeline.text.normal import name_key
+from thence.pipeline.text.siblings import has_another_head
 from thence.schemas.memories import Memory
 
 if TYPE_CHECKING:
@@ -57,12 +58,12 @@ def quotable(found: Sequence[Found], walker: Walker) -> list[Found]:
     return sorted(usable, key=lambda item: (-item.signals.get("meaning", 0.0), item.memory.id))
 
 
-def _statements(found: Sequence[Found], walker: Walker) -> Iterator[_Said]:
+def _statements(found: Sequence[Found], walker: Walker, goal: str = "") -> Iterator[_Said]:
     usable = [item for item in quotable(found, walker) if not item.signals.get("another")]
     for memory, signals in ((item.memory, item.signals) for item in usable[:_MEMORIES]):
         parts = [tidy(part) for part in sentences(memory.content)[:_SENTENCES]]
         for part in parts:
-            plain = len(part) <= SENTENCE_CHARS and is_plain_statement(part)
+            plain = len(part) <= SENTENCE_CHARS and is_plain_statement(part, goal)
             if plain and walker.admission.allows_quoting(memory, part):
                 yield _Said(memory, part, signals.get("meaning", 0.0))
 
@@ -109,13 +110,14 @@ def said_to_be(asked: Asked, found: Sequence[Found], walker: Walker) -> list[Pat
     if not asked.words:
         return []
     matching = []
-    for said in _statements(found, walker):
+    for said in _statements(found, walker, asked.text):
         held = asked.held(said.sentence)
         beside = " ".join([said.sentence, said.memory.speaker or ""])
         if (
             asked.words[0] in held
             and len(held) >= LEAST_COVERAGE * len(asked.words)
             and asked.has_particulars_in(beside)
+            and not has_another_head(asked.text, said.sentence)
             and not asked.is_reversed_in(said.sentence)
             and not asked.is_edge_of(said.memory)
         ):

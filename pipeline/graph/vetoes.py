@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from thence.pipeline.graph.chains import Chain, Kind
 from thence.pipeline.graph.matching import by_words, says_the_reverse
-from thence.pipeline.graph.sorts import is_a
+from thence.pipeline.graph.sorts import class_of, is_a, node_class
+from thence.pipeline.graph.walker import Walker
 from thence.pipeline.questions.cues import Reading
 from thence.pipeline.questions.phrases import Cue
+from thence.pipeline.questions.relations import root
 from thence.pipeline.questions.wording import (
     LOOSELY,
     SYNONYM,
@@ -49,6 +51,19 @@ def rules_out(chain: Chain, reading: Reading, predicates: Sequence[str]) -> bool
         or any(says_the_reverse(cue, hop.predicate) for cue in unmet for hop in chain.hops)
         or any(_has_no_hop(cue, chain, reading) for cue in listed)
         or (len(reading.anchors) == 1 and _is_misshapen(chain, reading))
+    )
+
+
+def is_of_another_type(chain: Chain, reading: Reading, walker: Walker) -> bool:
+    """Whether it asks "which language", there are entities of that type, and its ends are not."""
+    wanted = [cue.wording for cue in reading.cues if cue.part == "wanted"][-1:]
+    nouns = [each.head for each in wanted if "category" not in each.families]
+    if not nouns or class_of(nouns[0]) or any(not n.typed or is_a(n, nouns[0]) for n in chain.ends):
+        return False
+    types = {entity.type for memory in walker.memories.values() for entity in memory.entities}
+    # A person may well be an author too, though others have that for their type.
+    return root(nouns[0]) in {root(each.casefold()) for each in types} and not any(
+        map(node_class, chain.ends)
     )
 
 

@@ -77,6 +77,8 @@ _TECHNICAL_COMPANY = frozenset(
         restore rewrite rotate scale slow speed tune upgrade"""
     )
 )
+_GO = re.compile(r"(?<=\w )Go\b|^Go$")
+"""The language. As a verb, it is no term."""
 _COMPOUND = re.compile(
     r"(?i)\b(front|back|server|client|machine|fine)[- ](end|side|learning|tune)\b"
 )
@@ -94,7 +96,7 @@ _VOTES = {
 
 def subject_terms(text: str) -> frozenset[str]:
     """The terms of `text`, with "front-end", "front end" and "frontend" made one."""
-    return frozenset(terms(_COMPOUND.sub(r"\1\2", text)))
+    return frozenset(terms(_GO.sub("golang", _COMPOUND.sub(r"\1\2", text))))
 
 
 def fields_of(words: frozenset[str]) -> frozenset[str]:

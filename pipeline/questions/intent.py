@@ -59,8 +59,10 @@ _WORST = re.compile(
 """Only where it is said of the one asked for: "Who can fix flaky tests?" wants the best."""
 _FAILING = _pattern(
     r"fail\w*|errors?|erroring|break\w*|broken?|crash\w*|wrong|problems?|trouble|reject\w*"
-    r"|(?:not|\w+n['’]t) (?:\S+ )?work\w*|tim(?:e|es|ing) out"
+    r"|(?:not|\w+n['’]t) (?:\S+ )?work\w*|tim(?:e|es|ing) out|rate[- ]limit(?:s|ed)"
 )
+_UNSTEADY = _pattern(r"unreliable|flak\w+|unstable|buggy")
+_ROUTING = re.compile(r"(?i)(?:route|assign|delegate|staff) (?:this|the following)(?: \w+)?:")
 _SOUND = _pattern(
     r"(?:never|rarely|seldom|hardly ever) (?:fail|err|break|crash)\w*|fail\w* (?:the )?least"
     r"|(?:fewest|least|lowest|no|zero) (?:fail|error)\w*|least (?:likely|prone) to \w+"
@@ -141,14 +143,16 @@ def _read(goal: str, names: tuple[str, ...]) -> Intent:
     sound, why = bool(_SOUND.search(text)), bool(_WHY.search(text))
     # "Which tool should I use to fix broken links?" asks nothing about failure.
     picking = _CHOICE.search(text) and (_TOOLS.search(text) or _USE.search(text)) and not why
+    unsound = bool(_FAILING.search(text) or (why and _UNSTEADY.search(text)))
+    routing = _ROUTING.match(goal)
     return Intent(
         text=goal,
         excluded=excluded,
-        topic=_topic(_SOUND.sub("", goal), kind),
+        topic=_topic(_SOUND.sub("", goal[routing.end() if routing else 0 :]), kind),
         question="?" in text or not QUESTION_WORDS.isdisjoint(text.lower().split()),
-        who=bool(_WHO.search(text)),
+        who=bool(routing or _WHO.search(text)),
         kind=tuple(word.lower() for word in kind),
-        advice=bool(_ADVICE.search(text) or _WORST.match(text)),
+        advice=bool(routing or _ADVICE.search(text) or _WORST.match(text)),
         choice=bool(_CHOICE.search(text)),
         compound=bool(_COMPOUND.search(text)),
         skill=bool(_SKILL.search(text)),
@@ -157,7 +161,7 @@ def _read(goal: str, names: tuple[str, ...]) -> Intent:
         method=bool(_METHOD.search(text)),
         avoid=bool(_AVOID.search(text)) and not sound,
         worst=bool(_WORST.match(text)),
-        failing=bool(_FAILING.search(text)) and not (sound or picking),
+        failing=unsound and not (sound or picking),
         why=why and not sound,
         precedent=bool(_PRECEDENT.search(text)),
     )
@@ -173,6 +177,8 @@ def topic_without(topic: str, keys: Iterable[str]) -> str:
 def _kind(text: str) -> list[str]:
     match = _WHICH.search(text)
     words = [word.strip(_EDGE_MARKS) for word in match[1].split()[:2]] if match else []
+    if words[1:] and _TOOLS.fullmatch(words[1]):  # "which geocoding tool"
+        return words[1:]
     words = [word for word in words if not _ADVICE.fullmatch(word)] if words else []
     return words[:1] if words and words[0].lower() not in STOP_WORDS | {"works"} else []
 
@@ -182,9 +188,9 @@ def _topic(text: str, kind: list[str]) -> str:
     words = [word.strip(_EDGE_MARKS) for word in _WORD.findall(text)]
     kept: list[str] = []
     pending: list[str] = []
-    for word in words:
+    for at, word in enumerate(words):
         own = set(terms(word))
-        if word == "Go" and word is not words[0]:  # the language, which no verb is mid-sentence
+        if word == "Go" and (at or len(words) == 1):  # the language: a verb would have no capital
             own = {word}
         if not own:
             pending += [word] if word else []

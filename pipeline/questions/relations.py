@@ -51,8 +51,8 @@ _FAMILIES = {
         ~sign with, ~in, ~on, ~at, ~with, ~from, ~under | include, contain, comprise, consist of
         | member, player, part | team, squad, group, club, department, unit, crew, division, band,
         affiliation, membership, committee""",
-    "employ": """employ, hire | work at, work for, employ at, ~work in, ~at, ~with, ~from
-        | employer, company, firm, organization, organisation, workplace, institution
+    "employ": """employ, hire | work at, work for, employ at, join, ~work in, ~at, ~with,
+        ~from | employer, company, firm, organization, organisation, workplace, institution
         | employee, staff, worker""",
     "place": """base in, base at, base out of, locate in, locate at, locate, base, situate in,
         situate, live in, live at, live, reside in, reside, stay in, sit in, work from, work in,

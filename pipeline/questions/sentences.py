@@ -29,13 +29,21 @@ _DOUBTFUL = re.compile(
     r"|would|could|wish\w*|wants? to|hop(?:es?|ing) to|used to|formerly|stopped \w+ing"
     r"|struggl\w+|need\w* help|dislikes?|hates?|avoids?|new to|(?:is|am|started) learning)\b"
 )
+_UNREALISED = re.compile(
+    r"(?i)\b(?:(?:refus|declin|fail|forg[eo]t|neglect|suppos|mean|plan|intend|promis|offer|tr[iy]"
+    r"|attempt|threaten|unable|yet|going|needs)\w* to(?= [a-z])|(?:asked|told|urged) \S+ to"
+    r"|doubt\w*|claim(?:ed|s) that|wrongly|falsely|allegedly|rumou?r\w*|denie[ds]|former"
+    r"|(?:banned|barred|removed) from)\b"
+)
+"""What follows was only meant, alleged or once so. That is news to one who asks just that."""
 _CLAUSE_BREAK = re.compile(r"[,;] (?:but |so |and )?| (?:but|so) | if (?=you |any)")
 _CONDITION = re.compile(r"(?i)(?:if|unless|should|suppos\w+|assuming|provided|maybe|perhaps)\b")
 
 
-def is_plain_statement(sentence: str) -> bool:
-    """False for a question, a denial or a supposition."""
-    return not _DOUBTFUL.search(sentence)
+def is_plain_statement(sentence: str, goal: str = "") -> bool:
+    """False for a question, a denial or a supposition, unless `goal` asks about just that."""
+    hedges = (terms(match[0])[:1] for match in _UNREALISED.finditer(sentence))
+    return not _DOUBTFUL.search(sentence) and all(h and h[0] in terms(goal) for h in hedges)
 
 
 def states_edges(memory: Memory) -> bool:
@@ -50,7 +58,7 @@ def is_only_edges(memory: Memory) -> bool:
     return bool(edges) and len(sentences(memory.content)) <= edges and words <= 7 * edges
 
 
-def split_by_certainty(text: str) -> tuple[list[str], list[str]]:
+def split_by_certainty(text: str, goal: str = "") -> tuple[list[str], list[str]]:
     """The clauses of `text` that state something, and those that ask, deny or suppose."""
     stated: list[str] = []
     doubted: list[str] = []
@@ -58,7 +66,8 @@ def split_by_certainty(text: str) -> tuple[list[str], list[str]]:
         clauses = [clause for clause in _CLAUSE_BREAK.split(sentence) if clause]
         wholly = sentence.endswith(("?", "？")) or any(map(_CONDITION.match, clauses))
         for clause in clauses:
-            (stated if is_plain_statement(clause) and not wholly else doubted).append(clause)
+            plain = is_plain_statement(clause, goal) and not wholly
+            (stated if plain else doubted).append(clause)
     return stated, doubted
 
 

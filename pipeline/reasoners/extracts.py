@@ -10,7 +10,7 @@ from thence.pipeline.questions.intent import read_intent
 from thence.pipeline.questions.sentences import Asked, is_only_edges, is_plain_statement
 from thence.pipeline.text import sentences
 from thence.pipeline.text.english import AUXILIARIES
-from thence.pipeline.text.siblings import has_another_modifier
+from thence.pipeline.text.siblings import has_another_head, has_another_modifier
 from thence.schemas.memories import Hit
 
 MOST_EXTRACTS = 3
@@ -70,7 +70,7 @@ def _best_of(hit: Hit, asked: Asked, admission: Admission, who: bool) -> Extract
         (asked.coverage(text), len(asked.names_in(text)), -place, text)
         for place, text in enumerate(_passages(hit))
         if not text.endswith(("?", "？"))
-        and (not who or is_plain_statement(text))
+        and (not who or is_plain_statement(text, asked.text))
         and admission.allows_quoting(hit, text)
         and not asked.is_reversed_in(text)
     ]
@@ -87,7 +87,8 @@ def _best_of(hit: Hit, asked: Asked, admission: Admission, who: bool) -> Extract
 
 def _may_say_who(hit: Hit, asked: Asked) -> bool:
     text = f"{hit.content} {hit.speaker or ''}"
-    return asked.has_particulars_in(text) and not has_another_modifier(asked.text, text)
+    sibling = has_another_modifier(asked.text, text) or has_another_head(asked.text, text)
+    return asked.has_particulars_in(text) and not sibling
 
 
 def _passages(hit: Hit) -> Iterator[str]:

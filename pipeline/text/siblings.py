@@ -10,6 +10,8 @@ _WORD = re.compile(r"\w+(?:[-.]\w+)*")
 _DIGITS = re.compile(r"\d+")
 _SNAKE_CASE = re.compile(r"\b[^\W\d_]+(?:_[^\W_]+)+\b")
 _DEFINITE = re.compile(r"\bthe (\w+ \w+)\b", re.IGNORECASE)
+_VAGUE = frozenset(terms("service system app application platform software tool project"))
+"""People use one of these for another."""
 
 
 class _Label(NamedTuple):
@@ -46,6 +48,16 @@ def has_another_modifier(goal: str, text: str) -> bool:
         if before and modifier not in words and asked.isdisjoint(before):
             return True
     return False
+
+
+def has_another_head(goal: str, text: str) -> bool:
+    """Whether `goal` says "the billing dashboard", and `text` only "the billing service"."""
+    asked, words = set(terms(goal)), set(terms(text))
+    return any(
+        modifier == other and head not in words and noun not in asked and not {head, noun} <= _VAGUE
+        for modifier, head in descriptions(goal)
+        for other, noun in descriptions(text)
+    )
 
 
 def _labels(text: str) -> Iterator[_Label]:

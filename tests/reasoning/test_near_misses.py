@@ -107,3 +107,50 @@ def test_news_of_a_change_ends_what_it_changes_and_no_more(bench, earlier, later
     assert bench.names(goal, as_of="2024-03-01") == [
         earlier.split()[-1][:-1] if goal.startswith("Where") else earlier.split()[0]
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "goal"),
+    [
+        ("Anouk refused to sign the lease.", "Who signed the lease?"),
+        ("Anouk was supposed to order the clay.", "Who ordered the clay?"),
+        ("Anouk asked Pavel to repair the kiln.", "Who repaired the kiln?"),
+        ("I doubt Anouk owns the kiln.", "Who owns the kiln?"),
+        ("Anouk's brother owns the kiln.", "Who owns the kiln?"),
+        ("Anouk is the former manager of the studio.", "Who manages the studio?"),
+        ("Anouk owns the billing service.", "Who owns the billing dashboard?"),
+    ],
+)
+def test_a_sentence_that_does_not_say_so_names_nobody(bench, text, goal):
+    bench.publish([note(text)])
+    assert bench.names(goal) == []
+
+
+def test_one_may_ask_who_refused(bench):
+    bench.publish([note("Dr. Anouk refused to sign the lease.")])
+    assert bench.names("Who refused to sign the lease?") == ["Anouk"]
+
+
+@pytest.mark.parametrize("predicate", ["does_not_own", "no_longer_owns", "formerly_owned"])
+def test_a_predicate_that_denies_is_not_the_one_that_it_denies(bench, predicate):
+    bench.publish([fact("Ada", predicate, "Orion")])
+    assert bench.names("Who owns Orion?") == []
+
+
+def test_an_end_of_another_type_is_not_the_sort_asked_for(bench):
+    bench.publish(
+        [
+            fact("Chiyo", "specializes_in", "cardiology", types=("Person", "Specialty")),
+            fact("Dario", "speaks", "Polish", types=("Person", "Language")),
+        ]
+    )
+    assert bench.names("What language does Dario speak?") == ["Polish"]
+    assert bench.names("What language does Chiyo speak?") == []
+
+
+def test_go_is_a_topic_and_not_any_work(bench):
+    bench.publish(record("John", ["Speed up the orders database"], 9, 9))
+    assert bench.names("Who knows Go?") == []
+    bench.publish(record("Ann", ["Port the parser to Go"], 3, 3))
+    assert bench.names("Who knows Go?") == ["Ann"]
+    assert bench.names("Route this task: speed up the orders database") == ["John"]

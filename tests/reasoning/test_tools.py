@@ -28,6 +28,7 @@ def agent(new_bench):
         "Why does web_search fail?",
         "why is the web search tool so often broken",
         "What errors does webSearch give?",
+        "Why is web_search so unreliable?",
     ],
 )
 def test_the_commonest_failure_comes_first_and_cites_its_calls(agent, goal):
