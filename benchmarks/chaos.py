@@ -140,8 +140,9 @@ def compare(client: Client, tally: Tally) -> list[str]:
         )
     status = client.status()
     # A submit that was stored but not acknowledged, and so sent again, is one more job.
-    done = [job_id for job_id, (state,) in client._store.jobs.fields("status") if state == "done"]
-    written = client.metrics()["stage_runs"]["write_back"]
+    jobs = client._store.jobs.fields("status", "purpose")
+    done = [job_id for job_id, fields in jobs if fields == ["done", "ask"]]
+    written = client.metrics()["done_jobs"]["ask"]
     checks = {
         f"the ledger has {status.events} events, not {tally.events}": status.events == tally.events,
         f"the counters differ: {counted - tally.calls}, {tally.calls - counted}": +counted

@@ -70,7 +70,7 @@ def write_back(
         )
         store.answers.put(change, answer, footing)
         store.jobs.finish(change, job, trace, all_cites, turn)
-        _count(store, change, trace)
+        _count(store, change, job, trace)
         if change.commit() or not store.jobs.holds(job):
             return
 
@@ -180,9 +180,11 @@ def _until(progress: Progress, store: Store) -> int | None:
     return min([micros_from_now(WINDOW_SECONDS), *ends])
 
 
-def _count(store: Store, change: Change, trace: ReasoningTrace) -> None:
+def _count(store: Store, change: Change, job: JobRecord, trace: ReasoningTrace) -> None:
     metrics = store.metrics
-    metrics.count(change, "answers", "reused" if trace.cached else "inferred")
+    metrics.count(change, "done_jobs", job.purpose)
+    if job.purpose == "ask":
+        metrics.count(change, "answers", "reused" if trace.cached else "inferred")
     metrics.count(change, "tokens", "input", trace.token_usage.input_tokens)
     metrics.count(change, "tokens", "output", trace.token_usage.output_tokens)
     for step in trace.steps:

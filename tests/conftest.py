@@ -42,7 +42,8 @@ def store(redis_url):
 
 @pytest.fixture(scope="session")
 def stack(clean_environment, tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("stack")) as running:
+    """It reflects only on demand, so that beat changes no conclusion between a test's steps."""
+    with Stack(tmp_path_factory.mktemp("stack"), THENCE_REFLECT_EVERY_SECONDS="86400") as running:
         yield running
 
 

@@ -7,11 +7,12 @@ from thence.pipeline.store.change import Change
 from thence.pipeline.store.part import Part
 
 Metric = Literal[
-    "answers",  # by how it came: stored, reused or inferred
+    "answers",  # to those who asked, by how it came: stored, reused or inferred
     "stage_runs",  # by stage
     "stage_microseconds",  # by stage
     "rejections",  # by rule
     "tokens",  # input or output
+    "done_jobs",  # by purpose
     "failed_jobs",  # by stage
 ]
 

@@ -195,6 +195,7 @@ def test_metrics_count_what_happened(http, here, client):
     assert ours["thence_healthy",] == 1
     assert ours["thence_ingest_lag_seconds",] == 0
     assert ours["thence_answers_total", "inferred"] == 1
+    assert ours["thence_done_jobs_total", "ask"] >= 1
     assert ours["thence_answers_total", "stored"] + ours["thence_answers_total", "reused"] == 1
     assert all(ours["thence_stage_seconds_sum", stage] > 0 for stage in STAGES)
 

@@ -190,11 +190,19 @@ def test_a_worker_whose_threads_were_all_busy_when_redis_died_works_again(own, c
     assert all(job.result(60) for job in jobs)
 
 
-def test_several_workers_on_each_queue_give_the_state_that_one_does(own, client, direct):
+@pytest.fixture
+def doubled(own):
     extra = {f"{role}-2": role for role in ("ingest", "embed", "reason", "beat")}
     for name, role in extra.items():
         own.start(role, name)
     own.wait_for(*(name for name in extra if name != "beat-2"))
+    yield
+    for name in extra:
+        own.kill(name)
+
+
+@pytest.mark.usefixtures("doubled")
+def test_several_workers_on_each_queue_give_the_state_that_one_does(own, client, direct):
     assert client.status().workers["ingest"] >= 2
 
     events = [e for n in range(400) for e in work(f"r{n}", f"A{n % 5}", "Fix it", n % 3 > 0)]
@@ -208,9 +216,7 @@ def test_several_workers_on_each_queue_give_the_state_that_one_does(own, client,
     client.sync()
     assert (client.tool_stats(), client.runs()) == (alone.tool_stats(), alone.runs())
     assert all(job.result() for job in jobs)
-    assert client.metrics()["stage_runs"]["write_back"] == 10
-    for name in extra:
-        own.kill(name)
+    assert client.metrics()["done_jobs"]["ask"] == 10
 
 
 def test_beat_alone_derives_a_stale_conclusion_again_and_expires_an_old_one(own, client):

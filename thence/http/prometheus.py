@@ -29,6 +29,7 @@ _TOTALS: dict[str, tuple[str, tuple[str, ...], str]] = {
     "answers": ("source", ("stored", "reused", "inferred"), "Answers, by how they were reached."),
     "rejections": ("rule", (), "Proposed conclusions that a check refused."),
     "tokens": ("direction", ("input", "output"), "Model tokens spent on answers."),
+    "done_jobs": ("purpose", ("ask", "watch", "verify"), "Reasoning jobs that gave an answer."),
     "failed_jobs": ("stage", STAGES, "Reasoning jobs that failed for good."),
 }
 """Each total's label, the values that start at 0 so that a rate sees the first, and its help."""
