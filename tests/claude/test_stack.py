@@ -21,6 +21,7 @@ DAILY_CALLS = 1_000
 @pytest.fixture(scope="module")
 def claude_stack(clean_environment, server, tmp_path_factory):
     env = server.env | {"THENCE_REASONER": "claude", "THENCE_DAILY_CALLS": str(DAILY_CALLS)}
+    env["THENCE_REFLECT_EVERY_SECONDS"] = "86400"  # so that only the tests call the model
     with Stack(tmp_path_factory.mktemp("claude"), **env) as running:
         yield running
 

@@ -114,7 +114,7 @@ def test_a_process_is_restarted_however_often_it_dies(running):
     with Client(settings=running.settings) as client:
         client.publish(Note(id="before", content="Written before the crash"))
         for _ in range(5):  # left to itself, supervisord gives up after the fourth
-            victim = running.pids()["redis"]
+            victim = wait_until(lambda: running.pids().get("redis"))
             os.kill(victim, signal.SIGKILL)
             wait_until(lambda old=victim: running.pids().get("redis", old) != old)
         client.sync()

@@ -40,7 +40,7 @@ class Roster:
         """The live process in that role."""
         with suppress(KeyError, psutil.Error):
             process = psutil.Process(self.pids[role])
-            if process.environ().get(MARK_VARIABLE) == self.mark:
+            if _environment(process).get(MARK_VARIABLE) == self.mark:
                 return process
         return None
 
@@ -65,6 +65,15 @@ def end(processes: Iterable[psutil.Process], grace: float = GRACE_SECONDS) -> No
         deadline = time.monotonic() + grace
         while (running := list(filter(_is_running, running))) and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
+
+
+def _environment(process: psutil.Process) -> dict[str, str]:
+    """It reads as empty for a moment, while a new process is loading its program."""
+    for _ in range(3):
+        if (found := process.environ()) or not _is_running(process):
+            break
+        time.sleep(POLL_SECONDS)
+    return found
 
 
 def _is_running(process: psutil.Process) -> bool:
