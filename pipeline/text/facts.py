@@ -36,6 +36,18 @@ _OVER = re.compile(r"\b(?:formerly|previously|once|until|used to)\b", re.IGNOREC
 _DENIAL = re.compile(
     r" no longer(?= )|(?:(?<= is)|(?<= am))(?: not|n['’]t)(?= )| do(?:es)?(?: not|n['’]t) (\w+)"
 )
+_NAME = r"[A-Z][\w'’-]*(?: [A-Z][\w'’-]*)*"
+_HANDOVERS = (
+    re.compile(
+        rf"^{_NAME} (?:has )?handed (?=(?:[^,]+ )?(?:over|off) )(?:over |off )?"
+        rf"(?P<what>[^,]+?)(?: over| off)? to (?P<heir>{_NAME}).*"
+    ),
+    re.compile(
+        rf"^(?P<heir>{_NAME}) (?:has )?(?:replaced|succeeded) {_NAME} as (?:the )?"
+        r"(?:owner|lead|leader|head|maintainer) of (?P<what>.+)"
+    ),
+)
+"""Other ways to say that someone took something over."""
 _BREAK = re.compile(
     r";|:\s|\s[-–—]\s|,? (?:but|while|whereas|because) |, (?:and|so) (?=[A-Z]|the |s?he )"
 )
@@ -81,6 +93,9 @@ def _facts(text: str, speaker: str | None) -> Iterator[tuple[str, str, str]]:
             topic = None
             continue
         for part in _BREAK.split(sentence):
-            clause = Clause(tokenize(_PREAMBLE.sub("", part, count=1)), speaker, topic)
+            said = _PREAMBLE.sub("", part, count=1)
+            for handover in _HANDOVERS:
+                said = handover.sub(r"\g<heir> took over \g<what>", said)
+            clause = Clause(tokenize(said), speaker, topic)
             yield from clause.facts()
             topic = clause.topic
