@@ -18,7 +18,7 @@ from thence.pipeline.store.records import Record
 from thence.pipeline.waiting import Deadline
 from thence.pipeline.withdrawal.forgetting import Selector, forget, forget_ids
 from thence.pipeline.withdrawal.settling import settle, settled_changes
-from thence.pipeline.withdrawal.traces import drop_dead_letters
+from thence.pipeline.withdrawal.traces import held_in
 from thence.schemas.base import Model, Name, now, to_micros
 from thence.schemas.errors import InvalidInputError, UnavailableError
 from thence.schemas.memories import Memory
@@ -229,17 +229,21 @@ def _restore_watches(store: Store, queries: list[ReasoningQuery]) -> None:
 
 
 def _restore_letters(store: Store, letters: list[DeadLetter]) -> None:
-    def is_forgotten(event: object) -> bool:
-        if not isinstance(event, dict):
-            return False
-        buried = store.redis.hget(store.keys.ledger, str(event.get("id"))) == TOMBSTONE
-        run_id = str(event.get("run_id"))
-        return bool(buried or store.redis.sismember(store.keys.forgotten_runs, run_id))
+    for _ in attempts():
+        change = store.change()
+        for letter in letters:
+            if not _is_forgotten(store, change, held_in(letter)):
+                change.do("HSET", store.keys.dead_letters, letter.id, letter.model_dump_json())
+        if change.commit():
+            return
 
-    store.redis.hset(store.keys.dead_letters, mapping={x.id: x.model_dump_json() for x in letters})
-    change = store.change()
-    drop_dead_letters(store, change, is_forgotten)
-    change.commit()
+
+def _is_forgotten(store: Store, change: Change, event: object) -> bool:
+    if not isinstance(event, dict):
+        return False
+    buried = change.watch("HGET", store.keys.ledger, str(event.get("id"))) == TOMBSTONE
+    run_id = str(event.get("run_id"))
+    return bool(buried or change.watch("SISMEMBER", store.keys.forgotten_runs, run_id))
 
 
 _RESTORERS: dict[str, tuple[type[Model], Callable[[Store, list[Any]], None]]] = {

@@ -7,6 +7,7 @@ import orjson
 from thence.pipeline import keeping
 from thence.pipeline.store import Store
 from thence.pipeline.store.change import Change
+from thence.schemas.reports import DeadLetter
 
 
 def drop_citing_the_gone(store: Store, change: Change) -> None:
@@ -55,11 +56,15 @@ def drop_naming(store: Store, change: Change, turn: int, names: Callable[[object
 
 
 def drop_dead_letters(store: Store, change: Change, chosen: Callable[[object], bool]) -> None:
-    """`chosen` is given each payload: as JSON if it parses, else as text."""
+    """`chosen` is given what each holds."""
     for letter in store.dead_letters.all():
-        try:
-            payload = orjson.loads(letter.payload)
-        except orjson.JSONDecodeError:
-            payload = letter.payload
-        if chosen(payload):
+        if chosen(held_in(letter)):
             change.do("HDEL", store.keys.dead_letters, letter.id)
+
+
+def held_in(letter: DeadLetter) -> object:
+    """Its payload: as JSON if that parses, else as text."""
+    try:
+        return orjson.loads(letter.payload)
+    except orjson.JSONDecodeError:
+        return letter.payload
