@@ -5,7 +5,6 @@ that is not done.
 """
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import orjson
@@ -78,8 +77,11 @@ class Backlog(Part):
 
     def keep(self, items: Sequence[Item]) -> None:
         """Tell other workers that these entries are still in hand."""
-        with suppress(ResponseError):  # the namespace was erased, and its stream with it
+        try:
             self.redis.xclaim(self.key, GROUP, GROUP, 0, [i.position for i in items], justid=True)
+        except ResponseError as error:
+            if "NOGROUP" not in str(error):  # which means that the namespace was erased
+                raise
 
     def peek(self, until: str, count: int) -> list[Item]:
         """The oldest entries, claimed or not."""
