@@ -84,10 +84,8 @@ def _bearing(query: ReasoningQuery, resources: Resources) -> list[Hit]:
 def _as_they_stand(hits: list[Hit], resources: Resources) -> Iterator[str]:
     """An answer's conclusion is given only if today's evidence is materially the same."""
     store, checks = resources.store, _MOST_CHECKED
-    revision, stored = (
-        store.state.read().counters.revision,
-        store.conclusions.get(h.id for h in hits),
-    )
+    revision = store.state.read().counters.revision
+    stored = store.conclusions.get(hit.id for hit in hits)
     for each in (stored[hit.id] for hit in hits if hit.id in stored):
         if each.query is None or each.revision == revision:
             yield each.derived.content
