@@ -14,10 +14,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from thence.pipeline.reasoners.claude.messages import Reply
-from thence.pipeline.reasoners.claude.replies import recover
-from thence.pipeline.reasoners.claude.samples import AnswerForm, to_samples
 from thence.pipeline.reasoners.inference import conclude
+from thence.pipeline.reasoners.model.messages import Reply
+from thence.pipeline.reasoners.model.replies import recover
+from thence.pipeline.reasoners.model.samples import AnswerForm, to_samples
 from thence.pipeline.values.evidence import Evidence, Source, Statement
 from thence.pipeline.values.proposals import Inference
 from thence.schemas.memories import Hit

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from thence.pipeline.language.normal import name_key, predicate_key
+from thence.pipeline.values.normal import name_key, predicate_key
 from thence.schemas.base import from_micros, to_micros
 from thence.schemas.memories import Fact, Memory
 from thence.schemas.queries import ReasoningConstraints

@@ -6,7 +6,15 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from thence.schemas.base import Name
 from thence.schemas.errors import InvalidInputError
@@ -68,13 +76,17 @@ class Settings(BaseModel):
     embedding_threads: int = Field(default=1, ge=1)
 
     # Reasoning
-    reasoner: Literal["evidence", "claude"] = "evidence"
+    reasoner: Literal["evidence", "claude", "openai"] = "evidence"
     jobs_in_flight: int = Field(default=8, ge=1)
     claude_model: str = "claude-sonnet-5-6"
     claude_extraction_model: str = "claude-haiku-5-5"
     claude_effort: Effort = "low"
     claude_timeout_seconds: float = Field(default=60, gt=0)
     claude_evidence_tokens: int = Field(default=6_000, ge=500)
+    openai_model: str = ""
+    openai_extraction_model: str = ""
+    openai_timeout_seconds: float = Field(default=120, gt=0)
+    openai_evidence_tokens: int = Field(default=500, ge=100)
     daily_calls: int = Field(default=500, ge=0)
     daily_tokens: int = Field(default=2_000_000, ge=0)
 
@@ -107,6 +119,13 @@ class Settings(BaseModel):
     def _any_case(cls, value: str) -> str:
         return value.strip().lower()
 
+    @field_validator("openai_model")
+    @classmethod
+    def _named(cls, name: str, given: ValidationInfo) -> str:
+        if not name and given.data.get("reasoner") == "openai":
+            raise ValueError("THENCE_REASONER is openai, so name the server's model")
+        return name
+
     @classmethod
     def load(cls) -> Self:
         """The settings in force, or an error that names the bad variable."""
@@ -138,8 +157,28 @@ class Settings(BaseModel):
 
     @property
     def uses_model(self) -> bool:
-        """Whether a language model reasons and reads text."""
-        return self.reasoner == "claude"
+        """Whether a language model reasons."""
+        return self.reasoner != "evidence"
+
+    @property
+    def model_name(self) -> str:
+        return self.claude_model if self.reasoner == "claude" else self.openai_model
+
+    @property
+    def extraction_model(self) -> str:
+        """The model that reads new text. Empty if none does."""
+        names = {"claude": self.claude_extraction_model, "openai": self.openai_extraction_model}
+        return names.get(self.reasoner, "")
+
+    @property
+    def model_timeout_seconds(self) -> float:
+        claude = self.reasoner == "claude"
+        return self.claude_timeout_seconds if claude else self.openai_timeout_seconds
+
+    @property
+    def evidence_tokens(self) -> int:
+        claude = self.reasoner == "claude"
+        return self.claude_evidence_tokens if claude else self.openai_evidence_tokens
 
     def for_stack(self) -> Self:
         """For a part of the stack itself, which uses Redis wherever clients are pointed."""

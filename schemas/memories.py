@@ -64,6 +64,8 @@ class Memory(Model):
     mentions: list[Entity] = Field(default_factory=list)
     """The names found in the text, and the speaker and actor. Their types are guesses."""
     relations: list[Fact] = Field(default_factory=list)
+    standing: bool = False
+    """A user's own words that state an allergy, a preference or a lasting instruction."""
     supersedes: list[str] = Field(default_factory=list)
     expires_at: datetime | None = None
     replaced_at: datetime | None = None

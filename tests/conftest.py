@@ -10,6 +10,7 @@ from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store
 from thence.pipeline.store.connection import connect
 
+CLEARED = ("ANTHROPIC_", "OPENAI_", "THENCE_")
 KEPT = ("THENCE_CACHE", "THENCE_TEST_", "THENCE_LIVE_")
 
 
@@ -18,7 +19,7 @@ def clean_environment(tmp_path_factory):
     """No test can reach a real model, or the stack of whoever runs it."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("ANTHROPIC_", "THENCE_")) and not name.startswith(KEPT):
+            if name.startswith(CLEARED) and not name.startswith(KEPT):
                 patch.delenv(name)
         patch.setenv("THENCE_HOME", str(tmp_path_factory.mktemp("home")))
         patch.chdir(tmp_path_factory.mktemp("cwd"))  # away from any .env

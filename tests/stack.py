@@ -84,7 +84,7 @@ class Stack:
         self.server = server or RedisServer(folder / "redis")
         self.url, self.redis = self.server.url, self.server.redis
         self.env = {**os.environ, "THENCE_HOME": str(folder), "THENCE_REDIS_URL": self.url, **env}
-        idle = [] if self.env.get("THENCE_REASONER") == "claude" else ["model"]
+        idle = [] if self.env.get("THENCE_REASONER") in ("claude", "openai") else ["model"]
         self.roles = [role for role in ROLES if role not in idle] if roles is None else roles
         self.processes = {}
 

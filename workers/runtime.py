@@ -80,7 +80,7 @@ class Runtime:
     def _announce(self) -> None:
         Policy.of(self.settings).announce(self.redis)
         if "model" in self.queues:
-            from thence.pipeline.reasoners.claude import announce
+            from thence.pipeline.reasoners.model import announce
 
             announce(self.redis, self.settings)
 

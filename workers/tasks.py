@@ -54,7 +54,7 @@ def embed(runtime: Runtime, namespace: str) -> None:
 
 
 def extract(runtime: Runtime, namespace: str) -> None:
-    from thence.pipeline.reasoners.claude.enrichment import enrich_next
+    from thence.pipeline.reasoners.model.enrichment import enrich_next
 
     def step(store: Store) -> bool:
         with locks.holding(runtime.redis, f"extract:{namespace}") as held:

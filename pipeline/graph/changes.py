@@ -7,10 +7,10 @@ from typing import NamedTuple
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.language import sentences
 from thence.pipeline.language.facts import find_denials
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.questions.wording import read_predicate
 from thence.pipeline.store.memories import fact_key
 from thence.pipeline.values.evidence import Found
+from thence.pipeline.values.normal import name_key
 from thence.schemas.events import Relation
 from thence.schemas.memories import Fact, Memory
 

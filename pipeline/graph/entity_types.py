@@ -4,7 +4,6 @@ whatever someone `plays_in_orchestra` is an orchestra."""
 import re
 
 from thence.pipeline.graph.walker import Walker
-from thence.pipeline.language.normal import predicate_key
 from thence.pipeline.language.questions.relations import HUMAN, PLACING, are_apart, root
 from thence.pipeline.language.questions.sorts import (
     PEOPLE,
@@ -15,6 +14,7 @@ from thence.pipeline.language.questions.sorts import (
 )
 from thence.pipeline.language.questions.wording import SYNONYM, Wording, agreement, read_predicate
 from thence.pipeline.store.graph import Direction, Node
+from thence.pipeline.values.normal import predicate_key
 from thence.schemas.events import UNTYPED
 
 

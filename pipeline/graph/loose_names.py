@@ -9,10 +9,10 @@ from thence.pipeline.graph.walker import Walker
 from thence.pipeline.language.english import EVERYDAY, ORDINARY, STOP_WORDS
 from thence.pipeline.language.matching import occurrences
 from thence.pipeline.language.names import is_verb_form
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.questions.relations import SENSES, root
 from thence.pipeline.language.questions.spelling import aligned
 from thence.pipeline.store.graph import Node
+from thence.pipeline.values.normal import name_key
 
 _JOINTS = re.compile(r"[_-]+")
 _NEXT_WORD = re.compile(r" (\w+)( ?\w)?")

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.graph.entity_types import is_person
 from thence.pipeline.graph.walker import Walker
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.questions.relations import CAPABLE
 from thence.pipeline.language.questions.topic import NEARBY, Topic
 from thence.pipeline.language.questions.wording import read_predicate, undoes
 from thence.pipeline.store.graph import Direction, Node
 from thence.pipeline.values.evidence import Candidate, Found, Path, Step
+from thence.pipeline.values.normal import name_key
 
 if TYPE_CHECKING:
     from thence.pipeline.index.embedder import Embedder

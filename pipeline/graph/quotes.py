@@ -9,13 +9,13 @@ from thence.pipeline.graph.mentions import Mention, mentions
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.language import sentences
 from thence.pipeline.language.matching import tidy
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.questions.sentences import Asked, is_plain_statement
 from thence.pipeline.language.questions.spelling import aligned
 from thence.pipeline.language.questions.topic import LEAST_COSINE, Topic
 from thence.pipeline.language.siblings import has_another_head
 from thence.pipeline.store.graph import Node
 from thence.pipeline.values.evidence import Candidate, Found, Path
+from thence.pipeline.values.normal import name_key
 from thence.schemas.memories import Memory
 
 if TYPE_CHECKING:

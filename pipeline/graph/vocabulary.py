@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.graph.walker import Walker
-from thence.pipeline.language.normal import predicate_key
 from thence.pipeline.language.opposites import are_opposed
 from thence.pipeline.language.questions.relations import are_apart
 from thence.pipeline.language.questions.wording import (
@@ -20,6 +19,7 @@ from thence.pipeline.language.questions.wording import (
     read_predicate,
 )
 from thence.pipeline.language.thesaurus import are_akin
+from thence.pipeline.values.normal import predicate_key
 
 if TYPE_CHECKING:
     from thence.pipeline.index.embedder import Embedder

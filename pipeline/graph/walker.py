@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from thence.pipeline.constraints import Constraints
-from thence.pipeline.language.normal import name_key, predicate_key
 from thence.pipeline.language.questions.wording import undoes
 from thence.pipeline.store import Store
 from thence.pipeline.store.graph import Direction, Edge, Node, Side
 from thence.pipeline.values.evidence import Step
+from thence.pipeline.values.normal import name_key, predicate_key
 from thence.schemas.memories import Memory
 
 FAN_OUT = 50

@@ -3,9 +3,9 @@
 from functools import lru_cache
 from typing import Any
 
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.subjects import facets, subjects
 from thence.pipeline.values.labels import labels
+from thence.pipeline.values.normal import name_key
 from thence.schemas.base import digest, to_micros
 from thence.schemas.memories import Memory
 

@@ -87,7 +87,7 @@ def _commit(
         fresh, clashes = place(store, change, [arrival for arrival, _ in sound])
         records.add(store, change, list(fresh.values()))
         _doubt_news(store, change, fresh.values())
-        if policy.uses_model:
+        if policy.extracts:
             _queue_extraction(store, change, fresh.values())
         poisons = [_clash(*sound[position]) for position in clashes]
         poisons += [r for r in read if isinstance(r, _Poison)]

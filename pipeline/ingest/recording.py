@@ -8,13 +8,14 @@ import orjson
 
 from thence.advice.errors import error_kind, failure_text, gist
 from thence.pipeline.language import find_names, find_relations
-from thence.pipeline.language.normal import name_key
-from thence.pipeline.language.selves import is_self
+from thence.pipeline.language.standing import states_standing_fact
+from thence.pipeline.language.voices import is_statement
 from thence.pipeline.store import timelines
 from thence.pipeline.store.ledger import MILLIONTHS, Call, Entry, memory_id
 from thence.pipeline.store.owners import Owner
 from thence.pipeline.store.records import Record
 from thence.pipeline.values.labels import labels
+from thence.pipeline.values.normal import is_self, name_key
 from thence.schemas import limits
 from thence.schemas.base import from_micros, to_micros
 from thence.schemas.events import Entity, Event, Note, Outcome, Relation
@@ -30,6 +31,9 @@ from thence.schemas.steps import (
 
 RESULT_CHARS = 1_000
 """How much of a tool's result its memory holds. The timeline has all of it."""
+
+_STANDING_CHARS = 4_000
+"""How far a long text is read for a standing fact."""
 
 _VERBS = {"success": "succeeded", "error": "failed", "unknown": "was called"}
 _Fields = dict[str, Any]
@@ -76,9 +80,7 @@ def to_record(
         Memory.model_validate(common | fields | {"id": memory_id(event_id, index)})
         for index, fields in enumerate(_memories(event, entry))
     ]
-    return Record(
-        entry, list(map(read_relations, memories)), None if event.type == "note" else step
-    )
+    return Record(entry, list(map(read_words, memories)), None if event.type == "note" else step)
 
 
 def owned_by(owner: Owner, record: Record) -> Record:
@@ -88,7 +90,7 @@ def owned_by(owner: Owner, record: Record) -> Record:
         return record
     memories = [memory.model_copy(update=stamp) for memory in record.memories]
     if owner.user_id != entry.user_id:
-        memories = list(map(read_relations, memories))
+        memories = list(map(read_words, memories))
     return Record(entry._replace(user_id=owner.user_id, shared=owner.shared), memories, record.step)
 
 
@@ -104,7 +106,16 @@ def renamed(record: Record, event_id: str, run_id: str | None) -> Record:
     return Record(record.entry._replace(id=event_id, run_id=run_id), memories, record.step)
 
 
-def read_relations(memory: Memory) -> Memory:
+def read_words(memory: Memory) -> Memory:
+    """The memory with what its words state. It may be read again, by a later version too."""
+    own = memory.user_id is not None and is_statement(memory)
+    standing = own and states_standing_fact(memory.content[:_STANDING_CHARS])
+    if standing != memory.standing:
+        memory = memory.model_copy(update={"standing": standing})
+    return _with_relations(memory)
+
+
+def _with_relations(memory: Memory) -> Memory:
     """Add the facts that a note or a message states. In a user's own, "I" and "user" are they."""
     if memory.kind not in ("note", "message") or not memory.independent:
         return memory

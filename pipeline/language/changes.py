@@ -8,10 +8,10 @@ from typing import NamedTuple
 from thence.pipeline.language.english import PREPOSITIONS
 from thence.pipeline.language.facts import find_denials
 from thence.pipeline.language.negation import NEGATION
-from thence.pipeline.language.normal import name_key, predicate_key
 from thence.pipeline.language.passages import each_sentence
 from thence.pipeline.language.questions.wording import read_predicate
 from thence.pipeline.language.words import terms
+from thence.pipeline.values.normal import name_key, predicate_key
 from thence.schemas.events import Relation
 from thence.schemas.memories import Fact
 

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 
 from thence.pipeline.language.clauses import Clause
 from thence.pipeline.language.names import is_ordinary, tokenize
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.passages import each_sentence
 from thence.pipeline.language.verbs import is_lasting, present
+from thence.pipeline.values.normal import name_key
 from thence.schemas.events import Relation
 
 MOST_RELATIONS = 64

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from thence.pipeline.language.english import EVERYDAY, STOP_WORDS
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.words import MARKS, UNSPACED, is_unspaced
+from thence.pipeline.values.normal import name_key
 
 _NAME_WORDS = 8
 """The longest name that is looked for: in words, or in characters where there are no spaces."""

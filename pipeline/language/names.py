@@ -21,9 +21,9 @@ from thence.pipeline.language.english import (
     STOP_WORDS,
 )
 from thence.pipeline.language.negation import is_negation
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.passages import each_sentence
 from thence.pipeline.language.words import MARKS, UNSPACED
+from thence.pipeline.values.normal import name_key
 from thence.schemas.events import UNTYPED, Entity
 
 MOST_NAMES = 32

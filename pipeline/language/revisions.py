@@ -9,7 +9,6 @@ from thence.pipeline.language import changes
 from thence.pipeline.language.english import AUXILIARIES, IRREGULAR
 from thence.pipeline.language.facts import find_relations
 from thence.pipeline.language.names import find_names, tokenize
-from thence.pipeline.language.normal import name_key, predicate_key
 from thence.pipeline.language.passages import assertions, is_question
 from thence.pipeline.language.questions.sentences import states_edges
 from thence.pipeline.language.voices import (
@@ -20,6 +19,7 @@ from thence.pipeline.language.voices import (
     surely_same_voice,
 )
 from thence.pipeline.language.words import terms
+from thence.pipeline.values.normal import name_key, predicate_key
 from thence.schemas.memories import Fact, Memory
 
 Force = Literal["replaces", "may_replace", "adds"]

@@ -5,9 +5,9 @@ import re
 from thence.pipeline.language.changes import tells_of_change
 from thence.pipeline.language.dates import months_told
 from thence.pipeline.language.names import is_verb_form
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.passages import assertions, heading
 from thence.pipeline.language.voices import is_statement
+from thence.pipeline.values.normal import name_key
 from thence.schemas.memories import Memory
 
 STATEMENT, NEWS = "statement", "news"

@@ -3,9 +3,9 @@
 import re
 
 from thence.pipeline.language.names import name_runs, spell, tokenize
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.passages import assertions
 from thence.pipeline.language.words import terms
+from thence.pipeline.values.normal import name_key
 from thence.schemas.memories import Memory
 
 FIRST_PERSON = re.compile(r"\b(?:I|(?i:i(?=['’ ])|me|my|mine|myself|we|our|ours))\b(?!-\w)")

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.phrasing import count_of, excerpt, percent
 from thence.pipeline.lessons.drafting import Drawn, lesson
 from thence.pipeline.lessons.kinds_of_work import Done, KindsOfWork
 from thence.pipeline.store import Store
+from thence.pipeline.values.normal import name_key
 from thence.pipeline.values.proposals import actor_basis
 from thence.pipeline.values.rates import wilson
 from thence.schemas.base import digest

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.index.resources import Resources
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.phrasing import excerpt, wording_of
 from thence.pipeline.outcomes.runs import PastRun
 from thence.pipeline.outcomes.wordings import leading_wordings
 from thence.pipeline.store import Store
 from thence.pipeline.values.evidence import Candidate, Delivery, Path, Standing
+from thence.pipeline.values.normal import name_key
 from thence.pipeline.values.proposals import actor_basis
 from thence.pipeline.values.rates import wilson
 

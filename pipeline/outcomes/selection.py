@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.language.dates import around
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.questions.figures.tags import error_words
 from thence.pipeline.outcomes.census import CountedCall, CountedRun, census, has_words, with_task
 from thence.pipeline.store import Store
 from thence.pipeline.store.ledger import MILLIONTHS
 from thence.pipeline.store.work import horizon
 from thence.pipeline.values.figures import Amount, Condition, FigureRequest, Window
+from thence.pipeline.values.normal import name_key
 from thence.schemas.base import from_micros, to_micros
 
 MOST_RUNS = 20_000

@@ -7,12 +7,12 @@ from itertools import islice
 
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.language.matching import tidy
-from thence.pipeline.language.normal import predicate_key
 from thence.pipeline.outcomes.deliveries import MOST_CITED
 from thence.pipeline.outcomes.runs import PastRun
 from thence.pipeline.store import Store
 from thence.pipeline.store.ledger import Call
 from thence.pipeline.values.evidence import Failure, ToolRecord
+from thence.pipeline.values.normal import predicate_key
 
 MOST_TOOLS = 64
 """How many tools are compared for one goal, the most called first."""

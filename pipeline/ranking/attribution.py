@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from thence.pipeline.index.resources import Resources
 from thence.pipeline.language.matching import tidy
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.voices import FIRST_PERSON, own_sentences
 from thence.pipeline.language.words import terms
 from thence.pipeline.ranking import weights
@@ -15,6 +14,7 @@ from thence.pipeline.ranking.goals import Goal, without_names
 from thence.pipeline.ranking.scoring import bears_on_goal, with_parts
 from thence.pipeline.store.graph import Node
 from thence.pipeline.values.evidence import Found
+from thence.pipeline.values.normal import name_key
 from thence.schemas.memories import Memory
 from thence.schemas.queries import ReasoningQuery
 

@@ -8,7 +8,6 @@ from thence.pipeline.index.keywords import query_keywords, term_id
 from thence.pipeline.language.dates import Period, asks_when, find_periods, told_of
 from thence.pipeline.language.matching import occurrences, tidy
 from thence.pipeline.language.names import find_names
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.siblings import (
     descriptions,
     has_another_modifier,
@@ -18,6 +17,7 @@ from thence.pipeline.language.siblings import (
 from thence.pipeline.language.words import terms
 from thence.pipeline.ranking import weights
 from thence.pipeline.store.graph import Node
+from thence.pipeline.values.normal import name_key
 from thence.schemas.base import now
 from thence.schemas.memories import Memory
 from thence.schemas.queries import ReasoningQuery

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.language.english import EVERYDAY
 from thence.pipeline.language.matching import occurrences, plain_spans, tidy
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.subjects import subjects
 from thence.pipeline.ranking import weights
 from thence.pipeline.ranking.goals import Goal
 from thence.pipeline.ranking.scoring import text_scores
 from thence.pipeline.store.graph import Node
 from thence.pipeline.values.evidence import Found
+from thence.pipeline.values.normal import name_key
 
 if TYPE_CHECKING:
     from thence.pipeline.store import Store

@@ -1,1 +1,1 @@
-"""What turns evidence into an answer: `evidence` computes it, and `claude` asks a model."""
+"""What turns evidence into an answer: `evidence` computes it, and `model` asks a model."""

@@ -1,9 +1,9 @@
 """Which reasoner answers a question. A new one implements `Reasoner`, and is chosen here."""
 
 from thence.pipeline.lessons.proposals import Propose
-from thence.pipeline.reasoners.claude.proposer import Proposer
-from thence.pipeline.reasoners.claude.reasoner import ClaudeReasoner
 from thence.pipeline.reasoners.evidence.reasoner import EvidenceReasoner
+from thence.pipeline.reasoners.model.proposer import Proposer
+from thence.pipeline.reasoners.model.reasoner import ModelReasoner
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store
 from thence.pipeline.values.evidence import Evidence
@@ -15,7 +15,7 @@ def reasoner_for(
 ) -> Reasoner:
     """`attempt` counts, from 1, the times that INFER has run for this job."""
     if settings.uses_model and not evidence.exact:
-        return ClaudeReasoner(store, settings, attempt)
+        return ModelReasoner(store, settings, attempt)
     return EvidenceReasoner()
 
 

@@ -8,6 +8,7 @@ from thence.pipeline.store import Store, keeping
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.upkeep import Upkeep
+from thence.pipeline.withdrawal import barring
 from thence.pipeline.withdrawal.settling import settle, settled_changes, still_stand
 from thence.schemas.base import micros_from_now
 from thence.schemas.reports import ReflectionReport
@@ -87,7 +88,7 @@ def _store_lessons(
     for conclusion, old in keeping.with_earlier(store, lessons):
         lesson = by_claim[conclusion.claim_key]
         derived = keeping.as_derived(store, lesson, old, None)
-        if derived.confidence_score < verifying.WEAK or keeping.objection(store, derived):
+        if derived.confidence_score < verifying.WEAK or barring.objection(store, derived):
             continue
         drawn.add(derived.id)
         new = StoredConclusion(

@@ -6,6 +6,7 @@ from thence.pipeline.store import Store, keeping
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.owners import own_id
 from thence.pipeline.values.deadline import Deadline
+from thence.pipeline.withdrawal import barring
 from thence.pipeline.withdrawal.settling import settled_changes
 from thence.schemas.base import micros_from_now
 from thence.schemas.errors import InvalidInputError
@@ -36,7 +37,7 @@ def add(store: Store, given: DerivedMemory, verify_after: float) -> DerivedMemor
                 f"source_memory_ids: {missing[0]!r} is not a memory that stands"
             )
         derived = resting_on(given, sources)
-        if reason := keeping.objection(store, derived) or unsupported(sources):
+        if reason := barring.objection(store, derived) or unsupported(sources):
             raise InvalidInputError(f"The conclusion was not stored: {reason}.")
         user_id = old.user_id if old else store.user_id
         new = StoredConclusion(

@@ -12,7 +12,7 @@ from thence.pipeline.store.owners import own_id
 from thence.pipeline.store.presence import live_workers
 from thence.pipeline.store.records import Record
 from thence.pipeline.values.deadline import Deadline
-from thence.pipeline.withdrawal import copies, purging, retracting, traces
+from thence.pipeline.withdrawal import barring, copies, purging, retracting, traces
 from thence.pipeline.withdrawal.selecting import Purge
 from thence.pipeline.withdrawal.settling import settle
 from thence.schemas.errors import InvalidInputError, TimedOutError, UnavailableError
@@ -134,7 +134,7 @@ def _drop_letters(store: Store, change: Change, event_ids: Iterable[str]) -> Non
 
 def _bar(store: Store, change: Change, turn: int, conclusion: StoredConclusion) -> None:
     keeping.delete(store, change, turn, conclusion, "forgotten")
-    keeping.bar(store, change, conclusion)
+    barring.bar(store, change, conclusion)
     copies.schedule(store, change, [conclusion.as_memory()])
     store.state.count(change, "conclusions")
     store.state.doubt(change, "traces")

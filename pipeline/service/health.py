@@ -53,7 +53,7 @@ def status(store: Store, settings: Settings) -> Status:
     ]
     warnings = [*_redis_warnings(server), *filter(None, [disk.problem(redis)])]
     if spend.degraded:
-        warnings.append(f"The evidence reasoner is standing in for Claude: {spend.degraded}.")
+        warnings.append(f"The evidence reasoner is standing in for the model: {spend.degraded}.")
     if sizes.dead_letters:
         warnings.append(f"Dead letters: {sizes.dead_letters:,}. See `thence dead-letters`.")
     if store.rebuilding():

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TypeVar, get_args
 
-from thence.pipeline.language.normal import name_key
-from thence.pipeline.language.selves import is_self
 from thence.pipeline.store import Store
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.graph import Node, Side
 from thence.pipeline.store.shelves import Shelf
+from thence.pipeline.values.normal import is_self, name_key
 from thence.schemas.base import from_micros
 from thence.schemas.errors import NotFoundError
 from thence.schemas.events import Event, MemoryType

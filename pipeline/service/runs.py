@@ -5,10 +5,10 @@ from datetime import datetime
 from itertools import islice
 
 from thence.pipeline.constraints import Constraints
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.outcomes.census import CountedRun, census, has_words, with_task
 from thence.pipeline.service.reading import paged
 from thence.pipeline.store import Store
+from thence.pipeline.values.normal import name_key
 from thence.schemas.base import from_micros
 from thence.schemas.memories import Memory
 from thence.schemas.queries import ReasoningConstraints

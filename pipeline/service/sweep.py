@@ -35,7 +35,7 @@ def _sweep_namespace(store: Store, settings: Settings) -> None:
     change = store.change()
     pending = workload.watch_pending(store, change)
     applying = pending.events or pending.withdrawals
-    extracting = pending.extraction and settings.uses_model
+    extracting = pending.extraction and settings.extraction_model
 
     if applying:
         store.ensure_woken(wakeups.INGEST)

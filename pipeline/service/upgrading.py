@@ -13,7 +13,7 @@ import orjson
 
 from thence.advice.errors import error_kind
 from thence.pipeline.ingest.placing import RunClaims
-from thence.pipeline.ingest.recording import owned_by, read_relations, to_record
+from thence.pipeline.ingest.recording import owned_by, read_words, to_record
 from thence.pipeline.store import Store, keeping, namespaces, records, upgrade
 from thence.pipeline.store.change import Change, attempts, chunks
 from thence.pipeline.store.conclusions import StoredConclusion
@@ -56,7 +56,7 @@ def upgraded(record: Record) -> Record:
     if entry.calls:
         return _with_new_kinds(Record(entry, memories, step))
     shared = entry.type in ("note", "message")
-    memories = [read_relations(m).model_copy(update={"shared": shared}) for m in memories]
+    memories = [read_words(m).model_copy(update={"shared": shared}) for m in memories]
     return Record(entry._replace(shared=shared), memories, step)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from thence.pipeline.constraints import Constraints
-from thence.pipeline.reasoners.evidence.kinds import AnyFindings
+from thence.pipeline.kinds.order import AnyFindings
 from thence.pipeline.reasoners.evidence.reasoner import EvidenceReasoner
 from thence.pipeline.stages.traverse import Traversed
 from thence.pipeline.store import Store

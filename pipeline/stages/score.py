@@ -1,8 +1,8 @@
 """SCORE: ranks the memories and the candidates, and states what they show. It reads nothing."""
 
+from thence.pipeline.kinds.quotations import choose_quotes
 from thence.pipeline.outcomes.deliveries import merit
 from thence.pipeline.ranking import bears_on_goal, rank_hits
-from thence.pipeline.reasoners.evidence.quotations import choose_quotes
 from thence.pipeline.stages.filter import Filtered
 from thence.pipeline.values.evidence import Evidence, Source, Statement
 

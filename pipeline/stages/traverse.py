@@ -9,16 +9,16 @@ from typing import Any
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.index.resources import Resources
-from thence.pipeline.language.normal import name_key
+from thence.pipeline.kinds import lookup
+from thence.pipeline.kinds.findings import Findings, Inquiry
+from thence.pipeline.kinds.order import FROM_RECORDS, FROM_TEXT, AnyFindings, Gather
+from thence.pipeline.kinds.quotations import Summary
 from thence.pipeline.ranking import bears_on_goal, follow_links
 from thence.pipeline.ranking.attribution import with_attribution
 from thence.pipeline.ranking.currency import is_outdated, with_updates
-from thence.pipeline.reasoners.evidence import lookup
-from thence.pipeline.reasoners.evidence.findings import Findings, Inquiry
-from thence.pipeline.reasoners.evidence.kinds import FROM_RECORDS, FROM_TEXT, AnyFindings, Gather
-from thence.pipeline.reasoners.evidence.quotations import Summary
 from thence.pipeline.stages.retrieve import Retrieved
 from thence.pipeline.values.evidence import Found, held_ids
+from thence.pipeline.values.normal import name_key
 from thence.pipeline.values.question import Question
 from thence.schemas.base import Model
 from thence.schemas.memories import Memory

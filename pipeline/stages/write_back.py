@@ -14,6 +14,7 @@ from thence.pipeline.store.jobs import JobRecord
 from thence.pipeline.store.policy import Policy
 from thence.pipeline.values.progress import Progress
 from thence.pipeline.values.proposals import Inference
+from thence.pipeline.withdrawal import barring
 from thence.pipeline.withdrawal.settling import STAGE_SECONDS, settled_changes, still_stand
 from thence.schemas.base import micros_from_now, now, to_micros
 from thence.schemas.memories import DerivedMemory
@@ -99,7 +100,7 @@ def _store_conclusions(
         expires_at = max(filter(None, ends), default=expires_at)
     for conclusion, old in keeping.with_earlier(store, inference.conclusions):
         derived = keeping.as_derived(store, conclusion, old, expires_at)
-        if reason := keeping.objection(store, derived):
+        if reason := barring.objection(store, derived):
             refused.append(Rejection(content=derived.content, rule="write_back", reason=reason))
             continue
         new = StoredConclusion(

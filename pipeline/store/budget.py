@@ -81,7 +81,7 @@ class Denial:
 def reserve(store: Part, settings: Settings, tokens: int, question: str = "") -> Ticket | Denial:
     """Atomically take one call and `tokens` from today's budget."""
     id_, day = uuid.uuid4().hex, now().date()
-    lease = round((settings.claude_timeout_seconds + SETTLE_MARGIN_SECONDS) * 1000)
+    lease = round((settings.model_timeout_seconds + SETTLE_MARGIN_SECONDS) * 1000)
     arguments = [id_, tokens, settings.daily_calls, settings.daily_tokens, lease, KEEP_SECONDS]
     verdict, *details = scripts.run(
         store.redis, "reserve", _keys(store, day), [*arguments, question]

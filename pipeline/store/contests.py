@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from thence.pipeline.language.normal import name_key, predicate_key
 from thence.pipeline.store import keys
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.ledger import Entry
 from thence.pipeline.store.owners import own_id, plain_id
+from thence.pipeline.values.normal import name_key, predicate_key
 from thence.schemas.base import to_micros
 from thence.schemas.memories import Fact, Memory
 

@@ -14,11 +14,10 @@ from typing import Literal, NamedTuple
 import orjson
 from pydantic import Field
 
-from thence.pipeline.language.normal import name_key, predicate_key
-from thence.pipeline.language.selves import is_self
 from thence.pipeline.store import audiences, keys, scripts
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.part import Part, page
+from thence.pipeline.values.normal import is_self, name_key, predicate_key
 from thence.schemas.base import Model, to_micros
 from thence.schemas.events import UNTYPED
 from thence.schemas.memories import Fact, Memory, present

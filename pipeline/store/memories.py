@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import Field
 
-from thence.pipeline.language.normal import name_key, predicate_key
 from thence.pipeline.store import keys, scripts
 from thence.pipeline.store.change import Change, chunks
 from thence.pipeline.store.owners import own_id
 from thence.pipeline.store.part import Part
 from thence.pipeline.store.shelves import Shelf, Shelves
+from thence.pipeline.values.normal import name_key, predicate_key
 from thence.schemas.base import Model, from_micros, micros_from_now, now, to_micros
 from thence.schemas.events import Relation
 from thence.schemas.memories import NOTE_SKEW, Memory, present

@@ -11,6 +11,7 @@ class Policy(Model):
 
     reasoner: str = "evidence"
     model: str | None = None
+    extracts: bool = False
     redact: bool = True
     retention_days: float | None = None
     jobs_in_flight: int = 8
@@ -19,7 +20,8 @@ class Policy(Model):
     def of(cls, settings: Settings) -> "Policy":
         return cls(
             reasoner=settings.reasoner,
-            model=settings.claude_model if settings.uses_model else None,
+            model=settings.model_name if settings.uses_model else None,
+            extracts=bool(settings.extraction_model),
             redact=settings.redact,
             retention_days=settings.retention_days,
             jobs_in_flight=settings.jobs_in_flight,

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from thence.pipeline.language.standing import states_standing_fact
-from thence.pipeline.language.voices import is_statement
 from thence.pipeline.store import audiences
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.part import Part
@@ -16,8 +14,6 @@ Shelf = MemoryType | Literal["said", "task", "standing", "conclusion"]
 """Each memory is on the shelf of its type, and a conclusion on `conclusion`. A user's notes and own
 messages are also on `said`, and their tasks on `task`. Those of either that state an allergy, a
 preference or a standing instruction are on `standing` too."""
-_STANDING_CHARS = 4_000
-"""How far a long text is read for a standing fact."""
 
 
 class Shelves(Part):
@@ -40,8 +36,7 @@ class Shelves(Part):
                 names.append(self.keys.shelf(layers[0], "said"))
             elif memory.kind == "task":
                 names.append(self.keys.shelf(layers[0], "task"))
-            opening = memory.content[:_STANDING_CHARS]
-            if possibly or (is_statement(memory) and states_standing_fact(opening)):
+            if possibly or memory.standing:
                 names.append(self.keys.shelf(layers[0], "standing"))
         return names
 

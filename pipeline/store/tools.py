@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import orjson
 
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.ledger import MILLIONTHS, Call, Entry, memory_id
 from thence.pipeline.store.part import Part
 from thence.pipeline.store.work import Work, horizon
+from thence.pipeline.values.normal import name_key
 from thence.pipeline.values.rates import wilson
 from thence.schemas.base import from_micros, to_micros
 from thence.schemas.reports import ErrorCount, ToolStats, TrendPoint

@@ -9,6 +9,6 @@ Queue = Literal[
     "reflect",  # expires, re-verifies and draws lessons
     "index",  # everything that touches the index: writes, search, RETRIEVE and TRAVERSE
     "reason",  # FILTER, SCORE, the evidence reasoner's INFER, and WRITE BACK
-    "model",  # calls to Claude
+    "model",  # calls to a language model
 ]
 QUEUES: tuple[Queue, ...] = get_args(Queue)

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from thence.pipeline.language import mentions
 from thence.pipeline.language.dictionary import english
-from thence.pipeline.language.normal import name_key
+from thence.pipeline.values.normal import name_key
 from thence.schemas.base import clean_text
 
 _STRUCTURAL = frozenset(

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.language.changes import News, find_news
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.passages import sentences
 from thence.pipeline.language.revisions import Said, force_of
 from thence.pipeline.language.voices import is_statement
 from thence.pipeline.store import Store, keeping
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.conclusions import StoredConclusion
+from thence.pipeline.values.normal import name_key
 from thence.schemas.memories import Memory
 
 _LATEST = 100

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from thence.pipeline.ingest.applying import apply_through
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.store import Store, audiences, records
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.conclusions import basis_source
 from thence.pipeline.store.ledger import Entry
 from thence.pipeline.store.owners import own_id
 from thence.pipeline.store.records import Record
+from thence.pipeline.values.normal import name_key
 from thence.pipeline.values.proposals import actor_basis, tool_basis
 from thence.pipeline.withdrawal import copies, traces
 from thence.pipeline.withdrawal.selecting import BATCH as BATCH

@@ -5,13 +5,13 @@ from typing import Any
 
 from pydantic import Field
 
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.store import Store, audiences, records
 from thence.pipeline.store.backlogs import arrival
 from thence.pipeline.store.change import chunks
 from thence.pipeline.store.ledger import Entry
 from thence.pipeline.store.records import Record
 from thence.pipeline.values.labels import labels
+from thence.pipeline.values.normal import name_key
 from thence.pipeline.withdrawal.naming import names_any
 from thence.schemas.base import Model
 from thence.schemas.memories import Memory

@@ -25,7 +25,7 @@ _WORKERS: dict[str, tuple[list[Queue], int]] = {
     "reason": (["reason", "model"], 2),
 }
 """Each worker's queues and threads."""
-_CLAUDE_WORKERS: dict[str, tuple[list[Queue], int]] = {
+_MODEL_WORKERS: dict[str, tuple[list[Queue], int]] = {
     "reason": (["reason"], 2),
     "model": (["model"], 16),  # its threads only wait for replies
 }
@@ -77,11 +77,9 @@ def environment(settings: Settings, mark: str) -> dict[str, str]:
             variables[f"THENCE_{name.upper()}"] = text
     # The stack runs in another folder, which has no .env and gives relative paths another meaning.
     if settings.uses_model:
-        from thence.pipeline.reasoners.claude.account import Account
+        from thence.pipeline.reasoners.model.account import account_for
 
-        account = Account()
-        given = {"ANTHROPIC_API_KEY": account.key, "ANTHROPIC_BASE_URL": account.base_url}
-        variables |= {name: value for name, value in given.items() if value}
+        variables |= account_for(settings).variables
     if (model := Path(settings.embedding_model)).is_dir():
         variables["THENCE_EMBEDDING_MODEL"] = str(model.absolute())
     if search_path := variables.get("PYTHONPATH"):
@@ -96,7 +94,7 @@ def environment(settings: Settings, mark: str) -> dict[str, str]:
 
 def _workers(settings: Settings) -> Commands:
     run = [*PYTHON, "-m", "thence.workers"]
-    workers = _WORKERS | (_CLAUDE_WORKERS if settings.uses_model else {})
+    workers = _WORKERS | (_MODEL_WORKERS if settings.uses_model else {})
     commands = {
         role: [*run, "worker", "--queues", ",".join(queues), "--concurrency", str(threads)]
         for role, (queues, threads) in workers.items()

@@ -9,7 +9,6 @@ from thence.pipeline.language import find_names, find_relations, sentences
 from thence.pipeline.language.english import AUXILIARIES, STOP_WORDS, word_set
 from thence.pipeline.language.matching import occurrences
 from thence.pipeline.language.negation import NEGATION
-from thence.pipeline.language.normal import name_key, predicate_key
 from thence.pipeline.language.opposites import are_opposed
 from thence.pipeline.language.passages import is_question
 from thence.pipeline.language.questions.relations import SENSES, root
@@ -17,6 +16,7 @@ from thence.pipeline.language.questions.spelling import aligned
 from thence.pipeline.language.questions.wording import bare_root, read_predicate
 from thence.pipeline.language.words import terms
 from thence.pipeline.values.evidence import Named
+from thence.pipeline.values.normal import name_key, predicate_key
 from thence.schemas.memories import Memory
 
 _WORD = re.compile(r"\w+(?:['’.-]\w+)*")

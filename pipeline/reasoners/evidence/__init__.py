@@ -1,1 +1,1 @@
-"""The reasoner that needs no model, with a module for each kind of question."""
+"""The reasoner that needs no model."""

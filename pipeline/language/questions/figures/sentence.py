@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from thence.pipeline.language import terms
-from thence.pipeline.language.normal import predicate_key
 from thence.pipeline.language.questions.figures.tags import Glossary, Tag, error_words
 from thence.pipeline.language.questions.figures.vocabulary import LINKING
+from thence.pipeline.values.normal import predicate_key
 
 RESULTS = ("success", "failure", "unknown")
 _OF_CALLS = ("calls", "tool", "errors", "error", "kinds")

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Protocol
 from thence.pipeline.language import terms
 from thence.pipeline.language.dates import find_periods
 from thence.pipeline.language.figures import numbers
-from thence.pipeline.language.normal import predicate_key
 from thence.pipeline.language.questions.figures.vocabulary import FILLERS, LINKING, roles_in
 from thence.pipeline.language.roots import plain
 from thence.pipeline.values.figures import Amount, Bound, Relation, Window
+from thence.pipeline.values.normal import predicate_key
 
 _TAKEN = "\0"
 _WORD = re.compile(r"[^\W_]+(?:[-_./:]+[^\W_]+)*|[,$€£<>=]")

@@ -8,14 +8,14 @@ from pydantic import Field
 
 from thence.pipeline.checks.support import Support
 from thence.pipeline.language.flips import flipped
-from thence.pipeline.language.normal import name_key, predicate_key
 from thence.pipeline.language.roots import meaning
-from thence.pipeline.reasoners.claude.calls import ModelCalls
-from thence.pipeline.reasoners.claude.earlier import replaceable
-from thence.pipeline.reasoners.claude.messages import CallError, Form, Request, tagged
 from thence.pipeline.reasoners.inference import ModelUnavailableError
+from thence.pipeline.reasoners.model.calls import ModelCalls
+from thence.pipeline.reasoners.model.earlier import replaceable
+from thence.pipeline.reasoners.model.messages import CallError, Form, Request, tagged
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store
+from thence.pipeline.values.normal import name_key, predicate_key
 from thence.schemas.base import Text
 from thence.schemas.events import UNTYPED, Entity, Relation
 from thence.schemas.memories import Memory
@@ -148,7 +148,7 @@ def _ask(
     data = tagged("memories", items, redacted=settings.redact)
     if earlier:
         data += "\n" + tagged("earlier", earlier, redacted=settings.redact)
-    request = Request(settings.claude_extraction_model, INSTRUCTIONS, data, ExtractionForm.wanted())
+    request = Request(settings.extraction_model, INSTRUCTIONS, data, ExtractionForm.wanted())
     return calls.call(request, ExtractionForm)
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from thence.pipeline.reasoners.claude.messages import CallError, Form, Reply
+from thence.pipeline.reasoners.model.messages import CallError, Form, Reply
 
 _F = TypeVar("_F", bound=Form)
 _OBJECT_START = re.compile(r'\{\s*"')

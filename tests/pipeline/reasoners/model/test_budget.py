@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from thence.pipeline.reasoners import claude
+from thence.pipeline.reasoners import model
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store, budget
 from thence.pipeline.store.budget import Denial, Ticket
@@ -88,7 +88,7 @@ def test_a_call_that_began_earlier_does_not_cancel_a_retry_after(store, settings
 
 def test_status_reports_the_workers_terms_not_the_callers(store, settings):
     assert budget.spend(store, Settings(daily_calls=0)).degraded is None
-    claude.announce(store.redis, settings.model_copy(update={"daily_calls": 5}))
+    model.announce(store.redis, settings.model_copy(update={"daily_calls": 5}))
     spent = budget.spend(store, Settings())
     assert spent.max_calls == 5
     assert "ANTHROPIC_API_KEY" in spent.degraded
@@ -96,5 +96,5 @@ def test_status_reports_the_workers_terms_not_the_callers(store, settings):
 
 
 def test_the_sdk_is_not_loaded_until_a_call_is_made():
-    code = "import sys, thence.pipeline.reasoners.claude; assert 'anthropic' not in sys.modules"
+    code = "import sys, thence.pipeline.reasoners.model; assert 'anthropic' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Literal
 
 from thence.pipeline.constraints import Constraints
+from thence.pipeline.kinds.extracts import EXTRACT_CHARS, Extract, Extractor
+from thence.pipeline.kinds.findings import Findings
 from thence.pipeline.language.dates import spell_day, with_dates
 from thence.pipeline.language.phrasing import excerpt
 from thence.pipeline.language.questions.sentences import Asked, asks_of_the_past
 from thence.pipeline.ranking import weights
-from thence.pipeline.reasoners.evidence.extracts import EXTRACT_CHARS, Extract, Extractor
-from thence.pipeline.reasoners.evidence.findings import Findings
 from thence.pipeline.values.evidence import Found, Quote, Update
 from thence.pipeline.values.question import Question
 from thence.schemas.memories import Hit

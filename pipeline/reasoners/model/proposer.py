@@ -6,8 +6,8 @@ from pydantic import Field
 
 from thence.pipeline.language.phrasing import excerpt
 from thence.pipeline.lessons.proposals import Example, ProposedCondition, Unexplained
-from thence.pipeline.reasoners.claude.calls import ModelCalls
-from thence.pipeline.reasoners.claude.messages import CallError, Form, Request, as_data, tagged
+from thence.pipeline.reasoners.model.calls import ModelCalls
+from thence.pipeline.reasoners.model.messages import CallError, Form, Request, as_data, tagged
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store
 from thence.schemas.base import Text
@@ -105,7 +105,7 @@ class Proposer:
             "succeeding": [_shown(each, redacted) for each in failure.succeeding],
         }
         data = "\n".join(tagged(tag, items, redacted=redacted) for tag, items in blocks.items())
-        return Request(self._settings.claude_model, INSTRUCTIONS, data, ProposalsForm.wanted())
+        return Request(self._settings.model_name, INSTRUCTIONS, data, ProposalsForm.wanted())
 
 
 def _shown(example: Example, redacted: bool) -> dict[str, str]:

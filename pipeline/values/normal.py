@@ -19,3 +19,8 @@ def name_key(name: str) -> str:
 def predicate_key(predicate: str) -> str:
     """`reportsTo`, `REPORTS_TO` and "reports to" are all `reports_to`."""
     return _GAPS.sub("_", _CAMEL_HUMP.sub("_", predicate.strip())).casefold()
+
+
+def is_self(name: str) -> bool:
+    """Whether `name`, in something that a user owns, is that user. "The user" counts too."""
+    return name_key(name) in ("i", "me", "myself", "user")

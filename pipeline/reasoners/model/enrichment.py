@@ -1,21 +1,21 @@
 """Has the model read new text for entities, relations and what it replaces, in the background."""
 
 from thence.pipeline.ingest.recording import as_facts
-from thence.pipeline.language.normal import name_key
-from thence.pipeline.reasoners.claude.extraction import EXTRACTION_BATCH, Extracted, extract
 from thence.pipeline.reasoners.inference import ModelUnavailableError
+from thence.pipeline.reasoners.model.extraction import EXTRACTION_BATCH, Extracted, extract
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store, records
 from thence.pipeline.store.budget import model_available
 from thence.pipeline.store.change import attempts
 from thence.pipeline.store.memories import fact_key
+from thence.pipeline.values.normal import name_key
 from thence.schemas.memories import Memory
 
 
 def enrich_next(store: Store, settings: Settings) -> int:
     """Read one batch. Returns its size: 0 if nothing waits, or if the model must wait."""
     ids = store.memories.unextracted(EXTRACTION_BATCH)
-    if not ids or not model_available(store, settings):
+    if not ids or not settings.extraction_model or not model_available(store, settings):
         return 0
     memories = list(store.memories.as_stored(ids).values())
     try:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from thence.pipeline.reasoners.evidence import analogies, figures, fit, lookup, quotations, tools
-from thence.pipeline.reasoners.evidence.findings import Findings, Inquiry
+from thence.pipeline.kinds import analogies, figures, fit, lookup, quotations, tools
+from thence.pipeline.kinds.findings import Findings, Inquiry
 
 Gather = Callable[[Inquiry], Findings | None]
 

@@ -2,9 +2,9 @@
 
 from typing import ClassVar, Literal
 
+from thence.pipeline.kinds.figure_answers import NotRecordedError, Told, tell
+from thence.pipeline.kinds.findings import Findings, Inquiry
 from thence.pipeline.outcomes.selection import Selection
-from thence.pipeline.reasoners.evidence.figure_answers import NotRecordedError, Told, tell
-from thence.pipeline.reasoners.evidence.findings import Findings, Inquiry
 from thence.pipeline.values.evidence import Source, Statement
 from thence.pipeline.values.question import Question
 

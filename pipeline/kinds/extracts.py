@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from thence.pipeline.constraints import Constraints
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.passages import assertions, sentences
 from thence.pipeline.language.questions.sentences import (
     Asked,
@@ -17,6 +16,7 @@ from thence.pipeline.language.voices import FIRST_PERSON, is_of_another, is_stat
 from thence.pipeline.ranking import weights
 from thence.pipeline.ranking.scoring import closeness
 from thence.pipeline.values.evidence import Found
+from thence.pipeline.values.normal import name_key
 from thence.pipeline.values.question import Question
 from thence.schemas.memories import Hit
 

@@ -5,6 +5,7 @@ from typing import Self
 
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.graph.entity_types import is_person
+from thence.pipeline.kinds.findings import Findings, Inquiry
 from thence.pipeline.language.phrasing import count_of, percent
 from thence.pipeline.language.questions.topic import Topic
 from thence.pipeline.lessons.remedies import advice_for
@@ -18,7 +19,6 @@ from thence.pipeline.outcomes.tools import (
     related_records,
     with_remedies,
 )
-from thence.pipeline.reasoners.evidence.findings import Findings, Inquiry
 from thence.pipeline.values.evidence import (
     MOST_CANDIDATES,
     Choice,

@@ -9,6 +9,14 @@ from thence.pipeline.graph.entity_types import is_a, is_person, node_class
 from thence.pipeline.graph.nearby import on_topic, spread
 from thence.pipeline.graph.quotes import named_beside
 from thence.pipeline.graph.walker import Walker
+from thence.pipeline.kinds.entities import (
+    Entities,
+    by_candidate,
+    cited_by,
+    delivered,
+    stated,
+)
+from thence.pipeline.kinds.findings import Findings, Inquiry
 from thence.pipeline.language.questions.intent import topic_without
 from thence.pipeline.language.questions.sorts import class_of, is_doer
 from thence.pipeline.language.questions.topic import Topic
@@ -16,14 +24,6 @@ from thence.pipeline.language.questions.wording import is_participle, read_predi
 from thence.pipeline.outcomes.deliveries import merit, strengths
 from thence.pipeline.outcomes.related import MOST_RUNS, runs_like, runs_tied
 from thence.pipeline.outcomes.runs import read_runs
-from thence.pipeline.reasoners.evidence.entities import (
-    Entities,
-    by_candidate,
-    cited_by,
-    delivered,
-    stated,
-)
-from thence.pipeline.reasoners.evidence.findings import Findings, Inquiry
 from thence.pipeline.store.graph import Node
 from thence.pipeline.values.evidence import (
     MOST_CANDIDATES,

@@ -7,10 +7,10 @@ from pydantic import Field
 
 from thence.pipeline.checks.claims import Canonical, bare_name
 from thence.pipeline.language.flips import negates
-from thence.pipeline.language.normal import name_key
 from thence.pipeline.language.roots import parts
-from thence.pipeline.reasoners.claude.messages import Form
+from thence.pipeline.reasoners.model.messages import Form
 from thence.pipeline.values.evidence import Evidence, Statement
+from thence.pipeline.values.normal import name_key
 from thence.pipeline.values.proposals import Claim, Counted, Offset, Proposal, Sample
 from thence.schemas import limits
 from thence.schemas.base import Text

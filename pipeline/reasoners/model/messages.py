@@ -1,12 +1,14 @@
-"""What goes to the model and what comes back, in terms that owe nothing to the SDK."""
+"""What goes to the model and what comes back, in terms that owe nothing to any provider."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
+from thence.pipeline.reasoners.model.account import Account
+from thence.pipeline.settings import Settings
 from thence.schemas.errors import ThenceError
 from thence.schemas.redaction import redact
 from thence.schemas.usage import TokenUsage
@@ -25,7 +27,24 @@ class Form(BaseModel):
 
     @classmethod
     def wanted(cls) -> dict[str, Any]:
-        return cls.model_json_schema(mode="serialization")
+        return _strict(cls.model_json_schema(mode="serialization"))
+
+
+def _strict(schema: dict[str, Any]) -> dict[str, Any]:
+    """As strict servers want it: closed objects, and no keyword that only informs."""
+    plain = {key: part for key, part in schema.items() if key not in ("title", "default")}
+    for key in plain.keys() & {"properties", "$defs"}:
+        plain[key] = {name: _strict(part) for name, part in plain[key].items()}
+    return plain | {"additionalProperties": False} if "properties" in plain else plain
+
+
+def _narrowed(schema: dict[str, Any], choices: Mapping[str, Sequence[object]]) -> dict[str, Any]:
+    fields = dict(schema.get("properties", {}))
+    for name in fields.keys() & choices.keys():
+        part, only = fields[name], {"enum": list(choices[name])}
+        fields[name] = part | ({"items": part["items"] | only} if "items" in part else only)
+    inner = {name: _narrowed(part, choices) for name, part in schema.get("$defs", {}).items()}
+    return schema | {"properties": fields} | ({"$defs": inner} if inner else {})
 
 
 @dataclass(frozen=True)
@@ -34,6 +53,13 @@ class Request:
     instructions: str
     data: str
     schema: dict[str, Any]
+    choices: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    """By the name of a field, all that it may hold. A small model would make up other values."""
+    seed: int = 0
+
+    @property
+    def narrowed_schema(self) -> dict[str, Any]:
+        return _narrowed(self.schema, self.choices)
 
     @property
     def system(self) -> str:
@@ -44,7 +70,7 @@ class Request:
     @property
     def most_tokens(self) -> int:
         """What it cannot exceed: a token is at least one byte."""
-        text = self.system + self.data + json.dumps(self.schema)
+        text = self.system + self.data + json.dumps(self.narrowed_schema)
         return len(text.encode()) + FRAMING_TOKENS + MAX_OUTPUT_TOKENS
 
 
@@ -54,6 +80,13 @@ class Reply:
     stop_reason: str | None
     usage: TokenUsage | None
     """None if the server did not say."""
+
+
+class Adapter(Protocol):
+    """All that differs between providers. Each adapter is a module."""
+
+    def send(self, request: Request, account: Account, settings: Settings) -> Reply:
+        """Make exactly one request. Raises `CallError`."""
 
 
 FailureKind = Literal[

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from thence.pipeline.language.dates import told_of
 from thence.pipeline.language.english import WEEKDAYS
-from thence.pipeline.reasoners.claude.messages import as_data
+from thence.pipeline.reasoners.model.messages import as_data
 from thence.pipeline.settings import Settings
 from thence.pipeline.values.evidence import Evidence, Statement
 from thence.schemas.base import now
@@ -78,7 +78,7 @@ class Prompt:
 
     @classmethod
     def pack(cls, evidence: Evidence, settings: Settings) -> Self:
-        room = settings.claude_evidence_tokens * BYTES_PER_TOKEN
+        room = settings.evidence_tokens * BYTES_PER_TOKEN
         item_room = int(room * ITEM_SHARE)
         statements = _label(evidence)
         computed = [

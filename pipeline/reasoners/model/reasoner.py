@@ -1,13 +1,13 @@
-"""The Claude reasoner: one request for each seed, within the budget."""
+"""The reasoner that asks a model: one request for each seed, within the budget."""
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from thence.pipeline.reasoners.claude.calls import ModelCalls
-from thence.pipeline.reasoners.claude.messages import CallError, Request
-from thence.pipeline.reasoners.claude.prompt import INSTRUCTIONS, Prompt
-from thence.pipeline.reasoners.claude.samples import AnswerForm, to_samples
 from thence.pipeline.reasoners.inference import RetryLaterError
+from thence.pipeline.reasoners.model.calls import ModelCalls
+from thence.pipeline.reasoners.model.messages import CallError, Request
+from thence.pipeline.reasoners.model.prompt import INSTRUCTIONS, Prompt
+from thence.pipeline.reasoners.model.samples import AnswerForm, to_samples
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store
 from thence.pipeline.values.evidence import Evidence
@@ -27,11 +27,11 @@ PARALLEL_CALLS = 5
 """For one question. The default three samples take the time of one."""
 
 
-class ClaudeReasoner:
-    name = "claude"
+class ModelReasoner:
     is_model = True
 
     def __init__(self, store: Store, settings: Settings, attempt: int) -> None:
+        self.name: str = settings.reasoner
         self._store = store
         self._settings = settings
         self._attempt = attempt
@@ -43,7 +43,7 @@ class ClaudeReasoner:
             return Draw()
         calls = ModelCalls(self._store, self._settings, evidence.query.key())
         count = evidence.query.consistency_checks
-        replies, failures = _replies(calls, prompt, self._settings.claude_model, count)
+        replies, failures = _replies(calls, prompt, self._settings.model_name, count)
         if 2 * len(replies) > count:
             samples = to_samples(replies, evidence, prompt.statements)
             return Draw(samples=samples, unusable=_rejections(failures), usage=calls.usage)
@@ -69,8 +69,9 @@ def _replies(
     schema = AnswerForm.wanted()
 
     def ask(seed: int) -> AnswerForm | CallError:
+        request = Request(model, INSTRUCTIONS, prompt.render(seed), schema, seed=seed)
         try:
-            return calls.call(Request(model, INSTRUCTIONS, prompt.render(seed), schema), AnswerForm)
+            return calls.call(request, AnswerForm)
         except CallError as failure:
             return failure
 

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 import structlog
 
-from thence.pipeline.reasoners.claude.account import Account
-from thence.pipeline.reasoners.claude.messages import CallError, Form, Reply, Request
-from thence.pipeline.reasoners.claude.replies import recover
+from thence.pipeline.reasoners.model.account import account_for
+from thence.pipeline.reasoners.model.messages import Adapter, CallError, Form, Reply, Request
+from thence.pipeline.reasoners.model.replies import recover
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store, budget
 from thence.pipeline.store.connection import Redis
@@ -19,8 +19,18 @@ _log = structlog.get_logger()
 
 def announce(redis: Redis, settings: Settings) -> None:
     """Tell clients this worker's limits, and whether it has a key. For workers of `model`."""
-    problem = Account().problem if settings.uses_model else None
+    problem = account_for(settings).problem if settings.uses_model else None
     budget.Terms.of(settings, problem).announce(redis)
+
+
+def _adapter(settings: Settings) -> Adapter:
+    if settings.reasoner == "claude":
+        from thence.pipeline.reasoners.model import anthropic_sdk
+
+        return anthropic_sdk
+    from thence.pipeline.reasoners.model import chat_completions
+
+    return chat_completions
 
 
 class ModelCalls:
@@ -37,21 +47,19 @@ class ModelCalls:
     def call(self, request: Request, form: type[_F]) -> _F:
         """Make one call, if the budget and the back-off allow it. Raises `CallError`."""
         if not self._settings.uses_model:
-            raise CallError("held", "THENCE_REASONER is not claude")
-        account = Account()
+            raise CallError("held", "THENCE_REASONER names no model")
+        account = account_for(self._settings)
         if account.problem:
             announce(self._store.redis, self._settings)
             raise CallError("held", account.problem)
-        from thence.pipeline.reasoners.claude.adapter import send
-
+        adapter = _adapter(self._settings)
         ticket = budget.reserve(self._store, self._settings, request.most_tokens, self._question)
         if isinstance(ticket, budget.Denial):
             raise CallError("held", ticket.reason, wait=ticket.wait)
         self._streak = ticket.streak
         reply, cost, worked = None, ticket.tokens, False
         try:
-            timeout, effort = self._settings.claude_timeout_seconds, self._settings.claude_effort
-            reply = send(request, account, timeout, effort)
+            reply = adapter.send(request, account, self._settings)
             cost = self._count(reply, ticket.tokens)
             value = recover(reply, form)
             worked = True

@@ -6,11 +6,11 @@ from typing import ClassVar, Literal
 from thence.pipeline.graph.lookup import look_up
 from thence.pipeline.graph.nearby import connections
 from thence.pipeline.graph.quotes import said_to_be
+from thence.pipeline.kinds import fit
+from thence.pipeline.kinds.entities import Entities, by_candidate, delivered, stated
+from thence.pipeline.kinds.findings import Findings, Inquiry
 from thence.pipeline.language.phrasing import edge
 from thence.pipeline.language.questions.sentences import Asked, states_edges
-from thence.pipeline.reasoners.evidence import fit
-from thence.pipeline.reasoners.evidence.entities import Entities, by_candidate, delivered, stated
-from thence.pipeline.reasoners.evidence.findings import Findings, Inquiry
 from thence.pipeline.values.evidence import Delivery, Path, Source, Statement
 from thence.pipeline.values.question import Question
 

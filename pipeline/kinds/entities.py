@@ -7,10 +7,10 @@ from typing import Self
 from pydantic import Field
 
 from thence.pipeline.constraints import Constraints
+from thence.pipeline.kinds.findings import Findings, Inquiry
 from thence.pipeline.language.phrasing import count_of, edge
 from thence.pipeline.outcomes.deliveries import deliveries
 from thence.pipeline.outcomes.runs import PastRun, read_runs, runs_by_event
-from thence.pipeline.reasoners.evidence.findings import Findings, Inquiry
 from thence.pipeline.values.evidence import (
     Candidate,
     Delivery,

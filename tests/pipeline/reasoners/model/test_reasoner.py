@@ -18,13 +18,13 @@ from tests.fake_anthropic import (
 )
 from tests.pipeline.checks.scenes import evidence, hit
 from tests.stack import free_port
-from thence.pipeline.reasoners.claude import extract
-from thence.pipeline.reasoners.claude.account import Account
-from thence.pipeline.reasoners.claude.adapter import send
-from thence.pipeline.reasoners.claude.messages import MAX_OUTPUT_TOKENS, CallError, Request
-from thence.pipeline.reasoners.claude.prompt import BYTES_PER_TOKEN
-from thence.pipeline.reasoners.claude.reasoner import MAX_ATTEMPTS, ClaudeReasoner
 from thence.pipeline.reasoners.inference import RetryLaterError
+from thence.pipeline.reasoners.model import extract
+from thence.pipeline.reasoners.model.account import AnthropicAccount
+from thence.pipeline.reasoners.model.anthropic_sdk import send
+from thence.pipeline.reasoners.model.messages import MAX_OUTPUT_TOKENS, CallError, Request
+from thence.pipeline.reasoners.model.prompt import BYTES_PER_TOKEN
+from thence.pipeline.reasoners.model.reasoner import MAX_ATTEMPTS, ModelReasoner
 from thence.pipeline.settings import Settings
 from thence.pipeline.stages.infer import infer
 from thence.pipeline.store import budget
@@ -43,7 +43,7 @@ def ask(fake, store, settings):
     fake.reasoning = SOUND
 
     def run(scene=SCENE, attempt=1, **changes):
-        return infer(scene, ClaudeReasoner(store, settings.model_copy(update=changes), attempt))
+        return infer(scene, ModelReasoner(store, settings.model_copy(update=changes), attempt))
 
     return run
 
@@ -281,9 +281,9 @@ def test_no_call_is_made_without_evidence_without_a_key_or_without_opting_in(
 
 
 def test_an_error_keeps_no_trace_of_the_key(fake):
-    account = Account(api_key="wrong-key-entirely")
+    account = AnthropicAccount(api_key="wrong-key-entirely")
     with pytest.raises(CallError, match="401") as raised:
-        send(Request("claude-sonnet-5-6", "Hi", "Hi", {"type": "object"}), account, 5, "low")
+        send(Request("claude-sonnet-5-6", "Hi", "Hi", {"type": "object"}), account, Settings())
     assert "wrong-key" not in str(raised.value)
     assert raised.value.__context__ is None
 
@@ -313,7 +313,7 @@ def test_the_fake_rejects_what_the_real_api_rejects(fake, mistake):
 )
 def test_live_claude_answers_and_extracts(store, settings, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", os.environ["THENCE_LIVE_ANTHROPIC_KEY"])
-    inference = infer(SCENE, ClaudeReasoner(store, settings, MAX_ATTEMPTS))
+    inference = infer(SCENE, ModelReasoner(store, settings, MAX_ATTEMPTS))
     assert inference.fallback_reason is None
     assert inference.answer_entities[:1] == ["Brisa"]
     assert [each.source_ids for each in inference.conclusions][:1] == [["m1"]]

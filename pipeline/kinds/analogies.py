@@ -2,11 +2,11 @@
 
 from typing import Literal
 
+from thence.pipeline.kinds.findings import Findings, Inquiry
+from thence.pipeline.kinds.tools import related_runs
 from thence.pipeline.outcomes.analogy import analogy
 from thence.pipeline.outcomes.contrast import as_precedent
 from thence.pipeline.outcomes.runs import runs_by_event
-from thence.pipeline.reasoners.evidence.findings import Findings, Inquiry
-from thence.pipeline.reasoners.evidence.tools import related_runs
 from thence.pipeline.values.evidence import Precedent, Source, Statement
 from thence.pipeline.values.question import Question
 

@@ -2,8 +2,8 @@ import pytest
 
 from tests.fake_anthropic import Fail, Say
 from tests.pipeline.checks.scenes import hit
-from thence.pipeline.reasoners.claude import EXTRACTION_BATCH, extract
 from thence.pipeline.reasoners.inference import ModelUnavailableError
+from thence.pipeline.reasoners.model import EXTRACTION_BATCH, extract
 from thence.pipeline.store import budget
 from thence.schemas.events import Entity, Relation
 

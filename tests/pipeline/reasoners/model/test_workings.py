@@ -6,7 +6,7 @@ import pytest
 
 from tests.fake_anthropic import answer, conclusion
 from tests.pipeline.checks.scenes import evidence, hit
-from thence.pipeline.reasoners.claude.reasoner import ClaudeReasoner
+from thence.pipeline.reasoners.model.reasoner import ModelReasoner
 from thence.pipeline.stages.infer import infer
 from thence.schemas.base import now
 
@@ -16,7 +16,7 @@ DOGS = ["My dog Rex is two years old.", "I also have Bo, and we adopted Kit."]
 
 @pytest.fixture
 def ask(fake, store, settings):
-    return lambda scene: infer(scene, ClaudeReasoner(store, settings, 1))
+    return lambda scene: infer(scene, ModelReasoner(store, settings, 1))
 
 
 def said(text, **fields):
