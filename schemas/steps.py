@@ -57,6 +57,8 @@ class TaskStep(MemoryStep):
     task_images: _Images = Field(default_factory=list)
     held_out: bool | None = None
     """In a holdout trial, whether the run gets no advice. None for a run outside the trial."""
+    cwd: Text | None = None
+    """The project's folder. Lessons read the paths in the run's calls relative to it."""
 
     def to_messages(self, summary_mode: bool = False) -> list[ChatMessage]:
         content = with_images(self.task, self.task_images)
@@ -161,6 +163,8 @@ class AdviceStep(MemoryStep):
     tool: Name
     arguments: Json = None
     stopped: bool = False
+    trial: bool = False
+    """The advice was withheld and the call let through, to see whether the lesson still holds."""
 
     def to_messages(self, summary_mode: bool = False) -> list[ChatMessage]:
         return []
