@@ -73,6 +73,8 @@ class Memory(Model):
     tool: str | None = None
     call_status: CallStatus | None = None
     error_kind: str | None = None
+    arguments: Any = None
+    """A call's, in `explain`, `failed_calls` and `overview`, while its run's steps are kept."""
     task: str | None = None
     """For a tool call or an outcome, the task of its run."""
     task_id: str | None = None

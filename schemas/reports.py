@@ -151,6 +151,9 @@ class Backlog(Model):
 class Process(Model):
     role: str
     pid: int
+    started_at: datetime | None = None
+    replaced: int = 0
+    """How often the process in this role has ended, and been started again."""
 
 
 class Status(Model):

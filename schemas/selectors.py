@@ -28,9 +28,11 @@ class RunFilter(Model):
     actor: Name | None = None
     error: Goal | None = None
     """A kind of error, or words of one."""
+    failed_call: bool | None = None
+    """Whether a call failed in it: with `tool`, a call of that tool."""
     user: Name | None = None
     text: Goal | None = None
-    """Words of the task, or a run's id."""
+    """Words anywhere in the run, or a part of its id."""
     since: Time | None = None
     until: Time | None = None
     sort: Annotated[RunOrder, ANY_CASE] = "started"

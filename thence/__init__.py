@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from thence.schemas.events import Entity, Event, Note, Outcome, Relation
     from thence.schemas.lessons import Advice, Holdout, Lesson
     from thence.schemas.memories import DerivedMemory, Explanation, Hit, Memory
+    from thence.schemas.overview import Overview
     from thence.schemas.queries import ReasoningConstraints, ReasoningQuery, ReasoningTrace
     from thence.schemas.reports import (
         DeadLetter,
@@ -115,6 +116,7 @@ __all__ = [
     "NotFoundError",
     "Note",
     "Outcome",
+    "Overview",
     "PlanningStep",
     "ReasoningConstraints",
     "ReasoningQuery",
@@ -148,6 +150,7 @@ _MODULES = (
     "schemas.events",
     "schemas.lessons",
     "schemas.memories",
+    "schemas.overview",
     "schemas.queries",
     "schemas.reports",
     "schemas.steps",

@@ -143,6 +143,7 @@ class AsyncClient:
     derived = _awaited(Client.derived)
     explain = _awaited(Client.explain)
     runs = _awaited(Client.runs)
+    overview = _awaited(Client.overview)
     events = _awaited(Client.events)
     timeline = _awaited(Client.timeline)
     entities = _awaited(Client.entities)

@@ -10,7 +10,7 @@ from thence.advice.arguments import identity
 from thence.pipeline.store import Store
 from thence.pipeline.store.change import chunks
 from thence.pipeline.store.ledger import Entry
-from thence.pipeline.values.rates import Z_95
+from thence.pipeline.values.rates import margin
 from thence.schemas.lessons import Effect, Holdout, HoldoutGroup
 from thence.schemas.steps import ActionStep, AdviceStep
 
@@ -52,26 +52,18 @@ def compare(advised: Sequence[int], held_out: Sequence[int]) -> Holdout:
     if advised and held_out:
         difference = statistics.fmean(advised) - statistics.fmean(held_out)
         if first.interval and second.interval:
-            margin = math.hypot(_margin(advised), _margin(held_out))
-            interval = (difference - margin, difference + margin)
+            spread = math.hypot(margin(advised), margin(held_out))
+            interval = (difference - spread, difference + spread)
     return Holdout(advised=first, held_out=second, difference=difference, interval=interval)
 
 
 def _group(failures: Sequence[int]) -> HoldoutGroup:
     mean, interval = statistics.fmean(failures) if failures else None, None
     if mean is not None and len(failures) > 1:
-        interval = (max(mean - _margin(failures), 0), mean + _margin(failures))
+        interval = (max(mean - margin(failures), 0), mean + margin(failures))
     return HoldoutGroup(
         runs=len(failures), failed_calls=sum(failures), failed_calls_per_run=mean, interval=interval
     )
-
-
-def _margin(failures: Sequence[int]) -> float:
-    """Student's t, by its first correction to the normal. A few runs that happen to be alike
-    prove little, so the spread is at least what one more failure would have made it."""
-    runs = len(failures)
-    t = Z_95 + (Z_95**3 + Z_95) / (4 * (runs - 1))
-    return t * math.sqrt(max(statistics.variance(failures), 1 / runs) / runs)
 
 
 def _advised_runs(store: Store) -> Iterator[list[Entry]]:

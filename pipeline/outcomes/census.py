@@ -20,6 +20,8 @@ class CountedCall(NamedTuple):
     actor: str | None
     """Whom its own event names; failing that, whoever took its run's tasks, if just one did."""
     call: Call
+    tokens: int | None
+    """Its own, and its share of those of the model call that asked for it."""
 
 
 class CountedRun(NamedTuple):
@@ -35,6 +37,8 @@ class CountedRun(NamedTuple):
     seconds: float | None
     """From its first step to its last, if their senders dated them."""
     entry_ids: list[str]
+    dated: bool
+    """Whether its sender said when it ran. If not, `started` is only when it arrived."""
 
     @property
     def success(self) -> bool | None:
@@ -70,14 +74,25 @@ def _counted(run_id: str, started: int, entries: list[Entry]) -> CountedRun:
         task_id=tasks[0].id if tasks else None,
         outcome=outcomes[-1] if outcomes else None,
         calls=[
-            CountedCall(memory_id(entry.id, place), entry.time, entry.actor or taker, call)
+            CountedCall(
+                memory_id(entry.id, place),
+                entry.time,
+                entry.actor or taker,
+                call,
+                _tokens(entry, call),
+            )
             for entry in entries
             for place, call in enumerate(entry.calls)
         ],
         model_tokens=sum(tokens) if tokens else None,
         seconds=(times[-1] - times[0]) / MILLIONTHS or None if times else None,
         entry_ids=[entry.id for entry in entries],
+        dated=bool(times),
     )
+
+
+def _tokens(entry: Entry, call: Call) -> int | None:
+    return round((entry.tokens or 0) / len(entry.calls) + (call.tokens or 0) / MILLIONTHS) or None
 
 
 def with_task(run_ids: Sequence[str], words: str, store: Store) -> set[str]:

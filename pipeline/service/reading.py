@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TypeVar, get_args
 
+from thence.pipeline.service.calls import with_arguments
 from thence.pipeline.store import Store
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.graph import Node, Side
@@ -113,7 +114,8 @@ def explain(store: Store, root_id: str) -> Explanation:
 def _explain(
     store: Store, ids: list[str], above: frozenset[str], room: list[int]
 ) -> list[Explanation]:
-    conclusions, memories = store.conclusions.get(ids), store.memories.get(ids)
+    conclusions = store.conclusions.get(ids)
+    memories = {each.id: each for each in with_arguments(store, store.memories.get(ids).values())}
     room[0] -= len(ids)
     nodes = []
     for node_id in ids:

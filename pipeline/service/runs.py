@@ -5,8 +5,10 @@ from datetime import datetime
 from itertools import islice
 
 from thence.pipeline.constraints import Constraints
-from thence.pipeline.outcomes.census import CountedRun, census, has_words, with_task
+from thence.pipeline.outcomes.census import CountedRun, census, has_words
+from thence.pipeline.service.calls import with_arguments
 from thence.pipeline.service.reading import paged
+from thence.pipeline.service.run_words import runs_with
 from thence.pipeline.store import Store
 from thence.pipeline.values.normal import name_key
 from thence.schemas.base import from_micros
@@ -33,6 +35,7 @@ def runs(
     tool: str | None = None,
     actor: str | None = None,
     error: str | None = None,
+    failed_call: bool | None = None,
     user_id: str | None = None,
     text: str | None = None,
     since: datetime | None = None,
@@ -44,34 +47,38 @@ def runs(
 ) -> tuple[list[RunSummary], int]:
     """A page of the runs that match, and how many match in all.
 
-    `error` is a kind of error or some of its words; with `tool`, it is an error of that tool.
-    `text` is words of the task, or a part of the run's id. The times bound when a run started.
+    `RunFilter` says what each filter means. The times bound when a run started.
     """
     if user_id is not None and store.user_id not in (None, user_id):
         return [], 0
     store = store.for_user(user_id or store.user_id)
-    if not (run_id or outcome or tool or actor or error or text or reverse) and sort == "started":
+    narrowed = run_id or outcome or tool or actor or error or text or failed_call is not None
+    if not (narrowed or reverse) and sort == "started":
         started = store.work.started(since, until, limit, offset)
-        return _summaries(census(started, store, _EVERYTHING), store), store.work.total(
-            since, until
-        )
+        return _summaries(counted(started, store), store), store.work.total(since, until)
 
     if run_id:
         started = store.work.start_of(store.owners.run_named(run_id), since, until)
     else:
         started = store.work.started(since, until)
-    if text:
-        tasked = with_task(list(started), text, store)
-        started = {i: at for i, at in started.items() if i in tasked or text in i}
-    found = census(started, store, _EVERYTHING)
+    found = counted(started, store)
     if outcome:
         found = (run for run in found if run.success is _SUCCESS[outcome])
     if actor:
         found = (run for run in found if name_key(actor) in map(name_key, run.actors))
     if tool or error:
         found = _calling(found, tool, error, store)
+    if failed_call is not None:
+        found = (run for run in found if _has_failed(run, tool) is failed_call)
     matching = sorted(found, key=_RANKS[sort], reverse=not reverse)
+    if text:  # last, since it reads every step of the runs that are left
+        worded = runs_with([run.id for run in matching], text, store)
+        matching = [run for run in matching if run.id in worded]
     return _summaries(paged(matching, limit, offset), store), len(matching)
+
+
+def counted(started: dict[str, int], store: Store) -> Iterator[CountedRun]:
+    return census(started, store, _EVERYTHING)
 
 
 def failed_calls(
@@ -82,7 +89,11 @@ def failed_calls(
     ids = (each.memory_id for each in failed if kind in (None, each.call.error_kind))
     page = store.memories.get(islice(ids, offset, None if limit is None else offset + limit))
     total = sum(each.count for each in store.tools.failure_kinds(tool) if kind in (None, each.kind))
-    return [memory.model_copy(deep=True) for memory in page.values()], total
+    return with_arguments(store, page.values()), total
+
+
+def _has_failed(run: CountedRun, tool: str | None) -> bool:
+    return any(e.call.status == "error" and tool in (None, e.call.tool) for e in run.calls)
 
 
 def _calling(

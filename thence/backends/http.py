@@ -142,6 +142,7 @@ class HttpBackend:
     tool_trend = _route(Backend.tool_trend, "GET tools/{tool}/trend")
     failed_calls = _route(Backend.failed_calls, "GET tools/{tool}/failures")
     runs = _route(Backend.runs, "GET runs", spread="wanted")
+    overview = _route(Backend.overview, "GET overview", spread="scope")
     events = _route(Backend.events, "GET runs/{run_id}/events", returns=list[AnyEvent])
     entities = _route(Backend.entities, "GET entities")
     entity = _route(Backend.entity, "GET entities/{name}")

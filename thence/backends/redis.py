@@ -17,6 +17,7 @@ from thence.pipeline.service import (
     health,
     lessons,
     operations,
+    overview,
     reading,
     restoring,
     runs,
@@ -34,6 +35,7 @@ from thence.schemas.errors import IncompatibleDataError, NotFoundError, Unavaila
 from thence.schemas.events import Event, MemoryType
 from thence.schemas.lessons import Holdout, Lesson, Playbook
 from thence.schemas.memories import DerivedMemory, Explanation, Hit, Memory
+from thence.schemas.overview import Overview, OverviewScope
 from thence.schemas.queries import JobStatus, ReasoningConstraints, ReasoningQuery, ReasoningTrace
 from thence.schemas.selectors import RunFilter, Selector
 from thence.schemas.users import RemovalPreview, UserSummary
@@ -217,6 +219,9 @@ class RedisBackend(Linked):
         filters = dict(wanted)
         filters["user_id"] = filters.pop("user")
         return reports.Listing(*runs.runs(self._settled(), **filters, limit=limit, offset=offset))
+
+    def overview(self, scope: OverviewScope) -> Overview:
+        return overview.overview(self._settled(), scope)
 
     def events(self, run_id: str, limit: Limit, offset: int) -> list[Event]:
         return reading.events(self._settled(), run_id, limit, offset)

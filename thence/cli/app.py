@@ -16,6 +16,7 @@ from thence.cli import (
     memories,
     publish,
     questions,
+    report,
     runs,
     serve,
     stack,
@@ -54,7 +55,7 @@ _add(
     questions.watch,
 )
 _add("Lessons", lessons.lessons, lessons.check, lessons.remedy, lessons.mute)
-_add("Look back", questions.tools, runs.runs, runs.replay)
+_add("Look back", report.report, questions.tools, runs.runs, runs.replay)
 _add("Conclusions", conclusions.derived, conclusions.why, conclusions.reflect)
 _add("Memories and users", memories.memories, memories.users, memories.correct, memories.forget)
 _add(

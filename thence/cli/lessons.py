@@ -38,7 +38,7 @@ def lessons(namespace: Namespace = None, user: User = None, as_json: AsJson = Fa
     if not learned:
         note("No lessons yet. They are drawn from failed calls; `thence reflect` looks now.")
     if trial:
-        _show_holdout(trial)
+        show_holdout(trial)
 
 
 def mute(
@@ -120,7 +120,7 @@ def _followed(effect: Effect) -> list[str]:
     return [f"{label} {count(times, 'time')}" for label, times in parts.items() if times]
 
 
-def _show_holdout(trial: Holdout) -> None:
+def show_holdout(trial: Holdout) -> None:
     def row(name: str, group: HoldoutGroup) -> list[object]:
         mean = "-" if group.failed_calls_per_run is None else f"{group.failed_calls_per_run:.2f}"
         return [name, group.runs, group.failed_calls, mean, _interval(group.interval)]

@@ -70,7 +70,7 @@ def context(
 ) -> None:
     """Show what an agent would be told as it begins a task."""
     with open_client(namespace, user) as client:
-        block = client.context(task, max_tokens, constraints, timeout=timeout)
+        block = client.context(task, max_tokens, constraints, timeout=timeout, strict=True)
     if as_json:
         print_json({"context": block})
     elif block:

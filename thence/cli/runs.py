@@ -13,13 +13,16 @@ _OUTCOMES = {True: ("success", "green"), False: ("failure", "red"), None: ("-", 
 
 
 def runs(
-    text: Annotated[str | None, typer.Argument(help="Words of the task, or a run's id.")] = None,
+    text: Annotated[str | None, typer.Argument(help="Words in the run, or its id.")] = None,
     outcome: Annotated[
         RunOutcome | None, typer.Option(case_sensitive=False, help="How it ended.")
     ] = None,
     tool: Annotated[str | None, typer.Option(help="It called this tool.")] = None,
     error: Annotated[
         str | None, typer.Option(help="It met this kind of error, or one with these words.")
+    ] = None,
+    failed_call: Annotated[
+        bool | None, typer.Option("--failed-call/--no-failed-call", help="A call failed in it.")
     ] = None,
     actor: Annotated[str | None, typer.Option(help="This actor worked in it.")] = None,
     user: Annotated[str | None, typer.Option("--user", "-u", help="It was for this user.")] = None,
@@ -36,10 +39,10 @@ def runs(
     filters: dict[str, Any] = {"text": text, "outcome": outcome, "tool": tool, "error": error}
     filters |= {"actor": actor, "user_id": user, "since": since, "until": until}
     with open_client(namespace) as client:
-        found = client.runs(**filters, limit=limit, offset=offset)
+        found = client.runs(**filters, failed_call=failed_call, limit=limit, offset=offset)
     if as_json:
         print_json(found)
-    elif not found and (offset or any(filters.values())):
+    elif not found and (offset or failed_call is not None or any(filters.values())):
         note("No such runs.")
     elif not found:
         note("No runs. Record one, or publish a log with `thence publish FILE`.")

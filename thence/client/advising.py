@@ -1,6 +1,7 @@
 """What an agent is told: as a task begins, before a call, and after one has failed.
 
 None of those three raises or waits long when the stack is down or slow: the agent carries on.
+With `strict` they raise instead, for a person who must not take silence for an all-clear.
 """
 
 import logging
@@ -14,7 +15,7 @@ from thence.arguments import Constraints, checked, page
 from thence.client.connection import Connection
 from thence.pipeline.values.deadline import Deadline, within
 from thence.schemas import limits
-from thence.schemas.errors import InvalidInputError, NotFoundError, ThenceError
+from thence.schemas.errors import InvalidInputError, NotFoundError, ThenceError, UnavailableError
 from thence.schemas.events import Event
 from thence.schemas.lessons import Advice, Holdout, Lesson
 from thence.schemas.steps import ToolCall
@@ -36,6 +37,7 @@ class Advising(Connection):
         *,
         lessons: bool = True,
         timeout: float | None = 3,
+        strict: bool = False,
     ) -> str:
         """A block for a prompt: the lessons and the memories that bear on `text`, or ""."""
         budget, deadline = checked(max_tokens=max_tokens).max_tokens, Deadline(timeout)
@@ -47,23 +49,35 @@ class Advising(Connection):
         try:
             return within(deadline.left, lambda: self._backend.context(*asked))
         except ThenceError as error:
+            if strict:
+                raise
             log.warning("Carrying on without context from Thence. %s", error)
             return ""
 
     def check(
-        self, call: Call, history: History = None, *, run_id: str | None = None
+        self,
+        call: Call,
+        history: History = None,
+        *,
+        run_id: str | None = None,
+        strict: bool = False,
     ) -> Advice | None:
         """Advice if the call is likely to fail, given its run so far.
 
         `history` is the run's earlier events. `run_id` reads them from the stack instead.
         """
-        return self._advise(Rulebook.check, call, history, run_id)
+        return self._advise(Rulebook.check, call, history, run_id, strict)
 
     def remedy(
-        self, call: Call, history: History = None, *, run_id: str | None = None
+        self,
+        call: Call,
+        history: History = None,
+        *,
+        run_id: str | None = None,
+        strict: bool = False,
     ) -> Advice | None:
         """For a call that has failed, with its `error`: what mended that failure before."""
-        return self._advise(Rulebook.remedy, call, history, run_id)
+        return self._advise(Rulebook.remedy, call, history, run_id, strict)
 
     def _advise(
         self,
@@ -71,6 +85,7 @@ class Advising(Connection):
         call: Call,
         history: History,
         run_id: str | None,
+        strict: bool,
     ) -> Advice | None:
         parsed, trail = as_call(call), Trail.of(history)
         if run_id is not None:
@@ -79,11 +94,15 @@ class Advising(Connection):
             run_id = checked(run_id=run_id).run_id
         rulebook = self._adviser(self.namespace).rulebook()
         if rulebook is None:
+            if strict:
+                raise UnavailableError("The lessons could not be fetched. See `thence status`.")
             return None
         if run_id is not None:
             try:
                 trail = Trail.of(within(_READ_RUN_SECONDS, lambda: self._so_far(run_id)))
             except ThenceError as error:
+                if strict:
+                    raise
                 log.warning("Carrying on without advice from Thence. %s", error)
                 return None
         return consult(rulebook, parsed, trail)

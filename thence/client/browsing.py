@@ -5,6 +5,7 @@ from thence.client.connection import Connection
 from thence.schemas import reports
 from thence.schemas.events import Event, MemoryType
 from thence.schemas.memories import DerivedMemory, DerivedStatus, Explanation, Memory
+from thence.schemas.overview import Overview, OverviewScope
 from thence.schemas.selectors import RunFilter, RunOrder, RunOutcome
 from thence.schemas.users import UserSummary
 
@@ -78,6 +79,7 @@ class Browsing(Connection):
         tool: str | None = None,
         actor: str | None = None,
         error: str | None = None,
+        failed_call: bool | None = None,
         user_id: str | None = None,
         text: str | None = None,
         since: Moment = None,
@@ -89,12 +91,20 @@ class Browsing(Connection):
     ) -> reports.Listing[reports.RunSummary]:
         """The runs that pass every filter given, by default the most recently started first.
 
-        `error` is a kind of error or words of one, and `text` is words of the task or a run's id.
+        `error` is a kind of error or words of one, and `text` is words in the run, or its id.
         """
         what = {"run_id": run_id, "outcome": outcome, "tool": tool, "error": error, "text": text}
         whose = {"actor": actor, "user": user_id, "since": since, "until": until}
-        wanted = RunFilter.parse({**what, **whose, "sort": sort, "reverse": reverse})
+        order = {"sort": sort, "reverse": reverse}
+        wanted = RunFilter.parse({**what, "failed_call": failed_call, **whose, **order})
         return self._backend.runs(wanted, *page(limit, offset))
+
+    def overview(
+        self, days: int = 7, *, until: Moment = None, actor: str | None = None, causes: int = 10
+    ) -> Overview:
+        """The runs of the last `days` against those before, and what to fix first."""
+        scope = {"days": days, "until": until, "actor": actor, "causes": causes}
+        return self._backend.overview(OverviewScope.parse(scope))
 
     def events(self, run_id: str, *, limit: int | None = None, offset: int = 0) -> list[Event]:
         """A run's steps and outcomes, in order."""

@@ -10,6 +10,7 @@ from thence.schemas.base import ANY_CASE, Content, Goal, Model, Name, Share, Tex
 from thence.schemas.events import MemoryType
 from thence.schemas.lessons import Advice
 from thence.schemas.memories import DerivedStatus
+from thence.schemas.overview import OverviewScope
 from thence.schemas.queries import JobStatus, ReasoningConstraints, ReasoningTrace
 from thence.schemas.selectors import RunFilter
 from thence.schemas.steps import ToolCall
@@ -61,6 +62,10 @@ class RunPage(RunFilter, Page):
     pass
 
 
+class OverviewParameters(OverviewScope, _Parameters):
+    pass
+
+
 class Known(_Parameters):
     known: str | None = None
 
@@ -85,7 +90,11 @@ class SearchTimeout(_Parameters):
     timeout: _Seconds = 30
 
 
-class ContextTimeout(_Parameters):
+class Strictness(_Parameters):
+    strict: bool = Field(default=False, description="A failed lookup is an error, and not silence.")
+
+
+class ContextTimeout(Strictness):
     timeout: _Seconds = Field(default=3, description="After it, the context is empty.")
 
 

@@ -8,6 +8,7 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
@@ -119,8 +120,16 @@ def clear_orphans(settings: Settings) -> None:
 
 def processes(settings: Settings) -> list[Process]:
     """The live processes of the stack, with their roles. Empty if it is not running."""
-    alive = Roster.read(Home(settings.home)).alive()
-    return [Process(role=role, pid=process.pid) for role, process in alive.items()]
+    roster = Roster.read(Home(settings.home))
+    return [
+        Process(
+            role=role,
+            pid=process.pid,
+            started_at=datetime.fromtimestamp(process.create_time(), UTC),
+            replaced=roster.starts.get(role, 1) - 1,
+        )
+        for role, process in roster.alive().items()
+    ]
 
 
 def _clear(settings: Settings) -> None:

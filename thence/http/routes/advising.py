@@ -1,6 +1,7 @@
 """What agents are told, and the lessons that it comes from."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
@@ -10,6 +11,8 @@ from thence.http.access import Reader, Segment, Service, Serving, Writer
 from thence.http.openapi import takes
 from thence.schemas import limits
 from thence.schemas.lessons import Advice, Holdout, Lesson, Playbook
+
+_Strictly = Annotated[shapes.Strictness, Query()]
 
 router = APIRouter(tags=["Advising"])
 
@@ -23,20 +26,24 @@ async def context(
 ) -> shapes.Context:
     """A block for a prompt. It is empty if nothing bears on the text, or the index is slow."""
     given = shapes.ContextRequest.parse(await bodies.read_json(request))
-    block = await service.lanes.searching.run(client.context, **dict(given), timeout=wait.timeout)
+    block = await service.lanes.searching.run(client.context, **dict(given), **dict(wait))
     return shapes.Context(context=block)
 
 
 @router.post("/check", openapi_extra=takes(shapes.CallInRun))
-async def check(request: Request, client: Reader, service: Serving) -> shapes.Advised:
+async def check(
+    request: Request, client: Reader, service: Serving, how: _Strictly
+) -> shapes.Advised:
     """Before a tool call. `advice` is null unless the call is likely to fail."""
-    return await _advised(client.check, request, service)
+    return await _advised(partial(client.check, strict=how.strict), request, service)
 
 
 @router.post("/remedy", openapi_extra=takes(shapes.CallInRun))
-async def remedy(request: Request, client: Reader, service: Serving) -> shapes.Advised:
+async def remedy(
+    request: Request, client: Reader, service: Serving, how: _Strictly
+) -> shapes.Advised:
     """After a failed call. `advice` is null unless something has mended that failure before."""
-    return await _advised(client.remedy, request, service)
+    return await _advised(partial(client.remedy, strict=how.strict), request, service)
 
 
 async def _advised(

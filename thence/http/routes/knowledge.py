@@ -6,10 +6,19 @@ from typing import Annotated, TypeVar
 from fastapi import APIRouter, Query, Response
 
 from thence.http.access import Reader, Segment
-from thence.http.shapes import FailureFilter, MemoryFilter, Paged, Points, RunPage, ToolFilter
+from thence.http.shapes import (
+    FailureFilter,
+    MemoryFilter,
+    OverviewParameters,
+    Paged,
+    Points,
+    RunPage,
+    ToolFilter,
+)
 from thence.schemas import reports
 from thence.schemas.events import Event
 from thence.schemas.memories import Memory
+from thence.schemas.overview import Overview
 from thence.schemas.parsing import AnyEvent
 from thence.schemas.users import UserSummary
 
@@ -63,6 +72,12 @@ def failed_calls(
 ) -> list[Memory]:
     """A tool's failed calls, the latest first. `X-Total-Count` says how many there are."""
     return _counted(client.failed_calls(tool, **dict(given)), response)
+
+
+@router.get("/overview")
+def overview(client: Reader, given: Annotated[OverviewParameters, Query()]) -> Overview:
+    """This period's runs against those before, and what to fix first."""
+    return client.overview(**dict(given))
 
 
 @router.get("/runs")
