@@ -40,5 +40,5 @@ def _drop_events(store: Store, before: int) -> None:
             turn = store.state.take_turn(change)
             doomed = records.load(store, list(store.ledger.get(old).values()))
             forget_records(store, change, turn, doomed, tombstone=False)
-            if change.commit(frees_memory=True):
+            if change.commit():
                 break

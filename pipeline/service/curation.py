@@ -44,6 +44,6 @@ def add(store: Store, given: DerivedMemory, verify_after: float) -> DerivedMemor
             derived=derived, origin="user", user_id=user_id, revision=counters.revision
         )
         keeping.keep(store, change, new, old, micros_from_now(verify_after))
-        if change.commit():
+        if change.commit(new_data=True):
             break
     return derived

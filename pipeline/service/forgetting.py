@@ -15,7 +15,7 @@ from thence.pipeline.values.deadline import Deadline
 from thence.pipeline.withdrawal import barring, copies, purging, retracting, traces
 from thence.pipeline.withdrawal.selecting import Purge
 from thence.pipeline.withdrawal.settling import settle
-from thence.schemas.errors import InvalidInputError, TimedOutError, UnavailableError
+from thence.schemas.errors import InvalidInputError, TimedOutError
 from thence.schemas.reports import Removal
 from thence.schemas.selectors import Selector
 from thence.schemas.users import RemovalPreview
@@ -28,8 +28,8 @@ def forget(store: Store, selector: Selector, deadline: Deadline) -> Removal:
     _check(store, selector)
     whole = store.for_user(None)
     # What was just published may hold aliases and copies. A long backlog must not hold up the
-    # tombstone, and a full Redis must not prevent it.
-    with suppress(TimedOutError, UnavailableError):
+    # tombstone.
+    with suppress(TimedOutError):
         apply_backlog(whole, Deadline(_CATCH_UP_SECONDS))
         settle(whole, _CATCH_UP_SECONDS)
     before = whole.state.read().counters
@@ -39,7 +39,7 @@ def forget(store: Store, selector: Selector, deadline: Deadline) -> Removal:
         purge = Purge.of(store, selector)
         for _ in attempts():
             purging.begin(whole, change := whole.change(), purge)
-            if change.commit(frees_memory=True):
+            if change.commit():
                 break
     settle(whole, deadline.left)
     while deadline.left > 0 and copies.scrub_next(whole):
@@ -105,7 +105,7 @@ def forget_ids(store: Store, ids: Sequence[str]) -> None:
         _drop_letters(store, change, {*ids, *(record.entry.id for record in doomed)})
         whole.note_namespace(change)
         disk.note_removal(change)
-        if change.commit(frees_memory=True):
+        if change.commit():
             return
 
 

@@ -157,7 +157,7 @@ class _Restorer:
                     "the restore stopped before it. Restore into another namespace."
                 )
             records.add(store, change, list(fresh.values()))
-            if change.commit():
+            if change.commit(new_data=True):
                 break
         for position, record in fresh.items():
             self._renamed |= {*events[position].ledger.memory_ids} - {*record.entry.memory_ids}

@@ -50,7 +50,7 @@ class Answers(Part):
         names = [own.answers, own.state, own.doubts, own.purges, own.expiring, keys.META]
         now, metric = micros_from_now(), keys.join("answers", "stored") if counted else ""
         args = [self.confined(query).key(), now, metric]
-        found = scripts.run(self.redis, "answer", [*names, own.metrics], args, flags="allow-oom")
+        found = scripts.run(self.redis, "answer", [*names, own.metrics], args)
         if not found:
             return None
         answer = Answer.model_validate_json(found[0])
@@ -89,4 +89,4 @@ class Answers(Part):
             change = self.change()
             for key in surplus:
                 self.drop(change, key)
-            change.commit(frees_memory=True)
+            change.commit()

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import keys
+from thence.pipeline.store.change import write
 from thence.pipeline.store.connection import Redis, connect, redis_url
 from thence.schemas.base import FEW, Model, Name, Time, now
 from thence.schemas.errors import NotFoundError
@@ -59,7 +60,7 @@ class ApiKeys:
         scope = None if namespaces is None else list(dict.fromkeys(namespaces))
         rights = {"namespaces": scope, "read_only": read_only, "user_id": user_id}
         key = ApiKey.parse({"id": hashed[:_ID_CHARS], "name": name, **rights})
-        self.redis.hset(keys.API_KEYS, hashed, key.model_dump_json())
+        write(self.redis, ("HSET", keys.API_KEYS, hashed, key.model_dump_json()))
         return secret, key
 
     def find(self, secret: str) -> ApiKey | None:

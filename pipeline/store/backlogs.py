@@ -76,7 +76,7 @@ class Stream(Part):
     def claim(self, count: int) -> list[Queued]:
         """Entries that a dead worker left, else new ones. Fewer than `count` if they are large."""
         args = [GROUP, ABANDONED_MS, count, CLAIM_BYTES]
-        entries = scripts.run(self.redis, "take", [self.key], args, flags="allow-oom")
+        entries = scripts.run(self.redis, "take", [self.key], args)
         return [Queued(at, dict(zip(flat[::2], flat[1::2], strict=True))) for at, flat in entries]
 
     def keep(self, items: Sequence[Queued]) -> None:
@@ -147,7 +147,7 @@ class Events(Stream):
         args += [self.task.message(self.namespace), oldest_days]
         args += [part for event in events for part in event]
         args.append(self.user_id or "")
-        match scripts.run(self.redis, "publish", names, args):
+        match scripts.run(self.redis, "publish", names, args, flags=""):
             case ["format", found]:
                 require_format(int(found), "This Redis")
             case ["erasing", _]:

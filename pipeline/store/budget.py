@@ -12,6 +12,7 @@ from datetime import date
 
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import keys, scripts
+from thence.pipeline.store.change import write
 from thence.pipeline.store.connection import Redis
 from thence.pipeline.store.part import Part
 from thence.schemas.base import Model, now
@@ -57,7 +58,7 @@ class Terms(Model):
         )
 
     def announce(self, redis: Redis) -> None:
-        redis.hset(keys.META, "budget", self.model_dump_json())
+        write(redis, ("HSET", keys.META, "budget", self.model_dump_json()))
 
 
 @dataclass(frozen=True)

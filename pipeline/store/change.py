@@ -44,8 +44,8 @@ class Change:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
         self._guards: list[tuple[Sequence[str], Any]] = []
-        self._commands: list[Sequence[str]] = []
-        self._added: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._commands: list[Sequence[str | bytes]] = []
+        self._added: defaultdict[tuple[str, ...], list[str | bytes]] = defaultdict(list)
         self._put: set[tuple[str, str]] = set()
         self._counts: Counter[tuple[str, str, str]] = Counter()
         self._last: dict[tuple[str, ...], Sequence[str]] = {}
@@ -63,10 +63,10 @@ class Change:
     def expect(self, reply: Any, *command: str) -> None:
         self._guards.append((command, int(reply) if isinstance(reply, bool) else reply))
 
-    def do(self, *command: str | int) -> None:
-        self._commands.append([str(part) for part in command])
+    def do(self, *command: str | int | bytes) -> None:
+        self._commands.append([p if isinstance(p, bytes) else str(p) for p in command])
 
-    def add(self, head: tuple[str, ...], *arguments: str) -> None:
+    def add(self, head: tuple[str, ...], *arguments: str | bytes) -> None:
         """Add arguments to the one command that begins with `head`, such as `("HSET", key)`."""
         self._added[head].extend(arguments)
 
@@ -88,15 +88,34 @@ class Change:
         """Run a command after all the others, once however often it is asked for."""
         self._last[command[:3]] = command
 
-    def commit(self, *, frees_memory: bool = False) -> bool:
-        """False if a guard failed. A change that `frees_memory` runs even when Redis is full."""
+    def commit(self, *, new_data: bool = False) -> bool:
+        """False if a guard failed.
+
+        A full Redis refuses only a change that brings `new_data`. Work on what it has already
+        accepted is bounded, and must go on: reading, exporting and forgetting are the way out.
+        """
         commands = list(self._commands)
         for head, arguments in self._added.items():
             commands.extend([*head, *part] for part in chunks(arguments, _ARGUMENTS))
         commands.extend([*target, str(n)] for target, n in self._counts.items() if n)
         commands.extend(self._last.values())
-        payload = [orjson.dumps(self._guards), orjson.dumps(commands), keys.FORMAT]
-        flags = "allow-oom" if frees_memory else ""
+        blobs: list[bytes] = []
+
+        def set_aside(blob: bytes) -> list[int]:
+            blobs.append(blob)
+            return [len(blobs)]
+
+        listed = orjson.dumps(commands, default=set_aside)
+        payload = [orjson.dumps(self._guards), listed, keys.FORMAT, *blobs]
+        flags = "" if new_data else scripts.EVEN_IF_FULL
         verdict = scripts.run(self._redis, "commit", [keys.META], payload, flags=flags)
         require_format(-verdict, "This Redis")
         return bool(verdict)
+
+
+def write(redis: Redis, *commands: Sequence[str | int | bytes]) -> None:
+    """Run some commands as one change. Sent by themselves, a full Redis would refuse them."""
+    change = Change(redis)
+    for command in commands:
+        change.do(*command)
+    change.commit()

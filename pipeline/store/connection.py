@@ -32,7 +32,6 @@ _REPLY_OPTIONS = {"protocol", "decode_responses", "encoding", "encoding_errors",
 _LATER = ", so nothing was stored. Try again later."
 _CLUSTER = "is a cluster, but Thence needs a single primary. Point THENCE_REDIS_URL at one."
 _REFUSALS: dict[type[Exception] | str, str] = {
-    exceptions.OutOfMemoryError: "is at its maxmemory limit" + _LATER,
     exceptions.ReadOnlyError: "is a read-only replica" + _LATER,
     exceptions.MasterDownError: "is a replica that has lost its primary" + _LATER,
     exceptions.ClusterError: _CLUSTER,
@@ -53,6 +52,10 @@ class DeniedError(UnavailableError):
     """An ACL forbids a command or a key."""
 
 
+class FullError(UnavailableError):
+    """Redis is at its `maxmemory`."""
+
+
 @contextmanager
 def translated(pool: redis.ConnectionPool) -> Iterator[None]:
     """Raise the driver's errors as ones that name the server and the cause."""
@@ -60,6 +63,11 @@ def translated(pool: redis.ConnectionPool) -> Iterator[None]:
         yield
     except (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.InvalidResponse) as e:
         raise UnavailableError(f"Redis at {_address(pool)} {_why_unreachable(e)}") from None
+    except exceptions.OutOfMemoryError:
+        raise FullError(
+            f"Redis at {_address(pool)} is at its maxmemory limit, so nothing was stored. Forget "
+            "or erase something, or raise the limit."
+        ) from None
     except exceptions.ResponseError as error:
         said = str(error).rpartition("caused error: ")[2]  # a pipeline's message quotes its data
         if isinstance(error, exceptions.NoPermissionError) or said.startswith("ACL failure"):

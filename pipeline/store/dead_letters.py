@@ -49,4 +49,4 @@ class DeadLetters(Part):
         """Remove a letter, unless it has died again since it was read."""
         change = self.change()
         change.do("hdel_if", self.keys.dead_letters, letter.id, letter.model_dump_json())
-        change.commit(frees_memory=True)
+        change.commit()

@@ -68,7 +68,7 @@ def _report(redis: Redis, cause: str) -> None:
 def _set(redis: Redis, field: str, value: str) -> None:
     change = Change(redis)
     change.do("HSET", keys.META, field, value)
-    change.commit(frees_memory=True)  # people forget in order to make room, too
+    change.commit()
 
 
 def problem(redis: Redis) -> str | None:

@@ -1,6 +1,7 @@
 """What Redis records about the index: which one goes with it, and what is wrong with it."""
 
 from thence.pipeline.store import keys
+from thence.pipeline.store.change import write
 from thence.pipeline.store.connection import Redis
 from thence.schemas.base import micros_from_now
 
@@ -14,7 +15,7 @@ def stamp(redis: Redis) -> str | None:
 
 
 def set_stamp(redis: Redis, text: str) -> None:
-    redis.hset(keys.META, "index", text)
+    write(redis, ("HSET", keys.META, "index", text))
 
 
 def problem(redis: Redis) -> str | None:
@@ -27,7 +28,7 @@ def set_problem(redis: Redis, text: str | None) -> None:
     if text is None:
         redis.hdel(keys.META, "index_problem")
     else:
-        redis.hset(keys.META, "index_problem", text)
+        write(redis, ("HSET", keys.META, "index_problem", text))
 
 
 def seconds_since_progress(redis: Redis) -> float:
@@ -42,4 +43,4 @@ def outage(redis: Redis) -> str | None:
 
 
 def note_outage(redis: Redis, cause: str) -> None:
-    redis.set(keys.lease("index-outage"), cause, ex=_OUTAGE_SECONDS)
+    write(redis, ("SET", keys.lease("index-outage"), cause, "EX", _OUTAGE_SECONDS))

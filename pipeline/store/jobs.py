@@ -6,6 +6,7 @@ can record a result, so a stage that is delivered twice takes effect once.
 """
 
 import os
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
@@ -13,7 +14,7 @@ import orjson
 
 from thence.pipeline.store import keys, scripts
 from thence.pipeline.store.change import Change, attempts, chunks
-from thence.pipeline.store.connection import BLOCK_SECONDS
+from thence.pipeline.store.connection import BLOCK_SECONDS, FullError
 from thence.pipeline.store.part import Part
 from thence.pipeline.store.policy import Policy
 from thence.pipeline.store.wakeups import Task
@@ -29,6 +30,7 @@ WAKEUP_SECONDS = 3
 """How long a wake-up may go unanswered before the sweep checks that it still exists."""
 KEPT = 10_000
 """Ended jobs kept in a namespace, however young."""
+_POLL_SECONDS = 0.05
 _LEAD_SECONDS = 60
 _BACKGROUND = 10**15  # added to a waiting job's place, so that people's questions go first
 
@@ -257,7 +259,7 @@ class Jobs(Part):
                 return False
             change = self.guarded(job)
             self.end(change, job_id, "cancelled")
-            if change.commit(frees_memory=True):
+            if change.commit():
                 break
         self.admit()
         return True
@@ -265,7 +267,10 @@ class Jobs(Part):
     def wait(self, job_id: str, seconds: float) -> None:
         """Block until the job ends, or for a short while. The marker stays for other waiters."""
         ended = self.keys.job_ended(job_id)
-        self.redis.blmove(ended, ended, max(min(seconds, BLOCK_SECONDS), 0.002))
+        try:
+            self.redis.blmove(ended, ended, max(min(seconds, BLOCK_SECONDS), 0.002))
+        except FullError:
+            time.sleep(min(seconds, _POLL_SECONDS))
 
     def overdue(self) -> list[JobRecord]:
         """Running jobs whose lease, wake-up or pause has run out."""
@@ -303,7 +308,7 @@ class Jobs(Part):
             for job_id, ended in part:
                 change.expect(ended, "ZSCORE", key, job_id)
                 self.delete(change, job_id)
-            change.commit(frees_memory=True)
+            change.commit()
 
     def _set(self, change: Change, job_id: str, **fields: int | str) -> None:
         change.do("HSET", self.keys.job(job_id), *(part for f in fields.items() for part in f))

@@ -25,7 +25,7 @@ class _Lock(Lock):
         owner = token.decode() if isinstance(token, bytes) else token
         change.expect(0, "EXISTS", name)
         change.do("SET", name, owner, "PX", max(round((self.timeout or 0) * 1000), 1))
-        return change.commit(frees_memory=True)
+        return change.commit()
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import keys
+from thence.pipeline.store.change import write
 from thence.pipeline.store.connection import Redis
 from thence.schemas.base import Model
 
@@ -32,10 +33,8 @@ class Policy(Model):
         return cls.model_validate_json(redis.hget(keys.META, "policy") or "{}")
 
     def announce(self, redis: Redis) -> None:
-        pipe = redis.pipeline()
-        pipe.hsetnx(keys.META, "format", keys.FORMAT)
-        pipe.hset(keys.META, "policy", self.model_dump_json())
-        pipe.execute()
+        policy = ("HSET", keys.META, "policy", self.model_dump_json())
+        write(redis, ("HSETNX", keys.META, "format", keys.FORMAT), policy)
 
     @property
     def uses_model(self) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from thence.pipeline.store import keys
+from thence.pipeline.store.change import write
 from thence.pipeline.store.connection import Redis
 from thence.pipeline.values.queues import QUEUES
 from thence.schemas.base import micros_from_now
@@ -22,11 +23,9 @@ class Heartbeat(NamedTuple):
 
 
 def report_alive(redis: Redis, queues: Iterable[str]) -> None:
-    pipe = redis.pipeline(transaction=False)
-    pipe.zremrangebyscore(keys.WORKERS, "-inf", micros_from_now(-WORKER_SILENCE_SECONDS))
-    if members := _members(queues):
-        pipe.zadd(keys.WORKERS, dict.fromkeys(members, micros_from_now()))
-    pipe.execute()
+    silent = ("ZREMRANGEBYSCORE", keys.WORKERS, "-inf", micros_from_now(-WORKER_SILENCE_SECONDS))
+    alive = (("ZADD", keys.WORKERS, micros_from_now(), member) for member in _members(queues))
+    write(redis, silent, *alive)
 
 
 def report_gone(redis: Redis, queues: Iterable[str]) -> None:
@@ -51,7 +50,7 @@ def live_workers(redis: Redis) -> dict[str, int]:
 
 
 def note_beat(redis: Redis) -> None:
-    redis.hset(keys.META, "beat", micros_from_now())
+    write(redis, ("HSET", keys.META, "beat", micros_from_now()))
 
 
 def seconds_since_beat(redis: Redis) -> float | None:

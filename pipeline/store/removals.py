@@ -56,7 +56,7 @@ class Removals(Part):
         change.do("SADD", keys.ERASING, self.namespace)
         served = (own.events, own.state, own.memories, own.conclusions, own.answers, own.tools)
         change.do("UNLINK", *served, own.waiting_jobs, own.running_jobs, own.entities, own.runs)
-        change.commit(frees_memory=True)
+        change.commit()
 
         # Today's spend stays, so that erasing is no way round the budget. It expires by itself.
         while doomed := [
@@ -70,4 +70,4 @@ class Removals(Part):
         for group in (keys.ERASING, keys.NAMESPACES, keys.BUSY):
             change.do("SREM", group, self.namespace)
         disk.note_removal(change)
-        change.commit(frees_memory=True)
+        change.commit()

@@ -9,6 +9,7 @@ import orjson
 import structlog
 
 from thence.pipeline.store import keys
+from thence.pipeline.store.change import write
 from thence.pipeline.store.connection import BLOCK_SECONDS, Redis
 from thence.pipeline.store.wakeups import Task
 from thence.schemas import errors
@@ -44,15 +45,15 @@ def ask(
     """Send `message(request id)` and wait for the reply. It may be acted on twice."""
     queue = to.queue_key
     request_id, deadline = os.urandom(10).hex(), time.monotonic() + timeout
-    text, patience = message(request_id), RESEND_SECONDS
-    redis.lpush(queue, text)
+    text, patience = message(request_id).encode(), RESEND_SECONDS
+    write(redis, ("LPUSH", queue, text))
     resend_at = time.monotonic() + patience
     while (left := deadline - time.monotonic()) > 0:
         if popped := redis.blpop([keys.reply(request_id)], max(min(left, BLOCK_SECONDS), 0.002)):
             return _open(popped[1])
         if time.monotonic() > resend_at:
             if redis.lpos(queue, text) is None:
-                redis.lpush(queue, text)
+                write(redis, ("LPUSH", queue, text))
                 patience *= 3
             resend_at = time.monotonic() + patience
     redis.lrem(queue, 0, text)
@@ -71,7 +72,7 @@ def answer(redis: Redis, request_id: str, work: Callable[[], Any]) -> None:
         log.exception("a request failed")
         reply = {"error": "", "message": redact_text(f"{type(error).__name__}: {error}")}
     key = keys.reply(request_id)
-    redis.pipeline().rpush(key, orjson.dumps(reply)).expire(key, REPLY_SECONDS).execute()
+    write(redis, ("RPUSH", key, orjson.dumps(reply)), ("EXPIRE", key, REPLY_SECONDS))
 
 
 def _open(text: str) -> Any:

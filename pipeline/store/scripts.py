@@ -10,6 +10,8 @@ from redis.exceptions import NoScriptError
 
 from thence.pipeline.store.connection import Redis
 
+EVEN_IF_FULL = "allow-oom"
+
 
 @cache
 def _load(name: str, flags: str) -> tuple[str, str]:
@@ -22,7 +24,7 @@ def _load(name: str, flags: str) -> tuple[str, str]:
 
 
 def run(
-    redis: Redis, name: str, keys: Sequence[str], args: Sequence[Any], *, flags: str = ""
+    redis: Redis, name: str, keys: Sequence[str], args: Sequence[Any], *, flags: str = EVEN_IF_FULL
 ) -> Any:
     """Run `lua/<name>.lua`. `flags` are Redis's script flags, such as `no-writes`."""
     source, sha = _load(name, flags)

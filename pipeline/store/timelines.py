@@ -96,12 +96,12 @@ class Timelines(Part):
 
     def extents(self, run_ids: Sequence[str]) -> list[tuple[int, int, int]]:
         """For each run, its number of events and the times of its first and last."""
-        pipe = self.redis.pipeline()
+        pipe = self.redis.pipeline(transaction=False)  # a full Redis refuses MULTI
         for key in map(self.keys.run, run_ids):
             pipe.zcard(key).zrange(key, 0, 0, withscores=True).zrange(key, -1, -1, withscores=True)
         replies = pipe.execute()
         return [
-            (count, int(first[0][1]), int(last[0][1])) if count else (0, 0, 0)
+            (count, int(first[0][1]), int(last[0][1])) if first and last else (0, 0, 0)
             for count, first, last in zip(replies[::3], replies[1::3], replies[2::3], strict=True)
         ]
 
@@ -149,4 +149,4 @@ class Timelines(Part):
             change.do("UNLINK", self.keys.steps(run_id), self.keys.inputs(run_id))
             change.do("ZREM", self.keys.timelines, run_id)
             change.do("ZREM", self.keys.advised, run_id)
-        return len(idle) if idle and change.commit(frees_memory=True) else 0
+        return len(idle) if idle and change.commit() else 0

@@ -59,7 +59,7 @@ def drop_derived_keys(redis: Redis) -> None:
     for part in chunks(list(filter(_is_derived, redis.scan_iter("thence:ns:*", 1_000))), 1_000):
         change = change_in(redis, "derived keys")
         change.do("UNLINK", *part)
-        change.commit(frees_memory=True)
+        change.commit()
 
 
 def _is_derived(key: str) -> bool:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import orjson
 
 from thence.pipeline.store import keys
+from thence.pipeline.store.change import write
 from thence.pipeline.store.connection import Redis
 from thence.pipeline.values.queues import Queue
 
@@ -37,7 +38,7 @@ class Task(NamedTuple):
     def send_unless_queued(self, redis: Redis, limit: int) -> None:
         """Send it with no arguments, unless `limit` messages already wait in its queue."""
         if redis.llen(self.queue_key) < limit:
-            redis.lpush(self.queue_key, self.message())
+            write(redis, ("LPUSH", self.queue_key, self.message()))
 
 
 INGEST = Task("thence.ingest", "ingest")

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from thence.pipeline.store import Store, keys
-from thence.pipeline.store.change import Change
+from thence.pipeline.store.change import Change, write
 
 
 class Sizes(NamedTuple):
@@ -67,4 +67,4 @@ def mark_idle(store: Store, change: Change) -> None:
 def mark_busy_if_needed(store: Store) -> None:
     """Time alone can outdate an answer, and another producer may not have said that it is busy."""
     if store.redis.exists(store.keys.watches) or store.redis.xlen(store.keys.events):
-        store.redis.sadd(keys.BUSY, store.namespace)
+        write(store.redis, ("SADD", keys.BUSY, store.namespace))

@@ -167,7 +167,7 @@ def scrub_next(store: Store) -> bool:
             store.state.count(change, "model_inputs", cleaned != message)
     progress = scrub.model_copy(update={"cursor": cursor}).compact() if cursor else None
     store.removals.advance(change, unfinished[0], progress)
-    change.commit(frees_memory=True)
+    change.commit()
     return True
 
 

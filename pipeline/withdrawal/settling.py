@@ -34,7 +34,7 @@ def settle(store: Store, timeout: float = SETTLE_SECONDS) -> Counters:
         change = store.change()
         turn = store.state.take_turn(change)
         if any(step(store, change, turn) for step in (_resolve, purging.step, retracting.expire)):
-            change.commit(frees_memory=True)
+            change.commit()
     return snapshot.counters
 
 
@@ -50,7 +50,7 @@ def readable(store: Store) -> Store:
         turn = whole.state.take_turn(change)
         if not (_resolve(whole, change, turn, True) or retracting.expire(whole, change, turn)):
             break
-        change.commit(frees_memory=True)
+        change.commit()
     if not purges:
         return store
     view = Store(store.redis, store.namespace, store.user_id)

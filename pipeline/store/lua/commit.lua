@@ -3,6 +3,7 @@
 -- ARGV[1]  JSON list of guards, each [read command, the reply that it gave earlier]
 -- ARGV[2]  JSON list of commands: Redis's own, or the lower-case ones defined here
 -- ARGV[3]  the format that the caller writes
+-- ARGV[4...]  bytes, which JSON cannot hold. A command has [n] in place of the nth.
 -- KEYS[1]  meta
 -- Returns 1 if applied, 0 if a guard failed, or minus the stored format if that is newer.
 
@@ -75,6 +76,9 @@ for _, guard in ipairs(cjson.decode(ARGV[1])) do
   if not same(call(unpack(guard[1])), guard[2]) then return 0 end
 end
 for _, command in ipairs(cjson.decode(ARGV[2])) do
+  for i = 2, #command do
+    if type(command[i]) == 'table' then command[i] = ARGV[3 + command[i][1]] end
+  end
   local handler = own[command[1]]
   if handler then handler(unpack(command, 2)) else call(unpack(command)) end
 end
