@@ -22,7 +22,7 @@ from benchmarks.rig import (
 )
 from thence import ActionStep, Client, Run, ToolCall, timeline
 from thence.pipeline.lessons import backtest
-from thence.pipeline.lessons.attempts import Episode
+from thence.pipeline.lessons.episodes import Episode
 from thence.pipeline.store.connection import Redis
 from thence.schemas.parsing import parse_event
 

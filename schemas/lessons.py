@@ -1,10 +1,14 @@
 """Lessons as data: what a call is checked against, and the advice that comes of it."""
 
-from typing import Literal
+import logging
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from thence.schemas.base import Model
+
+log = logging.getLogger("thence")
 
 CriterionKind = Literal[
     "always",  # every call
@@ -29,6 +33,14 @@ CriterionKind = Literal[
     "shown_otherwise",  # it last showed `field` as none of them
     "exceeds_shown",  # the argument `other` is above what a result last showed as `field`
 ]
+
+
+TrialMoment = Literal["told", "stopped", "worked", "failed"]
+"""A lesson is about to go in a run's context, or to stop its call; or a trial's call has ended."""
+
+FIRST_TRIAL_GAP, LONGEST_TRIAL_GAP = 10, 15
+"""One run in so many goes without a lesson. The gap grows by one with each trial, up to where a
+lesson that has become false is still found out within 20 stops."""
 
 
 class Criterion(Model):
@@ -106,6 +118,17 @@ class Playbook(Model):
     revision: str
     rules: list[Rule]
 
+    @classmethod
+    def read(cls, fields: Mapping[str, Any]) -> Self:
+        """From a server that may be newer. A rule that cannot be checked here is passed over."""
+        rules = []
+        for rule in fields["rules"]:
+            try:
+                rules.append(Rule.model_validate(rule, extra="ignore"))
+            except ValidationError:
+                log.warning("This client cannot check one of the server's rules. Upgrade it.")
+        return cls(revision=fields["revision"], rules=rules)
+
 
 class Effect(Model):
     """What followed when a lesson was given to an agent."""
@@ -131,7 +154,12 @@ class Lesson(Counts):
     text: str
     tool: str | None = None
     condition: list[Criterion] = Field(default_factory=list)
+    advice: str = ""
+    """What to do, without the counts."""
     confidence: float
+    audience: Literal["everyone", "one user", "no user"] = "everyone"
+    """Whose runs are told it. Until three witnesses share it, only those that taught it."""
+    user_id: str | None = None
     muted: bool = False
     effect: Effect = Field(default_factory=Effect)
 

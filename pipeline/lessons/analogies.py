@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 from thence.pipeline.language.dictionary import english
 from thence.pipeline.language.english import STOP_WORDS
-from thence.pipeline.lessons.drafting import Drawn, lesson
+from thence.pipeline.lessons.drafting import lesson
 from thence.pipeline.lessons.generality import SEVERAL
 from thence.pipeline.lessons.kinds_of_work import Done, KindsOfWork
 from thence.pipeline.outcomes.analogy import analogy
 from thence.pipeline.outcomes.contrast import as_precedent, contrast
+from thence.pipeline.store.conclusions import StoredConclusion
 from thence.schemas.base import digest
 
 COMPARED = 100
@@ -24,7 +25,7 @@ _TASK_CHARS = 300
 _PLAIN_WORD = re.compile(r"^[A-Z][a-z]{2,}\b|(?<![\w@.-])[a-z]{3,}(?![\w@-])")
 
 
-def analogy_lessons(work: KindsOfWork) -> Iterator[Drawn]:
+def analogy_lessons(work: KindsOfWork) -> Iterator[StoredConclusion]:
     for kind in work.kinds:
         latest = kind.runs[-COMPARED:]
         runs = [as_precedent(each.run, each.task.content) for each in latest]

@@ -7,7 +7,8 @@ from itertools import compress
 
 from thence.advice import Rulebook, Trail
 from thence.advice.arguments import identity
-from thence.pipeline.lessons.attempts import Episode, read_attempts
+from thence.pipeline.lessons.attempts import read_attempts
+from thence.pipeline.lessons.episodes import Episode
 from thence.pipeline.lessons.induction import Search
 from thence.pipeline.lessons.preconditions import precondition_lessons
 from thence.pipeline.lessons.remedies import failure_lessons

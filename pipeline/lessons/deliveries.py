@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from thence.pipeline.language.phrasing import count_of, excerpt, percent
-from thence.pipeline.lessons.drafting import Drawn, lesson
+from thence.pipeline.lessons.drafting import lesson
 from thence.pipeline.lessons.kinds_of_work import Done, KindsOfWork
 from thence.pipeline.store import Store
+from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.values.normal import name_key
 from thence.pipeline.values.proposals import actor_basis
 from thence.pipeline.values.rates import wilson
@@ -22,7 +23,7 @@ MOST_CITED = 200
 EXAMPLE_CHARS = 100
 
 
-def delivery_lessons(work: KindsOfWork, store: Store) -> Iterator[Drawn]:
+def delivery_lessons(work: KindsOfWork, store: Store) -> Iterator[StoredConclusion]:
     keys = {name: name_key(name) for kind in work.kinds for d in kind.runs for name in d.run.actors}
     nodes = store.graph.nodes(keys.values())
     for kind in work.kinds:
@@ -44,7 +45,7 @@ def _proven(runs: list[Done]) -> float:
     return wilson(_successes(runs), len(runs))[0]
 
 
-def _delivery(name: str, key: str, runs: list[Done], complete: bool) -> Drawn:
+def _delivery(name: str, key: str, runs: list[Done], complete: bool) -> StoredConclusion:
     example = min((each.task for each in runs), key=lambda task: (task.time, task.id))
     figures = _successes(runs), len(runs)
     content = (
@@ -54,5 +55,5 @@ def _delivery(name: str, key: str, runs: list[Done], complete: bool) -> Drawn:
     deciding = [(id_, each.run.id) for each in runs for id_ in each.run.deciding_ids]
     cited = dict([(example.id, example.run_id or ""), *deciding[:MOST_CITED]])
     basis = sorted({actor_basis(name_key(actor)) for each in runs for actor in each.run.actors})
-    drawn = lesson(("delivers", name_key(name), key), content, cited, entities=[name], basis=basis)
-    return drawn.model_copy(update={"private": True})
+    claim = "delivers", name_key(name), key
+    return lesson(claim, content, cited, entities=[name], basis=basis, private=True)

@@ -1,26 +1,21 @@
-"""What every kind of lesson has in common."""
+"""Makes a lesson, which is a conclusion like any other, with a rule if it checks calls."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from thence.pipeline.checks.confidence import ceiling
 from thence.pipeline.lessons.attempts import Attempt
+from thence.pipeline.store.audiences import user_tag
+from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.values.evidence import Source
-from thence.pipeline.values.proposals import Conclusion, tool_basis
+from thence.pipeline.values.proposals import tool_basis
+from thence.schemas.base import now
 from thence.schemas.lessons import Rule
-from thence.schemas.memories import InferenceType, derived_id
+from thence.schemas.memories import DerivedMemory, InferenceType, derived_id
 
 MOST_CITED = 25
 """Of a lesson's failing calls, and as many of its succeeding ones."""
 BRIEF_ERROR_CHARS = 80
-
-
-class Drawn(Conclusion):
-    """A lesson, before it is stored."""
-
-    rule: Rule | None = None
-    private: bool = False
-    """Only the operator sees it, since not all of its words are general."""
 
 
 def lesson(
@@ -32,17 +27,25 @@ def lesson(
     basis: list[str],
     inference_type: InferenceType = "induction",
     strength: float = 1.0,
-) -> Drawn:
-    """`claim` identifies it, and holds no figure. Each run that it cites is one witness."""
+    user_id: str | None = None,
+    private: bool = False,
+) -> StoredConclusion:
+    """`claim` identifies it, and holds no figure. Each run that it cites adds to its confidence.
+
+    It is for everyone, unless it is one user's, or is `private` and so reaches no user.
+    """
     witnesses = [Source(witness=run_id) for run_id in set(runs_by_source.values())]
-    return Drawn(
-        claim_key=_key(claim),
+    derived = DerivedMemory(
+        id=lesson_id(claim, user_id),
         content=content,
         inference_type=inference_type,
-        source_ids=list(runs_by_source),
-        entities=entities,
-        basis=basis,
-        confidence=int(ceiling(witnesses) * strength * 1_000) / 1_000,
+        source_memory_ids=list(runs_by_source),
+        source_entities=entities,
+        confidence_score=int(ceiling(witnesses) * strength * 1_000) / 1_000,
+        last_verified_at=now(),
+    )
+    return StoredConclusion(
+        derived=derived, origin="lesson", basis=basis, user_id=user_id, private=private
     )
 
 
@@ -52,13 +55,21 @@ def ruled(
     runs_by_source: Mapping[str, str],
     *,
     strength: float = 1.0,
+    user_id: str | None = None,
     private: bool = False,
-) -> Drawn:
+) -> StoredConclusion:
     """A lesson that calls are checked against."""
-    tools, basis = [rule.tool], [tool_basis(rule.tool)]
-    drawn = lesson(claim, rule.text, runs_by_source, entities=tools, basis=basis, strength=strength)
-    named = rule.model_copy(update={"lesson_id": lesson_id(claim)})
-    return drawn.model_copy(update={"rule": named, "private": private})
+    drawn = lesson(
+        claim,
+        rule.text,
+        runs_by_source,
+        entities=[rule.tool],
+        basis=[tool_basis(rule.tool)],
+        strength=strength,
+        user_id=user_id,
+        private=private,
+    )
+    return drawn.model_copy(update={"rule": rule.model_copy(update={"lesson_id": drawn.id})})
 
 
 def cite(earliest_first: Sequence[Attempt]) -> dict[str, str]:
@@ -72,9 +83,6 @@ def cite(earliest_first: Sequence[Attempt]) -> dict[str, str]:
     return {attempt.id: attempt.run_id for _, attempt in ranked[:MOST_CITED]}
 
 
-def lesson_id(claim: Sequence[str]) -> str:
-    return derived_id(_key(claim))
-
-
-def _key(claim: Sequence[str]) -> str:
-    return "\x1f".join(["lesson", *claim])
+def lesson_id(claim: Sequence[str], user_id: str | None = None) -> str:
+    own = [] if user_id is None else [user_tag(user_id)]
+    return derived_id("\x1f".join(["lesson", *claim, *own]))

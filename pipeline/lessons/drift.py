@@ -10,7 +10,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from thence.pipeline.language.phrasing import count_of, percent
-from thence.pipeline.lessons.drafting import Drawn, lesson
+from thence.pipeline.lessons.drafting import lesson
+from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.tools import LoggedCall
 from thence.pipeline.values.proposals import tool_basis
 
@@ -87,7 +88,7 @@ def _fit(successes: int, calls: int) -> float:
     return sum(count * math.log(count / calls) for count in (successes, calls - successes) if count)
 
 
-def drift_lesson(tool: str, latest_first: Sequence[LoggedCall]) -> Iterator[Drawn]:
+def drift_lesson(tool: str, latest_first: Sequence[LoggedCall]) -> Iterator[StoredConclusion]:
     known = [logged for logged in latest_first if logged.call.status != "unknown"][:HORIZON]
     shift = find_shift([logged.call.status == "success" for logged in reversed(known)])
     if shift is None:

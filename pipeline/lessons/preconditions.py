@@ -9,11 +9,12 @@ from thence.advice.results import TEXT, WORD
 from thence.advice.trail import PASSED, RUNS
 from thence.pipeline.language.phrasing import excerpt
 from thence.pipeline.lessons.candidates import DATE, PREFERENCE
-from thence.pipeline.lessons.drafting import BRIEF_ERROR_CHARS, Drawn, cite, ruled
+from thence.pipeline.lessons.drafting import BRIEF_ERROR_CHARS, cite, ruled
 from thence.pipeline.lessons.generality import shown_error
 from thence.pipeline.lessons.induction import Induced, Search
 from thence.pipeline.lessons.remedies import what_mended
 from thence.pipeline.lessons.retries import MOSTLY, describe, retries
+from thence.pipeline.store.conclusions import StoredConclusion
 from thence.schemas.base import digest
 from thence.schemas.lessons import Counts, Criterion, CriterionKind, Rule
 
@@ -94,11 +95,11 @@ _WORDINGS: dict[CriterionKind, _Wording] = {
 }
 
 
-def precondition_lessons(tool: str, search: Search) -> Iterator[Drawn]:
+def precondition_lessons(tool: str, search: Search) -> Iterator[StoredConclusion]:
     return (precondition(tool, induced) for induced in search.induce())
 
 
-def precondition(tool: str, induced: Induced, *, proposed: str | None = None) -> Drawn:
+def precondition(tool: str, induced: Induced, *, proposed: str | None = None) -> StoredConclusion:
     """A `proposed` wording replaces the computed one. The figures are always computed."""
     failed = [each for each in induced.met if each.error]
     others = [each for each in induced.others if each.error in (None, induced.error)]

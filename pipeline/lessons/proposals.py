@@ -13,11 +13,11 @@ from thence.advice.arguments import WHOLE
 from thence.advice.trail import RUNS
 from thence.pipeline.language.dictionary import english
 from thence.pipeline.lessons.attempts import Attempt
-from thence.pipeline.lessons.drafting import Drawn
 from thence.pipeline.lessons.generality import is_general
 from thence.pipeline.lessons.induction import Induced, Search
 from thence.pipeline.lessons.preconditions import precondition
 from thence.pipeline.store import Store
+from thence.pipeline.store.conclusions import StoredConclusion
 from thence.schemas.base import digest
 from thence.schemas.lessons import Criterion, Rule
 
@@ -59,7 +59,7 @@ Propose = Callable[[Unexplained], list[ProposedCondition] | None]
 
 def proposed_lessons(
     tool: str, search: Search, earlier: Sequence[Rule], propose: Propose | None, store: Store
-) -> Iterator[Drawn]:
+) -> Iterator[StoredConclusion]:
     """The earlier proposals that still pass, and any new ones that do."""
     kinds = {digest(each.error): each.error for each in search.calls.attempts if each.error}
     for rule in earlier:
@@ -102,7 +102,9 @@ def _examples(attempts: list[Attempt]) -> list[Example]:
     ]
 
 
-def _kept(tool: str, search: Search, kind: str, proposal: ProposedCondition) -> Iterator[Drawn]:
+def _kept(
+    tool: str, search: Search, kind: str, proposal: ProposedCondition
+) -> Iterator[StoredConclusion]:
     if not 1 <= len(proposal.condition) <= 2:
         return
     induced = search.judge(proposal.condition, kind, MOST_PROPOSALS)

@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from thence.pipeline.language.phrasing import excerpt
-from thence.pipeline.lessons.attempts import Attempt, read_attempts, stored_episodes
-from thence.pipeline.lessons.drafting import BRIEF_ERROR_CHARS, Drawn, cite, ruled
+from thence.pipeline.lessons.attempts import Attempt, read_attempts
+from thence.pipeline.lessons.drafting import BRIEF_ERROR_CHARS, cite, ruled
+from thence.pipeline.lessons.episodes import stored_episodes
 from thence.pipeline.lessons.generality import shown_error
 from thence.pipeline.lessons.retries import Difference, Retry, describe, retries
 from thence.pipeline.store import Store
+from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.values.chance import log_chance
 from thence.schemas.base import digest
 from thence.schemas.lessons import Counts, Repeats, Rule
@@ -31,8 +33,8 @@ _CALLS_READ = 500
 
 
 def failure_lessons(
-    tool: str, attempts: Sequence[Attempt], foreseen: Sequence[Drawn] = ()
-) -> Iterator[Drawn]:
+    tool: str, attempts: Sequence[Attempt], foreseen: Sequence[StoredConclusion] = ()
+) -> Iterator[StoredConclusion]:
     """That an error recurs is no news beside a precondition, among `foreseen`, that explains it."""
     explained = {each.rule.error_digest for each in foreseen if each.rule}
     kinds: defaultdict[str, list[Attempt]] = defaultdict(list)
@@ -54,7 +56,10 @@ def advice_for(tool: str, store: Store) -> dict[str, tuple[str, dict[str, str]]]
     run_of = {each.id: each.run_id for each in attempts}
     kinds = {digest(each.error): each.error for each in attempts if each.error}
     return {
-        kinds[rule.error_digest]: (rule.text, {id_: run_of[id_] for id_ in lesson.source_ids})
+        kinds[rule.error_digest]: (
+            rule.text,
+            {id_: run_of[id_] for id_ in lesson.derived.source_memory_ids},
+        )
         for lesson in failure_lessons(tool, attempts)
         if (rule := lesson.rule) and rule.kind == "remedy"
     }
@@ -88,7 +93,9 @@ def what_mended(tries: list[Retry]) -> list[Difference]:
     return [best, *islice(also, 2)]
 
 
-def _lesson(tool: str, kind: str, failures: list[Attempt], attempts: Sequence[Attempt]) -> Drawn:
+def _lesson(
+    tool: str, kind: str, failures: list[Attempt], attempts: Sequence[Attempt]
+) -> StoredConclusion:
     every = [retry for failure in failures for retry in retries(failure)]
     tries = [each for each in every if each.call.error in (None, kind)]
     fix = what_mended(tries)

@@ -15,9 +15,7 @@ from thence.schemas.reports import ReflectionReport
 
 if TYPE_CHECKING:
     from thence.pipeline.index.embedder import Embedder
-    from thence.pipeline.lessons.drafting import Drawn
 
-_NEVER = 2**62  # a lesson is verified by being drawn again
 LEARNING_SHARE = 5
 """Unasked, learning takes at most one part in this many of a worker's time for a namespace."""
 
@@ -53,7 +51,7 @@ def _refresh_lessons(
     """Store the lessons that hold now, and retract the others. Returns how many changed."""
     # Imported here, because the worker that only asks `is_due` has no use for numpy.
     from thence.pipeline.reasoners.choice import proposer_for
-    from thence.pipeline.reflection.lessons import draw_lessons
+    from thence.pipeline.reflection.drawing import draw_lessons
 
     born, seen = store.state.mark("born"), settle(store)
     if born is None or int(store.state.mark("reflected") or 0) == seen.revision:
@@ -70,7 +68,7 @@ def _refresh_lessons(
         sound = [
             lesson
             for lesson in lessons
-            if still_stand(store, lesson.source_ids, seen.turn, counters, None)
+            if still_stand(store, lesson.derived.source_memory_ids, seen.turn, counters, None)
             and not (lesson.basis and counters.uncounted > seen.turn)
         ]
         changed = _store_lessons(store, change, turn, sound, seen.revision)
@@ -81,26 +79,20 @@ def _refresh_lessons(
 
 
 def _store_lessons(
-    store: Store, change: Change, turn: int, lessons: "list[Drawn]", revision: int
+    store: Store, change: Change, turn: int, lessons: list[StoredConclusion], revision: int
 ) -> int:
-    changed, drawn = 0, set()
-    by_claim = {lesson.claim_key: lesson for lesson in lessons}
-    for conclusion, old in keeping.with_earlier(store, lessons):
-        lesson = by_claim[conclusion.claim_key]
-        derived = keeping.as_derived(store, lesson, old, None)
+    changed, drawn, muted = 0, set(), store.lessons.muted()
+    by_id = {lesson.id: lesson for lesson in lessons}
+    earlier = store.conclusions.get(by_id)
+    for lesson in by_id.values():
+        derived, old = lesson.derived, earlier.get(lesson.id)
         if derived.confidence_score < verifying.WEAK or barring.objection(store, derived):
             continue
-        drawn.add(derived.id)
-        new = StoredConclusion(
-            derived=derived,
-            origin="lesson",
-            basis=lesson.basis,
-            revision=revision,
-            rule=lesson.rule,
-            private=lesson.private,
-        )
+        drawn.add(lesson.id)
+        new = lesson.with_derived(created_at=(old or lesson).derived.created_at)
+        new = new.model_copy(update={"revision": revision, "muted": lesson.id in muted})
         if old is None or _substance(old) != _substance(new):
-            keeping.keep(store, change, new, old, _NEVER)
+            keeping.keep(store, change, new, old, keeping.NEVER)
             changed += 1
     for old in store.conclusions.get(store.lessons.ids() - drawn).values():
         if old.derived.status in ("active", "stale"):
@@ -116,4 +108,6 @@ def _substance(conclusion: StoredConclusion) -> tuple[object, ...]:
         derived.source_memory_ids,
         conclusion.origin,
         conclusion.rule,
+        conclusion.private,
+        conclusion.muted,
     )

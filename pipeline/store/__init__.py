@@ -19,6 +19,7 @@ from thence.pipeline.store.removals import Removals
 from thence.pipeline.store.state import State
 from thence.pipeline.store.timelines import Timelines
 from thence.pipeline.store.tools import Tools
+from thence.pipeline.store.trials import Trials
 from thence.pipeline.store.watches import Watches
 from thence.pipeline.store.work import Work
 from thence.schemas.queries import ReasoningQuery
@@ -48,6 +49,7 @@ class Store(Part):
         self.tools = Tools(*place)
         self.conclusions = Conclusions(*place)
         self.lessons = Lessons(*place)
+        self.trials = Trials(*place)
         self.answers = Answers(*place)
         self.jobs = Jobs(*place)
         self.watches = Watches(*place)

@@ -24,7 +24,7 @@ class StoredConclusion(Model):
     derived: DerivedMemory
     origin: Origin
     user_id: str | None = None
-    """Who asked for it or added it. Only that user and the operator see it; all see a lesson."""
+    """Who asked for it, added it or taught it. Only that user and the operator see it."""
     basis: list[str] = Field(default_factory=list)
     inherited: list[str] = Field(default_factory=list)
     """Once it is withdrawn: its premises' sources then, which its words may still quote."""
@@ -36,7 +36,8 @@ class StoredConclusion(Model):
     rule: Rule | None = None
     """For a lesson that a call can be checked against."""
     private: bool = False
-    """A lesson that only the operator sees, since it names an actor."""
+    """A lesson that reaches no user. Its rule, if it has one, binds only runs that have none."""
+    muted: bool = False
     deferrals: int = 0
     """How many times in a row verifying it has been tried without a result."""
 
@@ -46,7 +47,7 @@ class StoredConclusion(Model):
 
     @property
     def shared(self) -> bool:
-        return self.origin == "lesson" and not self.private
+        return self.origin == "lesson" and not (self.user_id or self.private or self.muted)
 
     def with_derived(self, **fields: object) -> "StoredConclusion":
         return self.model_copy(update={"derived": self.derived.model_copy(update=fields)})

@@ -13,6 +13,8 @@ from thence.schemas.memories import DerivedMemory, DerivedStatus, derived_id
 
 REMOVED = "[removed: its evidence was forgotten]"
 OUTLIVED = "its time to live ran out"
+NEVER = 2**62
+"""When a lesson is due: it is verified by being drawn again."""
 
 
 def keep(
@@ -24,11 +26,21 @@ def keep(
     change.do("ZADD", store.keys.strengths, str(new.derived.confidence_score), new.id)
     if old is not None and old.derived.status == "active":
         store.memories.remove(change, old.as_memory())
-    store.memories.put(change, new.as_memory())
-    if old is None or old.derived.status != "active" or old.as_memory() != new.as_memory():
+    if not new.muted:  # so that no search or question finds it
+        store.memories.put(change, new.as_memory())
+    served = old and old.derived.status == "active" and (old.as_memory(), old.muted)
+    if served != (new.as_memory(), new.muted):
         store.unindexed.add(change, [new.id])
     if old is not None and new.derived.confidence_score < old.derived.confidence_score:
         _doubt_dependents(store, change, "weakened", new.id)
+
+
+def mute(store: Store, change: Change, turn: int, old: StoredConclusion, muted: bool) -> None:
+    """Stop serving an active lesson, or serve it again. It stays active."""
+    keep(store, change, old.model_copy(update={"muted": muted}), old, NEVER)
+    store.state.note_withdrawal(change, turn)
+    if muted:
+        _doubt_dependents(store, change, "withdrawn", old.id)
 
 
 def retire(
@@ -69,6 +81,7 @@ def delete(store: Store, change: Change, turn: int, old: StoredConclusion, cause
     change.do("SREM", store.keys.lessons, old.id)
     if old.origin == "lesson":
         store.lessons.note_change(change)
+        change.do("DEL", f"{store.keys.prefix}trials:{old.id}")
     change.add(("ZREM", store.keys.supports), *old.links())
     _unserve(store, change, turn, old, cause)
 

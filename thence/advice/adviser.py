@@ -77,16 +77,24 @@ class Rulebook:
         return _advice("repeat", rule, rule.repeats.text, rule.repeats)
 
 
+class Outage:
+    """Shared by the advisers of one stack, so that one wait serves all its users."""
+
+    until = 0.0
+
+
 class Adviser:
     """Asks at each call whether the lessons have changed, so a withdrawn one is never given.
 
     `fetch` takes the revision that is held, and returns None if that is still the latest.
     """
 
-    def __init__(self, fetch: Callable[[str | None], Playbook | None]) -> None:
+    def __init__(
+        self, fetch: Callable[[str | None], Playbook | None], outage: Outage | None = None
+    ) -> None:
         self._fetch = fetch
         self._held: tuple[str | None, Rulebook] = (None, Rulebook([]))
-        self._resting_until = 0.0
+        self._outage = outage or Outage()
 
     def check(self, call: Call, history: Any = None) -> Advice | None:
         parsed, trail = as_call(call), Trail.of(history)
@@ -100,14 +108,14 @@ class Adviser:
 
     def rulebook(self) -> Rulebook | None:
         """The lessons as they are now. None if the stack is out of reach."""
-        if time.monotonic() < self._resting_until:
+        if time.monotonic() < self._outage.until:
             return None
         try:
             if playbook := self._fetch(self._held[0]):
                 self._held = (playbook.revision, Rulebook(playbook.rules))
         except ThenceError as error:
             log.warning("Carrying on without advice from Thence. %s", error)
-            self._resting_until = time.monotonic() + REST_SECONDS
+            self._outage.until = time.monotonic() + REST_SECONDS
             return None
         return self._held[1]
 

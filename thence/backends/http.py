@@ -10,7 +10,7 @@ from string import Formatter
 from typing import Any, Concatenate, ParamSpec, TypeVar, get_args, get_origin
 
 import orjson
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_jsonable_python
 from urllib3 import BaseHTTPResponse
 
@@ -20,12 +20,11 @@ from thence.pipeline.values.deadline import Deadline
 from thence.schemas import limits
 from thence.schemas.batches import Publishable, prepare
 from thence.schemas.errors import (
-    IncompatibleDataError,
     JobFailedError,
     TimedOutError,
     UnavailableError,
 )
-from thence.schemas.lessons import Playbook
+from thence.schemas.lessons import Playbook, TrialMoment
 from thence.schemas.parsing import AnyEvent
 from thence.schemas.queries import ReasoningTrace
 from thence.schemas.reports import Listing
@@ -183,12 +182,12 @@ class HttpBackend:
     def playbook(self, known: str | None) -> Playbook | None:
         reply = self._send("GET", "playbook", {"known": known}, None, seconds=QUICK_SECONDS)
         fields = self._wire.json(reply)
-        try:
-            return None if fields is None else Playbook.model_validate(fields, extra="ignore")
-        except ValidationError:
-            raise IncompatibleDataError(
-                "The server has lessons of a kind that this client cannot check. Upgrade it."
-            ) from None
+        return None if fields is None else Playbook.read(fields)
+
+    def trial(self, id: str, run_id: str, moment: TrialMoment) -> bool:
+        path, query = f"lessons/{segment(id)}/trial", {"run_id": run_id, "moment": moment}
+        reply = self._send("POST", path, query, None, seconds=QUICK_SECONDS)
+        return bool(self._wire.json(reply)["trial"])
 
     def job_result(self, id: str, timeout: Timeout) -> ReasoningTrace:
         deadline, status = Deadline(timeout), "out of reach"

@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 from thence.schemas import reports
 from thence.schemas.batches import Publishable
 from thence.schemas.events import Event, MemoryType
-from thence.schemas.lessons import Holdout, Lesson, Playbook
+from thence.schemas.lessons import Holdout, Lesson, Playbook, TrialMoment
 from thence.schemas.memories import DerivedMemory, DerivedStatus, Explanation, Hit, Memory
 from thence.schemas.overview import Overview, OverviewScope
 from thence.schemas.queries import JobStatus, ReasoningConstraints, ReasoningQuery, ReasoningTrace
@@ -57,12 +57,16 @@ class Backend(Protocol):
         constraints: ReasoningConstraints,
         max_tokens: int,
         lessons: bool,
+        run_id: str | None,
         timeout: Timeout,
     ) -> str: ...
 
     # Lessons
     def playbook(self, known: str | None) -> Playbook | None:
         """None if `known` is still the revision. It gives up after `QUICK_SECONDS`."""
+
+    def trial(self, id: str, run_id: str, moment: TrialMoment) -> bool:
+        """Whether the run is to go without this lesson. It gives up as soon as `playbook` does."""
 
     def lessons(self, limit: Limit, offset: int) -> list[Lesson]: ...
     def holdout(self) -> Holdout | None: ...

@@ -15,9 +15,9 @@ from thence.pipeline.service import (
     curation,
     forgetting,
     health,
-    lessons,
     operations,
     overview,
+    playbook,
     reading,
     restoring,
     runs,
@@ -33,7 +33,7 @@ from thence.schemas import reports
 from thence.schemas.batches import Publishable
 from thence.schemas.errors import IncompatibleDataError, NotFoundError, UnavailableError
 from thence.schemas.events import Event, MemoryType
-from thence.schemas.lessons import Holdout, Lesson, Playbook
+from thence.schemas.lessons import Holdout, Lesson, Playbook, TrialMoment
 from thence.schemas.memories import DerivedMemory, Explanation, Hit, Memory
 from thence.schemas.overview import Overview, OverviewScope
 from thence.schemas.queries import JobStatus, ReasoningConstraints, ReasoningQuery, ReasoningTrace
@@ -83,10 +83,11 @@ class RedisBackend(Linked):
         constraints: ReasoningConstraints,
         max_tokens: int,
         lessons: bool,
+        run_id: str | None,
         timeout: Timeout,
     ) -> str:
         query = ReasoningQuery(goal=text, constraints=constraints, max_results=_CONTEXT_HITS)
-        options = {"max_tokens": max_tokens, "lessons": lessons}
+        options = {"max_tokens": max_tokens, "lessons": lessons, "run_id": run_id}
         return str(self._ask_index("context", query, timeout, **options))
 
     def _ask_index(
@@ -101,20 +102,23 @@ class RedisBackend(Linked):
     # Lessons
 
     def playbook(self, known: str | None) -> Playbook | None:
-        return lessons.playbook(self._store_on("quick"), known)
+        return playbook.playbook(self._store_on("quick"), known)
+
+    def trial(self, id: str, run_id: str, moment: TrialMoment) -> bool:
+        return self._store_on("quick").trials.is_due(id, run_id, moment)
 
     def lessons(self, limit: Limit, offset: int) -> list[Lesson]:
-        return reading.paged(lessons.lessons(self._settled()), limit, offset)
+        return reading.paged(playbook.lessons(self._settled()), limit, offset)
 
     def holdout(self) -> Holdout | None:
         self._whole("read the holdout")
-        return lessons.holdout(self._settled())
+        return playbook.holdout(self._settled())
 
     def mute(self, id: str) -> None:
-        lessons.mute(self._whole("mute a lesson"), id, True)
+        playbook.mute(self._whole("mute a lesson"), id, True)
 
     def unmute(self, id: str) -> None:
-        lessons.mute(self._whole("unmute a lesson"), id, False)
+        playbook.mute(self._whole("unmute a lesson"), id, False)
 
     # Reasoning
 

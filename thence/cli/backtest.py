@@ -11,8 +11,8 @@ from thence.schemas.errors import InvalidInputError
 from thence.schemas.lessons import Rule
 
 if TYPE_CHECKING:
-    from thence.pipeline.lessons.attempts import Episode
     from thence.pipeline.lessons.backtest import Replay, Warned
+    from thence.pipeline.lessons.episodes import Episode
 
 _SHOWN = 5
 """Of the stopped failures and of the false alarms."""

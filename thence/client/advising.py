@@ -36,16 +36,21 @@ class Advising(Connection):
         constraints: Constraints = None,
         *,
         lessons: bool = True,
+        run_id: str | None = None,
         timeout: float | None = 3,
         strict: bool = False,
     ) -> str:
-        """A block for a prompt: the lessons and the memories that bear on `text`, or ""."""
+        """A block for a prompt: the lessons and the memories that bear on `text`, or "".
+
+        With the `run_id` that it is for, a lesson is now and then left out, as a trial.
+        """
         budget, deadline = checked(max_tokens=max_tokens).max_tokens, Deadline(timeout)
         goal = text.strip()[: limits.GOAL_CHARS] if isinstance(text, str) else text
         if goal == "":
             return ""
         query = self._query({"goal": goal, "constraints": constraints or {}})
-        asked = query.goal, query.constraints, budget, bool(lessons), timeout
+        run_id = None if run_id is None else checked(run_id=run_id).run_id
+        asked = query.goal, query.constraints, budget, bool(lessons), run_id, timeout
         try:
             return within(deadline.left, lambda: self._backend.context(*asked))
         except ThenceError as error:
@@ -92,7 +97,7 @@ class Advising(Connection):
             if history is not None:
                 raise InvalidInputError("give history or run_id, not both")
             run_id = checked(run_id=run_id).run_id
-        rulebook = self._adviser(self.namespace).rulebook()
+        rulebook = self._adviser(self.namespace, self.user_id).rulebook()
         if rulebook is None:
             if strict:
                 raise UnavailableError("The lessons could not be fetched. See `thence status`.")

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, Self
 
 from thence import timeline
-from thence.advice import Adviser
+from thence.advice.adviser import Adviser, Outage
 from thence.arguments import Query, as_query, checked, pointed_at
 from thence.backends import open_backend
 from thence.backends.interface import Backend
@@ -17,13 +17,13 @@ from thence.schemas.users import NOBODY
 
 FLUSH_SECONDS = 2
 """How long a call waits for captured steps to be delivered before it goes ahead."""
-_ADVISED_NAMESPACES = 256
-"""How many namespaces' lessons one client holds a copy of."""
+_ADVISED = 256
+"""For how many namespaces and users one client holds a copy of the lessons."""
 
 
-def _advisers(backend: Backend) -> Callable[[str], Adviser]:
-    """One for each namespace. All its users share it, since lessons are in general words."""
-    return lru_cache(_ADVISED_NAMESPACES)(lambda name: Adviser(backend.at(name, None).playbook))
+def _advisers(backend: Backend) -> Callable[[str, str | None], Adviser]:
+    outage = Outage()
+    return lru_cache(_ADVISED)(lambda name, user: Adviser(backend.at(name, user).playbook, outage))
 
 
 class Connection:

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, model_validator
 from thence.schemas import limits
 from thence.schemas.base import ANY_CASE, Content, Goal, Model, Name, Share, Text, Time
 from thence.schemas.events import MemoryType
-from thence.schemas.lessons import Advice
+from thence.schemas.lessons import Advice, TrialMoment
 from thence.schemas.memories import DerivedStatus
 from thence.schemas.overview import OverviewScope
 from thence.schemas.queries import JobStatus, ReasoningConstraints, ReasoningTrace
@@ -70,6 +70,15 @@ class Known(_Parameters):
     known: str | None = None
 
 
+class TrialRequest(_Parameters):
+    run_id: Name
+    moment: TrialMoment
+
+
+class Trial(Model):
+    trial: bool
+
+
 class Points(_Parameters):
     points: int = Field(default=20, ge=1, le=limits.PAGE_ITEMS)
 
@@ -114,6 +123,7 @@ class ContextRequest(Model):
     text: Text
     max_tokens: int = Field(default=1000, ge=0, le=10**7)
     lessons: bool = True
+    run_id: Name | None = Field(default=None, description="Lets the run take part in trials.")
     constraints: ReasoningConstraints | None = None
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from thence.pipeline.index.resources import Resources
 from thence.pipeline.service.context.block import Block
-from thence.pipeline.service.context.lessons import bearing_lessons
+from thence.pipeline.service.context.guidance import bearing_lessons
 from thence.pipeline.service.context.memories import add_memories
 from thence.pipeline.withdrawal.settling import readable
 from thence.schemas.queries import ReasoningQuery
@@ -15,14 +15,19 @@ LESSONS_SHARE = 0.5
 
 
 def build_context(
-    query: ReasoningQuery, max_tokens: int, resources: Resources, *, lessons: bool = True
+    query: ReasoningQuery,
+    max_tokens: int,
+    resources: Resources,
+    *,
+    lessons: bool = True,
+    run_id: str | None = None,
 ) -> str:
     """Empty if nothing bears on the goal. `resources` has the operator's store."""
     query = _for_an_agent(query)
     whole, block = resources.store, Block(max_tokens)
     own = replace(resources, store=readable(whole.for_query(query)))
     if lessons:
-        lines = [[line] for line in bearing_lessons(query, resources)]
+        lines = [[line] for line in bearing_lessons(query, resources, run_id)]
         block.add("Lessons:", lines[:1])
         block.add("Lessons:", lines[1:], leaving=1 - LESSONS_SHARE)
     add_memories(block, own.store.confined(query), own, resources)

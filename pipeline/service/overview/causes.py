@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from thence.pipeline.outcomes.census import CountedCall, CountedRun
-from thence.pipeline.service import lessons
+from thence.pipeline.service import playbook
 from thence.pipeline.service.calls import with_arguments
 from thence.pipeline.store import Store
 from thence.schemas.base import digest
@@ -32,7 +32,7 @@ def ranked(
     groups, earlier = _grouped(runs), _grouped(previous or [])
     recorded = [each.call.tokens for group in groups.values() for each in group if each.call.tokens]
     usual = statistics.fmean(recorded) if recorded else 1
-    rules = [each.rule for each in lessons.in_force(store) if each.rule]
+    rules = [each.rule for each in playbook.in_force(store) if each.rule]
 
     def waste(key: _Key) -> float:
         """Calls and tokens count alike. A call with no record of its tokens took the usual."""

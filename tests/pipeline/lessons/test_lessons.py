@@ -8,13 +8,13 @@ import pytest
 from tests.logs.reading import read
 from tests.pipeline.bench import call, record, run
 from thence.pipeline.lessons.drift import find_shift
-from thence.pipeline.reflection.lessons import draw_lessons
+from thence.pipeline.reflection.drawing import draw_lessons
 from thence.schemas.base import digest
 
 
 def lessons(bench, containing=""):
-    drawn = draw_lessons(bench.store, bench.resources.embedder)
-    assert not bench.store.memories.missing([id_ for each in drawn for id_ in each.source_ids])
+    drawn = [each.derived for each in draw_lessons(bench.store, bench.resources.embedder)]
+    assert not bench.store.memories.missing([i for each in drawn for i in each.source_memory_ids])
     return [lesson for lesson in drawn if containing in lesson.content]
 
 
@@ -33,18 +33,18 @@ def test_a_failure_is_a_lesson_from_its_third_time_and_keeps_its_id(bench):
     assert third.content == (
         "When pay fails with “card # declined”, call lookup_wallet first: that worked 3 of 3 times."
     )
-    assert {"bota-0-1", "bota-1-1", "botb-0-1", "botb-0-3"} <= set(third.source_ids)
+    assert {"bota-0-1", "bota-1-1", "botb-0-1", "botb-0-3"} <= set(third.source_memory_ids)
 
     bench.publish(paying("c", 5), index=False)
     (eighth,) = lessons(bench, "fails with")
     assert "8 of 8" in eighth.content
-    assert eighth.claim_key == third.claim_key
+    assert eighth.id == third.id
 
 
 def test_failures_within_one_run_are_one_witness(bench):
     bench.publish(run("r", "Pay", calls=[call("pay", "declined")] * 20), index=False)
     (lesson,) = lessons(bench, "fails with")
-    assert lesson.confidence <= 0.8
+    assert lesson.confidence_score <= 0.8
 
 
 def test_who_delivers_is_learnt_for_each_kind_of_task(bench):
@@ -126,7 +126,8 @@ def test_real_logs_give_one_lesson_for_each_recurring_failure(bench, shared_data
     bench.publish(events, index=False)
     memories = bench.store.memories.get(i for ids in bench.store.memories.all_ids() for i in ids)
     kinds = Counter((m.tool, m.error_kind) for m in memories.values() if m.error_kind)
-    drawn = [lesson.rule for lesson in lessons(bench, "fails with")]
+    drawn = [e.rule for e in draw_lessons(bench.store, bench.resources.embedder) if e.rule]
+    drawn = [rule for rule in drawn if "fails with" in rule.text]
     recurring = {(tool, digest(kind)) for (tool, kind), times in kinds.items() if times >= 3}
     assert len(recurring) == 7
     assert {(rule.tool, rule.error_digest) for rule in drawn} == recurring

@@ -62,6 +62,14 @@ def playbook(client: Reader, given: Annotated[shapes.Known, Query()]) -> Playboo
     return client._backend.playbook(given.known)
 
 
+@router.post("/lessons/{id:encoded}/trial")
+def trial(
+    id: Segment, client: Reader, given: Annotated[shapes.TrialRequest, Query()]
+) -> shapes.Trial:
+    """For a client that checks calls itself: whether this run is to go without the lesson."""
+    return shapes.Trial(trial=client._backend.trial(id, given.run_id, given.moment))
+
+
 @router.get("/lessons")
 def lessons(client: Reader, page: shapes.Paged) -> list[Lesson]:
     """What has been learned. `explain/{id}` gives the calls that a lesson cites."""

@@ -1,8 +1,9 @@
 """Lessons as agents fetch them, and as an operator lists and mutes them."""
 
 from thence.pipeline.lessons import effects
-from thence.pipeline.store import Store
+from thence.pipeline.store import Store, keeping
 from thence.pipeline.store.conclusions import StoredConclusion
+from thence.pipeline.withdrawal.settling import settled_changes
 from thence.schemas.errors import NotFoundError
 from thence.schemas.lessons import Counts, Effect, Holdout, Lesson, Playbook
 
@@ -24,17 +25,19 @@ def playbook(store: Store, known: str | None) -> Playbook | None:
 
 
 def in_force(store: Store) -> list[StoredConclusion]:
-    """The lessons that any agent may be given."""
-    muted = store.lessons.muted()
-    return [each for each in _active(store) if each.id not in muted and not each.private]
+    """The lessons for this reader's agent: those for everyone, and their own."""
+    return [
+        each
+        for each in _active(store)
+        if (each.user_id == store.user_id and (each.rule or not each.private) and not each.muted)
+        or each.shared
+    ]
 
 
 def lessons(store: Store) -> list[Lesson]:
     """Preconditions first, then remedies; within each, the most failures first. Settle first."""
-    muted = store.lessons.muted()
     followed = effects.effects(store) if store.user_id is None else {}
-    shown = (each for each in _active(store) if store.user_id is None or not each.private)
-    listed = [_listed(each, each.id in muted, followed.get(each.id, Effect())) for each in shown]
+    listed = [_listed(each, followed.get(each.id, Effect())) for each in _active(store)]
     return sorted(listed, key=lambda each: (_ORDER.index(each.kind), -each.failures, each.id))
 
 
@@ -48,17 +51,23 @@ def mute(store: Store, lesson_id: str, muted: bool) -> None:
         raise NotFoundError(
             f"There is no lesson {lesson_id!r} in {store.namespace!r}. `thence lessons` lists them."
         )
-    change = store.change()
-    store.lessons.mute(change, lesson_id, muted)
-    change.commit()
+    for change, turn, _ in settled_changes(store):
+        store.lessons.mute(change, lesson_id, muted)
+        for old in store.conclusions.get([lesson_id]).values():
+            if old.derived.status == "active":
+                keeping.mute(store, change, turn, old, muted)
+        if change.commit():
+            return
 
 
 def _active(store: Store) -> list[StoredConclusion]:
-    stored = store.for_user(None).conclusions.get(store.lessons.ids()).values()
-    return [each for each in stored if each.derived.status == "active"]
+    """A user's are found by index, however many lessons the others have."""
+    ids = store.lessons.ids() if store.user_id is None else store.conclusions.ids(["active"])
+    stored = store.conclusions.get(ids).values()
+    return [each for each in stored if each.origin == "lesson" and each.derived.status == "active"]
 
 
-def _listed(stored: StoredConclusion, muted: bool, effect: Effect) -> Lesson:
+def _listed(stored: StoredConclusion, effect: Effect) -> Lesson:
     rule, derived = stored.rule, stored.derived
     return Lesson(
         id=stored.id,
@@ -67,7 +76,14 @@ def _listed(stored: StoredConclusion, muted: bool, effect: Effect) -> Lesson:
         tool=rule.tool if rule else None,
         condition=rule.condition if rule else [],
         confidence=derived.confidence_score,
-        muted=muted,
+        muted=stored.muted,
+        audience="everyone"
+        if not (stored.user_id or stored.private)
+        else "one user"
+        if stored.user_id
+        else "no user",
+        user_id=stored.user_id,
+        advice=rule.advice if rule else "",
         effect=effect,
         **(rule.model_dump(include=set(Counts.model_fields)) if rule else {}),
     )

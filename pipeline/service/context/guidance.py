@@ -12,12 +12,13 @@ from thence.pipeline.language import terms
 from thence.pipeline.lessons.drafting import lesson_id
 from thence.pipeline.lessons.remedies import RECURRING, claim_of, recurring
 from thence.pipeline.ranking import similar_work
-from thence.pipeline.service.lessons import in_force
+from thence.pipeline.service.playbook import in_force
 from thence.pipeline.store import Store
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.schemas.base import digest
 from thence.schemas.lessons import Rule
 from thence.schemas.queries import ReasoningConstraints, ReasoningQuery
+from thence.schemas.users import NOBODY
 
 MOST_LESSONS = 5
 MOST_WARNINGS = 2
@@ -50,7 +51,7 @@ class _LikeWork:
         return self.called[tool] + _MET_WEIGHT * self.met[tool, kind] * (1 + _MET_WEIGHT * echoed)
 
 
-def bearing_lessons(query: ReasoningQuery, resources: Resources) -> list[str]:
+def bearing_lessons(query: ReasoningQuery, resources: Resources, run_id: str | None) -> list[str]:
     """The most useful first."""
     store, given = resources.store, query.constraints
     wanted = not given.memory_types or {"derived", "tool"} & set(given.memory_types)
@@ -59,12 +60,19 @@ def bearing_lessons(query: ReasoningQuery, resources: Resources) -> list[str]:
     known = store.tools.names()
     if not known:
         return []
-    lessons = [e for e in in_force(store) if e.derived.confidence_score >= given.min_confidence]
+    lessons = [
+        each
+        for each in in_force(store.for_user(None if given.user_id == NOBODY else given.user_id))
+        if not each.private and each.derived.confidence_score >= given.min_confidence
+    ]
     like = _like_work(query.goal, resources)
     for tool in known:
         if (name := set(terms(tool.rpartition(".")[2].replace("_", " ")))) and name <= like.words:
             like.called[tool] = 1
     rules = _rules([each.rule for each in lessons if each.rule], like)
+    if run_id is not None:
+        trials = store.for_user(None if given.user_id == NOBODY else given.user_id).trials
+        rules = [r for r in rules[:MOST_LESSONS] if not trials.is_due(r.lesson_id, run_id, "told")]
     observed = [each.derived.content for each in lessons if _is_observed_of(each, like)]
     warnings = _warnings(like, rules, store, given.user_id)
     lines = [*(rule.brief for rule in rules), *observed, *list(warnings)[:MOST_WARNINGS]]

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from thence.advice.conditions import meets
 from thence.pipeline.lessons.analogies import analogy_lessons
-from thence.pipeline.lessons.attempts import Attempt, read_attempts, stored_episodes
+from thence.pipeline.lessons.attempts import Attempt, read_attempts
 from thence.pipeline.lessons.deliveries import delivery_lessons
-from thence.pipeline.lessons.drafting import Drawn, ruled
 from thence.pipeline.lessons.drift import HORIZON, drift_lesson
+from thence.pipeline.lessons.episodes import stored_episodes
 from thence.pipeline.lessons.induction import Search, has_lapsed
 from thence.pipeline.lessons.kinds_of_work import kinds_of_work
-from thence.pipeline.lessons.preconditions import claim_of, precondition_lessons
+from thence.pipeline.lessons.preconditions import precondition_lessons
 from thence.pipeline.lessons.proposals import Propose, proposed_lessons
 from thence.pipeline.lessons.remedies import failure_lessons
 from thence.pipeline.store import Store
@@ -32,7 +32,9 @@ CALLS_READ = 20_000
 """Shared among those tools. Each gets at least `HORIZON`."""
 
 
-def draw_lessons(store: Store, embedder: "Embedder", propose: Propose | None = None) -> list[Drawn]:
+def draw_lessons(
+    store: Store, embedder: "Embedder", propose: Propose | None = None
+) -> list[StoredConclusion]:
     """Every lesson that holds now. Without `propose`, the same record gives the same lessons."""
     failing = list(islice(filter(store.tools.failure_kinds, store.tools.names()), MOST_TOOLS))
     share = max(HORIZON, CALLS_READ // max(len(failing), 1))
@@ -68,7 +70,7 @@ def _about(
     earlier: list[StoredConclusion],
     propose: Propose | None,
     store: Store,
-) -> Iterator[Drawn]:
+) -> Iterator[StoredConclusion]:
     search = Search(attempts)
     lessons = list(precondition_lessons(tool, search))
     rules = [each.rule for each in earlier if each.rule]
@@ -80,11 +82,12 @@ def _about(
         yield from _outliving_its_steps(old, attempts)
 
 
-def _outliving_its_steps(old: StoredConclusion, attempts: list[Attempt]) -> Iterator[Drawn]:
+def _outliving_its_steps(
+    old: StoredConclusion, attempts: list[Attempt]
+) -> Iterator[StoredConclusion]:
     """Raw steps are dropped in time. A precondition then stands until calls contradict it."""
     rule, sources = old.rule, old.derived.source_memory_ids
     if not (rule and rule.condition) or {each.id for each in attempts}.issuperset(sources):
         return
     if not has_lapsed([each for each in attempts if meets(rule.condition, each.situation)]):
-        lesson = ruled(claim_of(rule.tool, rule.condition), rule, dict.fromkeys(sources, ""))
-        yield lesson.model_copy(update={"confidence": old.derived.confidence_score})
+        yield old.with_derived(status="active", status_reason=None)

@@ -1,0 +1,33 @@
+-- Whether a run is to go without a lesson, so that the lesson can be proved wrong. A run that asks
+-- again gets the same answer.
+--
+-- KEYS  1 the lesson's counts: `told` and `stopped` since its last trial of each sort, `trials`, and
+--         `open`, the time until which every run is let through
+--       2 what this run was answered, by lesson  3 the ids of all lessons
+-- ARGV  1 the lesson's id  2 'told', 'stopped', 'worked' or 'failed'
+--       3 the first gap between trials  4 the longest  5 seconds to stay open  6 to remember the run
+-- Returns 1 for a trial.
+
+local lesson, moment = ARGV[1], ARGV[2]
+local now = tonumber(redis.call('TIME')[1])
+if redis.call('SISMEMBER', KEYS[3], lesson) == 0 then return 0 end
+if moment == 'worked' or moment == 'failed' then
+  redis.call('HSET', KEYS[1], 'open', moment == 'worked' and now + ARGV[5] or 0)
+  return 0
+end
+
+local answers = redis.call('HMGET', KEYS[2], lesson .. moment, lesson .. 'told')
+if answers[1] then return tonumber(answers[1]) end
+
+local counts = redis.call('HMGET', KEYS[1], 'trials', 'open')
+local gap = tonumber(ARGV[4])
+if moment == 'stopped' then gap = math.min(ARGV[3] + (counts[1] or 0), gap) end
+local trial = redis.call('HINCRBY', KEYS[1], moment, 1) >= gap or answers[2] == '1'
+if trial then
+  redis.call('HSET', KEYS[1], moment, 0)
+  if moment == 'stopped' then redis.call('HINCRBY', KEYS[1], 'trials', 1) end
+end
+local answer = (trial or tonumber(counts[2] or 0) > now) and 1 or 0
+redis.call('HSET', KEYS[2], lesson .. moment, answer)
+redis.call('EXPIRE', KEYS[2], ARGV[6])
+return answer
