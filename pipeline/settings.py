@@ -1,10 +1,12 @@
 """Every setting, read from `THENCE_*` variables or a `.env` file. docs/settings.md lists them."""
 
+import base64
 import os
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     BaseModel,
@@ -20,6 +22,8 @@ from thence.schemas.base import Name
 from thence.schemas.errors import InvalidInputError
 
 _PREFIX = "THENCE_"
+_WEBHOOK_KEY_BYTES = 16
+"""Anyone who has seen one signature could find a shorter key by trying."""
 _NEARLY = 0.85
 """How alike a name and a setting's must be for the one to be a slip for the other."""
 
@@ -37,6 +41,13 @@ def _variables() -> dict[str, str]:
         for name, value in source.items()
         if value and name.upper().startswith(_PREFIX)
     }
+
+
+def _webhook_key(secret: SecretStr | None) -> bytes:
+    """Standard Webhooks writes a key as `whsec_` and base64. Any other text is its own key."""
+    text = secret.get_secret_value() if secret else ""
+    encoded = text.removeprefix("whsec_")
+    return text.encode() if encoded == text else base64.b64decode(encoded, validate=True)
 
 
 Effort = Literal["low", "medium", "high"]
@@ -105,6 +116,10 @@ class Settings(BaseModel):
     retention_days: float | None = Field(default=None, gt=0)
     spool_bytes: int = Field(default=256 * 1024 * 1024, ge=0)
 
+    # Alerts
+    webhook_url: SecretStr | None = None
+    webhook_secret: SecretStr | None = None
+
     # Logs
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["text", "json"] = "text"
@@ -125,6 +140,25 @@ class Settings(BaseModel):
         if not name and given.data.get("reasoner") == "openai":
             raise ValueError("THENCE_REASONER is openai, so name the server's model")
         return name
+
+    @field_validator("webhook_url")
+    @classmethod
+    def _web_address(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is not None:
+            parts = urlsplit(url.get_secret_value())
+            if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
+                raise ValueError("should look like https://host/path, with no user or password")
+        return url
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _can_sign(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if info.data.get("webhook_url") and len(_webhook_key(secret)) < _WEBHOOK_KEY_BYTES:
+            raise ValueError(
+                f"webhooks need one of at least {_WEBHOOK_KEY_BYTES} bytes: whsec_, followed by "
+                "what `openssl rand -base64 32` prints"
+            )
+        return secret
 
     @classmethod
     def load(cls) -> Self:
@@ -179,6 +213,10 @@ class Settings(BaseModel):
     def evidence_tokens(self) -> int:
         claude = self.reasoner == "claude"
         return self.claude_evidence_tokens if claude else self.openai_evidence_tokens
+
+    @property
+    def webhook_key(self) -> bytes:
+        return _webhook_key(self.webhook_secret)
 
     def for_stack(self) -> Self:
         """For a part of the stack itself, which uses Redis wherever clients are pointed."""

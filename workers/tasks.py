@@ -13,7 +13,7 @@ from celery import Celery
 
 from thence.pipeline.ingest.applying import apply_next
 from thence.pipeline.ingest.foreign import append_foreign
-from thence.pipeline.store import Store, locks, requests, wakeups
+from thence.pipeline.store import Store, announcements, locks, requests, wakeups
 from thence.pipeline.withdrawal.copies import scrub_next
 from thence.pipeline.withdrawal.settling import settle
 from thence.schemas.errors import IncompatibleDataError, TimedOutError, UnavailableError
@@ -99,6 +99,15 @@ def sweep(runtime: Runtime) -> None:
 
     if _first_tick(runtime, "sweep", SWEEP_SECONDS):
         sweep_all(runtime.redis, runtime.settings)
+        if runtime.settings.webhook_url and announcements.next_due(runtime.redis):
+            # On a thread of its own, so that a slow receiver keeps no queue waiting.
+            threading.Thread(target=_tolerant(_send_webhooks, runtime), daemon=True).start()
+
+
+def _send_webhooks(runtime: Runtime) -> None:
+    from thence.pipeline.service.webhooks import deliver_due
+
+    deliver_due(runtime.redis, runtime.settings)
 
 
 def schedule_reflection(runtime: Runtime) -> None:

@@ -86,6 +86,7 @@ def _commit(
             return  # the namespace was erased after these events were read
         fresh, clashes = place(store, change, [arrival for arrival, _ in sound])
         records.add(store, change, list(fresh.values()))
+        _count(store, change, fresh.values())
         _doubt_news(store, change, fresh.values())
         if policy.extracts:
             _queue_extraction(store, change, fresh.values())
@@ -103,6 +104,16 @@ def _commit(
 def _clash(sent: Arrival, item: Queued) -> _Poison:
     cause = f"the id {sent.record.entry.id!r} is already in use for other content"
     return _Poison(cause, _payload(item))
+
+
+def _count(store: Store, change: Change, fresh: Iterable[Record]) -> None:
+    """For monitoring, whose counters must never fall as a tool's statistics may."""
+    for entry, _, step in fresh:
+        for call in entry.calls:
+            store.metrics.count(change, "calls", call.status)
+        if entry.type == "advice" and step:
+            given = "remedy" if step["moment"] == "remedy" else "warning"
+            store.metrics.count(change, "advice", "stop" if step.get("stopped") else given)
 
 
 def _doubt_news(store: Store, change: Change, fresh: Iterable[Record]) -> None:

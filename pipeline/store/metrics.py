@@ -7,6 +7,9 @@ from thence.pipeline.store.change import Change
 from thence.pipeline.store.part import Part
 
 Metric = Literal[
+    "calls",  # by status, as they arrive: forgetting takes none away
+    "advice",  # by what it did: stop, warning or remedy
+    "webhooks",  # tries, by how they ended: delivered, retried or dropped
     "answers",  # to those who asked, by how it came: stored, reused or inferred
     "stage_runs",  # by stage
     "stage_microseconds",  # by stage

@@ -185,6 +185,7 @@ def test_metrics_count_what_happened(http, here, client):
     publish(http, here, FACTS)
     for _ in range(2):
         http.post(f"{here}/reason", json=QUESTION)
+    publish(http, here, [{"type": "action", "tool_calls": [{"name": "pay", "error": "no"}]}])
     families = text_string_to_metric_families(http.get("/metrics").text)
     ours = {
         (sample.name, *(v for k, v in sample.labels.items() if k != "namespace")): sample.value
@@ -193,6 +194,8 @@ def test_metrics_count_what_happened(http, here, client):
         if sample.labels.get("namespace", client.namespace) == client.namespace
     }
     assert ours["thence_healthy",] == 1
+    assert [ours["thence_calls_total", status] for status in ("error", "success")] == [1, 0]
+    assert ours["thence_advice_total", "stop"] == ours["thence_lessons", "remedy"] == 0
     assert ours["thence_ingest_lag_seconds",] == 0
     assert ours["thence_answers_total", "inferred"] == 1
     assert ours["thence_done_jobs_total", "ask"] >= 1

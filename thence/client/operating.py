@@ -20,7 +20,7 @@ class Operating(Connection):
         return self._backend.backlog()
 
     def metrics(self) -> dict[str, dict[str, int]]:
-        """Running totals of answers, stage times, rejections and tokens, each by its label."""
+        """What `/metrics` shows of calls, advice, lessons, answers and tokens, each by label."""
         return self._backend.metrics()
 
     def namespaces(self, *, limit: int | None = None, offset: int = 0) -> list[str]:

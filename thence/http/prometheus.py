@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import get_args
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import (
@@ -12,6 +13,7 @@ from prometheus_client.core import (
 )
 
 from thence.client import Client
+from thence.schemas.chat import CallStatus
 from thence.schemas.queries import STAGES
 from thence.schemas.reports import Status
 
@@ -26,6 +28,9 @@ _BACKLOG = {
     "dead_letters": ("dead_letters", "Events and jobs that could not be processed."),
 }
 _TOTALS: dict[str, tuple[str, tuple[str, ...], str]] = {
+    "calls": ("status", get_args(CallStatus), "Tool calls that were recorded, by how they ended."),
+    "advice": ("kind", ("stop", "warning", "remedy"), "Advice that agents were given on a call."),
+    "webhooks": ("result", ("delivered", "retried", "dropped"), "Tries at sending a webhook."),
     "answers": ("source", ("stored", "reused", "inferred"), "Answers, by how they were reached."),
     "rejections": ("rule", (), "Proposed conclusions that a check refused."),
     "tokens": ("direction", ("input", "output"), "Model tokens spent on answers."),
@@ -33,6 +38,7 @@ _TOTALS: dict[str, tuple[str, tuple[str, ...], str]] = {
     "failed_jobs": ("stage", STAGES, "Reasoning jobs that failed for good."),
 }
 """Each total's label, the values that start at 0 so that a rate sees the first, and its help."""
+_LESSON_KINDS = ("precondition", "remedy", "failure", "observation")
 
 
 @dataclass
@@ -69,6 +75,9 @@ def _of_namespaces(clients: Iterable[Client]) -> list[Metric]:
     stages = SummaryMetricFamily(
         "thence_stage_seconds", "Time spent in each stage.", labels=["namespace", "stage"]
     )
+    lessons = GaugeMetricFamily(
+        "thence_lessons", "Lessons that hold now.", labels=["namespace", "kind"]
+    )
     for client in clients:
         for field, value in client.backlog():
             if field in gauges:
@@ -77,8 +86,10 @@ def _of_namespaces(clients: Iterable[Client]) -> list[Metric]:
         for name, (_, expected, _) in _TOTALS.items():
             for label, total in (dict.fromkeys(expected, 0) | totals.get(name, {})).items():
                 counters[name].add_metric([client.namespace, label], total)
+        for kind, count in (dict.fromkeys(_LESSON_KINDS, 0) | totals.get("lessons", {})).items():
+            lessons.add_metric([client.namespace, kind], count)
         runs, micros = totals.get("stage_runs", {}), totals.get("stage_microseconds", {})
         for stage in STAGES:
             seconds = micros.get(stage, 0) / 1e6
             stages.add_metric([client.namespace, stage], runs.get(stage, 0), seconds)
-    return [*gauges.values(), *counters.values(), stages]
+    return [*gauges.values(), lessons, *counters.values(), stages]
