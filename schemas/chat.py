@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from thence.schemas.agent_errors import describe
-from thence.schemas.base import ANY_CASE, FEW, Amount, Name, Score, Text
+from thence.schemas.base import ANY_CASE, FEW, Amount, Name, Score, Text, plain_word
+from thence.schemas.refusals import is_refusal
 from thence.schemas.values import Json, StepPart, as_text, to_json
 
 CallStatus = Literal["success", "error", "unknown"]
@@ -39,12 +40,20 @@ class ToolCall(StepPart):
     name: Name
     arguments: Annotated[Any, BeforeValidator(parse_arguments)] = None
     status: Annotated[CallStatus, ANY_CASE] = Field(default_factory=_unknown)
-    """If it is not given: `error` for a call that has an `error`, else `unknown`."""
+    """If it is not given: `error` for a call that has an `error`, else `unknown`.
+
+    A call that a person refused or interrupted is `unknown`, whatever its source calls it.
+    """
     output: Json = None
     error: Text | None = None
     duration: Amount | None = None
     token_cost: Amount | None = None
     score: Score | None = None
+
+    @property
+    def was_refused(self) -> bool:
+        """Whether a person kept it from running to its end, so that it did not do its work."""
+        return self.status == "unknown" and is_refusal(self.error or "")
 
     @classmethod
     def _adapt(cls, fields: dict[str, Any]) -> dict[str, Any]:
@@ -54,7 +63,10 @@ class ToolCall(StepPart):
             fields.update({key: function[key] for key in ("name", "arguments") if key in function})
         if isinstance(fields.get("error"), BaseException):
             fields["error"] = describe(fields["error"])
-        fields.setdefault("status", "error" if fields.get("error") else "unknown")
+        error = fields.get("error")
+        fields.setdefault("status", "error" if error else "unknown")
+        if isinstance(error, str) and plain_word(fields["status"]) == "error" and is_refusal(error):
+            fields["status"] = "unknown"
         return fields
 
 

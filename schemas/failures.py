@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from thence.schemas.chat import content_text, parse_arguments
+from thence.schemas.refusals import is_refusal
 
 _FAILED_TEXT = re.compile(
     r"""\A\s*(?:
@@ -46,6 +47,8 @@ _PAUSES = re.compile(
 def failure_in(result: Any) -> str | None:
     """The error text if `result`, a text or plain JSON, reports a failure. Otherwise None.
 
+    A person's refusal is returned too. A `ToolCall` that is given it counts as no failure.
+
     >>> failure_in({"exit_code": 2, "stderr": "no such file"})
     'Exit code 2\\nno such file'
     >>> failure_in("Error codes are listed below")
@@ -53,7 +56,7 @@ def failure_in(result: Any) -> str | None:
     text = content_text(result)
     fields = result if isinstance(result, Mapping) else _object_in(text)
     if fields is None:
-        return text if _FAILED_TEXT.match(text) else None
+        return text if _FAILED_TEXT.match(text) or is_refusal(text) else None
     named = {str(key).lower().replace("_", ""): value for key, value in fields.items()}
     if _word(named.get("iserror")) == "true":
         return content_text(named.get("content")) or text

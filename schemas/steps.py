@@ -59,6 +59,8 @@ class TaskStep(MemoryStep):
     """In a holdout trial, whether the run gets no advice. None for a run outside the trial."""
     cwd: Text | None = None
     """The project's folder. Lessons read the paths in the run's calls relative to it."""
+    follows: Name | None = None
+    """Set if the run is a later turn of a conversation. See `schemas.conversations`."""
 
     def to_messages(self, summary_mode: bool = False) -> list[ChatMessage]:
         content = with_images(self.task, self.task_images)

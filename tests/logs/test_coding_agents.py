@@ -84,6 +84,19 @@ def test_a_call_that_the_hook_stopped_is_advice_and_no_failure(file):
     assert action.tool_calls[0].status == "error"
 
 
+def test_a_call_that_a_person_refused_or_interrupted_neither_failed_nor_worked(file):
+    no = "The user doesn't want to proceed with this tool use. The tool use was rejected."
+    log = [
+        turn("user", 1, "Build it", cwd="/home/ana/kiln"),
+        turn("assistant", 2, uses("a", command="make"), uses("b", command="make test")),
+        turn("user", 3, result("a", no, is_error=True)),
+        turn("user", 4, result("b", "3 passed so far"), toolUseResult={"interrupted": True}),
+    ]
+    events, report = read(file, lines(log))
+    assert [(c.status, c.was_refused) for c in calls_of(events)] == [("unknown", True)] * 2
+    assert (report.failures, events[0].cwd) == (0, "/home/ana/kiln")
+
+
 def test_a_line_that_is_cut_short_costs_only_itself(file):
     events, report = read(file, lines(SAMPLES["claude-code"]) + '{"type": "assistant", "mess')
     assert (len(calls_of(events)), [error.line for error in report.errors]) == (1, [4])
@@ -108,15 +121,98 @@ def rollout(output, name="shell", **arguments):
             "Exit code 2\nno rule",
         ),
         ("failed in sandbox X: exit code: 2, stdout: , stderr: no rule", "Exit code 2\nno rule"),
-        ("exec command rejected by user", "exec command rejected by user"),
         ("apply_patch verification failed: no file", "apply_patch verification failed: no file"),
         ("Exit code: 0\nWall time: 0.1 seconds\nOutput:\nError: a line of a log", None),
         ("Wall time: 9 seconds\nProcess running with session ID 4\nOutput:\nExit code: 1", None),
         ("Plan updated", None),
     ],
 )
-def test_a_codex_call_fails_by_its_exit_code_or_a_refusal(file, output, error):
+def test_a_codex_call_fails_by_its_exit_code_or_by_not_running(file, output, error):
     assert calls_of(read(file, lines(rollout(output)))[0])[0].error == error
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "exec command rejected by user",
+        "aborted by user after 21.2s",
+        "Wall time: 3.1 seconds\naborted by user",
+        'exec_command failed for `make`: CreateProcess { message: "Rejected(\\"rejected by user',
+    ],
+)
+def test_a_codex_call_that_a_person_ended_is_no_failure(file, output):
+    assert calls_of(read(file, lines(rollout(output)))[0])[0].was_refused
+
+
+def asked(call_id, name, **arguments):
+    return {"type": "function_call", "call_id": call_id, "name": name, "arguments": arguments}
+
+
+def shown(call_id, output):
+    return {"type": "function_call_output", "call_id": call_id, "output": output}
+
+
+def ended(call_id, kind="CommandExecution", **fields):
+    report = {"type": kind, "id": call_id, **fields}
+    return {"kind": "event_msg", "type": "item_completed", "item": report}
+
+
+def ran(call_id, command, code, output):
+    return ended(
+        call_id, command=["bash", "-lc", command], exit_code=code, aggregated_output=output
+    )
+
+
+def results(file, *payloads):
+    log = [item(0, "session_meta", id="s"), *(item(n, **p) for n, p in enumerate(payloads, 1))]
+    events, report = read(file, lines(log))
+    assert (report.errors, report.skipped) == ([], {})
+    return [(c.name, c.status, c.error or c.output) for c in calls_of(events)]
+
+
+def test_a_long_command_fails_or_works_as_it_ends_and_its_polls_are_no_calls(file):
+    begun = [
+        asked("a", "exec_command", cmd="make test"),
+        shown("a", "Wall time: 9 seconds\nProcess running with session ID 7\nOutput:\n.."),
+    ]
+    poll = asked("b", "write_stdin", session_id=7, chars="")
+    last = shown("b", "Wall time: 2 seconds\nProcess exited with code 2\nOutput:\nF")
+    failed = [("shell", "error", "Exit code 2\n..F")]
+    assert results(file, *begun) == [("shell", "unknown", "..")]
+    assert results(file, *begun, poll, last) == failed
+    assert results(file, *begun, poll, ran("a", "make test", 2, "..F"), last) == failed
+    assert results(file, *begun, ran("a", "make test", 2, "..F")) == failed
+    typed = asked("b", "write_stdin", session_id=7, chars="y\n")
+    assert results(file, *begun, typed, last) == [*failed, ("write_stdin", "success", "")]
+
+
+def test_a_command_that_prints_an_error_has_not_thereby_failed(file):
+    tail = [asked("a", "exec_command", cmd="tail app.log"), shown("a", "ERROR: disk full")]
+    assert results(file, *tail) == [("shell", "unknown", "ERROR: disk full")]
+    done = ran("a", "tail app.log", 0, "ERROR: disk full")
+    assert results(file, *tail, done) == [("shell", "success", "ERROR: disk full")]
+
+
+def test_in_code_mode_the_calls_are_those_that_the_script_made(file):
+    refusal = {"content": [{"type": "text", "text": "no such page"}], "isError": True}
+    assert results(
+        file,
+        asked("a", "exec"),
+        ran("exec-1", "make lint", 2, "No rule"),
+        ended("exec-2", "McpToolCall", server="wiki", tool="read", result=refusal),
+        shown("a", "Script running with cell ID 3\nWall time 9.0 seconds\nOutput:\n"),
+        asked("b", "wait", cell_id="3"),
+        ended("exec-3", command=["rm", "-r", "build"], status="declined", exit_code=-1),
+        ended("typed", command=["ls"], exit_code=0, source="user_shell"),
+        shown("b", "Script failed\nScript error:\nrejected"),
+        asked("c", "exec"),
+        shown("c", "Script failed\nScript error:\nSyntaxError"),
+    ) == [
+        ("shell", "error", "Exit code 2\nNo rule"),
+        ("mcp__wiki__read", "error", "no such page"),
+        ("shell", "unknown", "The call was refused by the user."),
+        ("exec", "error", "Script failed\nScript error:\nSyntaxError"),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.logs.reading import SAMPLES, lines, request, result, tool_span, turn, uses
+from tests.logs.reading import SAMPLES, calls_of, lines, request, result, tool_span, turn, uses
 from tests.stack import Stack
 from thence import Client
 from thence.logs.publishing import publish_logs
@@ -59,7 +59,10 @@ def test_real_logs_give_the_expected_counts_also_when_published_twice(direct, sh
         tools = client.tool_stats()
         calls, failures = sum(t.total_calls for t in tools), sum(t.failures for t in tools)
         assert (calls, client.dead_letters()) == (expected["calls"], [])
-        assert expected["failures"] in (failures, None)
+        runs = (client.events(run.run_id) for run in client.runs(limit=100))
+        refusals = sum(call.was_refused for run in runs for call in calls_of(run))
+        assert expected["failures"] in (failures + refusals, None)  # they count every `is_error`
+        assert refusals == (7 if kind == "claude-code" else 0)
 
 
 def test_a_transcript_that_grows_or_is_resumed_counts_each_call_once(client, file):

@@ -9,6 +9,7 @@ from typing import Any
 from thence.client import Client
 from thence.hooks.histories import RunSoFar, run_so_far, same_call
 from thence.hooks.relay import TAIL_KEY
+from thence.logs.codex_calls import SHELL, CodexCall, plain_call, read_output
 from thence.logs.content import tool_output
 from thence.logs.detection import FileReader
 from thence.logs.fields import Fields, an_object, dig, text_of
@@ -24,6 +25,7 @@ from thence.schemas.errors import InvalidInputError
 from thence.schemas.events import Event, Sighting
 from thence.schemas.failures import failure_in
 from thence.schemas.lessons import Advice
+from thence.schemas.refusals import INTERRUPTED
 from thence.schemas.steps import ActionStep, AdviceStep, ToolCall
 from thence.schemas.values import to_json
 
@@ -62,7 +64,7 @@ class _Moment:
         self.so_far: RunSoFar = run_so_far(client.namespace, client.user_id, self.run_id)
         reading = FileReading(Options(), Report(), lambda record, reason: None)
         self._steps = Transcript(reading, self.run_id, live=True, agent_id=self._agent)
-        self._steps.time = now()
+        self._steps.time, self._steps.cwd = now(), event.get("cwd")
 
     def prompt(self) -> Fields:
         words = typed_words(text_of(self._event.get("prompt")))
@@ -89,13 +91,12 @@ class _Moment:
         step = self._steps.call(call.id, call.name, call.arguments)
         if isinstance(took := self._event.get("duration_ms"), int | float) and took >= 0:
             step["duration"] = took / 1000
-        output, failed = self._codex_result(call) if self._is_codex else self._claude_result()
-        if self._event.get("is_interrupt") is True:  # the user's doing, and no fault of the call
-            self._steps.leave(step)
-        elif failed is not None:
-            self._steps.answer(step, output, failed)
+        if self._is_codex:
+            self._codex_call(call).settle(self._steps, step)
+        else:
+            self._steps.answer(step, *self._claude_result())
         (recorded,) = self._record()
-        if not (failed and isinstance(recorded, ActionStep)):
+        if not isinstance(recorded, ActionStep):
             return {}
         call = recorded.tool_calls[0]
         if call.status != "error" or not (advice := self._advice(self._client.remedy, call)):
@@ -132,22 +133,24 @@ class _Moment:
     def _call(self) -> ToolCall:
         name, arguments = self._event.get("tool_name"), self._event.get("tool_input")
         if self._is_codex:
-            name, arguments = codex.plain_call(codex.SHELL if name == _BASH else name, arguments)
+            name, arguments = plain_call(SHELL if name == _BASH else name, arguments)
         call_id = self._event.get("tool_use_id") or None
         return ToolCall.parse({"id": call_id, "name": name, "arguments": arguments})
 
     def _advice(self, ask: Callable[..., Advice | None], call: ToolCall) -> Advice | None:
         """What Claude Code has learned of a project's commands holds for Codex too."""
         advice = ask(call, self.so_far.trail)
-        if advice is None and self._is_codex and call.name == codex.SHELL:
+        if advice is None and self._is_codex and call.name == SHELL:
             as_bash = call.model_copy(update={"name": _BASH})
             return ask(as_bash, self.so_far.trail)
         return advice
 
     def _claude_result(self) -> tuple[Any, bool]:
+        response = to_json(self._event.get("tool_response"))
+        if self._event.get("is_interrupt") is True or claude_code.was_interrupted(response):
+            return INTERRUPTED, True
         if self._event["hook_event_name"] == "PostToolUseFailure":
             return self._event.get("error"), True
-        response = to_json(self._event.get("tool_response"))
         if isinstance(response, dict) and (error := failure_in(response)):
             return error, True
         if isinstance(response, dict) and "stdout" in response:
@@ -155,17 +158,15 @@ class _Moment:
             return "\n".join(filter(None, printed)), False
         return tool_output(response, lambda _: None), False
 
-    def _codex_result(self, call: ToolCall) -> tuple[Any, bool | None]:
+    def _codex_call(self, call: ToolCall) -> CodexCall:
         """The event has no exit code. Unless the rollout has it yet, the call is left open."""
-        output, code = to_json(self._event.get("tool_response")), None
-        for line in self._tail():
-            payload = dig(line.value, "payload")
-            if dig(payload, "call_id") == call.id:
-                output, code = payload.get("output", output), payload.get("exit_code", code)
-        output, failed = codex.read_result(tool_output(output, lambda _: None), code)
-        if failed is None and (error := failure_in(output)):
-            return error, True
-        return output, failed if call.name == codex.SHELL else bool(failed)
+        output, ending = to_json(self._event.get("tool_response")), {}
+        for payload in (dig(line.value, "payload") for line in self._tail()):
+            if dig(payload, "item", "id") == call.id:
+                ending = payload["item"]
+            elif dig(payload, "call_id") == call.id and "exit_code" in payload:
+                ending = payload
+        return CodexCall(call.name, [read_output(tool_output(output, lambda _: None))], ending)
 
     def _tail(self) -> list[Parsed]:
         lines = self._event.get(TAIL_KEY)

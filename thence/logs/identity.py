@@ -7,11 +7,15 @@ import orjson
 
 from thence.schemas.base import digest
 from thence.schemas.events import Event
+from thence.schemas.refusals import is_refusal
 
 
 def content_of(event: Event, *ignored: str) -> str:
     """A hash of what an event says. Layout, key order and the spelling of times do not count."""
     fields = event.model_dump(mode="json", exclude_defaults=True, exclude={"utc_offset", *ignored})
+    for call in fields.get("tool_calls", ()):
+        if is_refusal(call.get("error", "")):  # as the log has it: no verdict changes an id
+            call["status"] = "error"
     return digest(event.type, _canonical(fields), size=12)
 
 

@@ -130,4 +130,4 @@ def judged(call: ToolCall, pattern: re.Pattern[str] | None, flagged: bool = Fals
         error = None if flagged else failure_in(call.output)
     if error is None:
         return call.model_copy(update={"status": "success"})
-    return call.model_copy(update={"status": "error", "error": error, "output": None})
+    return ToolCall.parse(dict(call) | {"status": "error", "error": error, "output": None})

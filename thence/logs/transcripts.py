@@ -44,6 +44,8 @@ class Transcript:
         self.has_task = False
         self.time: Any = None
         """Of what is added next."""
+        self.cwd: Any = None
+        """The folder in which the agent works."""
 
     def system(self, text: str) -> None:
         if text.strip() and not self._steps:
@@ -54,7 +56,7 @@ class Transcript:
         if text.strip() and self.has_task:
             self._add("message", content=text.strip(), role="user")
         elif text.strip():
-            self._add("task", task=text.strip())
+            self._add("task", task=text.strip(), cwd=text_of(self.cwd) or None)
             self.has_task = True
 
     def say(self, text: str) -> None:
@@ -114,10 +116,11 @@ class Transcript:
         seen: Counter[str] = Counter()
         for step in self._steps:
             event = parse(EVENT_TYPES[step["type"]], self._envelope | step, self._reading.skip)
-            if isinstance(event, ActionStep):
-                event = self._judged(event, len(events), flagged)
             call = step.get("tool_calls", [{}])[0]
-            is_open = id(call) in unanswered and event.type == "action"
+            is_open = id(call) in unanswered
+            if isinstance(event, ActionStep):
+                event = event.model_copy(update={"step_number": len(events)})
+                event = event if is_open else self._judged(event, flagged)
             name, sighting = self._identify(event, call.get("id"), is_open, salt, seen)
             events.setdefault(name, event.model_copy(update={"id": name, "sighting": sighting}))
         found = list(events.values())
@@ -127,16 +130,16 @@ class Transcript:
     def _add(self, kind: str, **fields: Any) -> None:
         self._steps.append({"type": kind, "time": self.time, **fields})
 
-    def _judged(self, action: ActionStep, number: int, flagged: bool) -> Event:
+    def _judged(self, action: ActionStep, flagged: bool) -> Event:
         pattern = self._reading.options.error_pattern
         calls = [judged(call, pattern, flagged) for call in action.tool_calls]
         for call in calls:
             if call.status == "error" and (stopped := _STOPPED.match(call.error or "")):
                 advice = {"lesson_id": stopped[1], "moment": "check", "stopped": True}
                 advice |= {"tool": call.name, "arguments": call.arguments, "time": action.time}
-                advice["step_number"] = number
+                advice["step_number"] = action.step_number
                 return parse(EVENT_TYPES["advice"], self._envelope | advice, self._reading.skip)
-        return action.model_copy(update={"tool_calls": calls, "step_number": number})
+        return action.model_copy(update={"tool_calls": calls})
 
     def _identify(
         self, event: Event, call_id: Any, is_open: bool, salt: str, seen: Counter[str]

@@ -188,7 +188,7 @@ class LiveCall:
         took = time.perf_counter() - self._began
         ended = {"status": status, "output": output, "error": error, "duration": took}
         call = ToolCall.parse(self._asked | ended)
-        self._failed = call if status == "error" else None
+        self._failed = call if call.status == "error" else None
         self._sink(call)
 
     def _advised(self, result: Any, remedy: str | None) -> Any:

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from thence.logs.content import error_flag, token_usage, tool_output
-from thence.logs.fields import Fields, an_object, first, plain_kinds, text_of
+from thence.logs.fields import Fields, an_object, dig, first, plain_kinds, text_of
 from thence.logs.prompts import slash_command, typed_words
 from thence.logs.reading import FileReading, Format, Recognition
 from thence.logs.transcripts import Transcript
 from thence.schemas.base import plain_word
 from thence.schemas.errors import InvalidInputError
 from thence.schemas.events import Event
+from thence.schemas.refusals import INTERRUPTED
 
 NAME = "claude-code"
 _OWN_KEYS = ("sessionId", "leafUuid", "isSnapshotUpdate", "parentUuid")
@@ -27,6 +28,11 @@ _WARM_UP = "Warmup"
 
 def run_name(session: Any, subagent: Any) -> str:
     return f"{session}:{subagent}" if subagent else str(session)
+
+
+def was_interrupted(response: Any) -> bool:
+    """A command that is cut short may come back as a success, with what it had printed."""
+    return dig(response, "interrupted") is True
 
 
 def _claim(value: Fields, expected: bool) -> Recognition | None:
@@ -49,6 +55,7 @@ def _read(lines: list[Fields], reading: FileReading) -> Iterator[Event]:
         reading.skip("a transcript with no conversation")
     for name, turns in runs.items():
         reader = _Reader(Transcript(reading, name, agent_id=NAME), reading)
+        reader.transcript.cwd = lines[0].get("cwd")  # printed output has it on its first line alone
         for line in turns:
             try:
                 reader.add(line)
@@ -103,6 +110,7 @@ class _Reader:
             self.transcript.user(text)
             self._command = None
         self.transcript.time = line.get("timestamp")
+        self.transcript.cwd = line.get("cwd", self.transcript.cwd)
         if line["type"] == "user":
             self._user(line, blocks)
         elif not line.get("isApiErrorMessage") and message.get("model") != "<synthetic>":
@@ -113,7 +121,10 @@ class _Reader:
             if block.get("type") == "tool_result":
                 call = self.transcript.waiting(block.get("tool_use_id"))
                 output = tool_output(block.get("content"), self._skip)
-                self.transcript.answer(call, output, error_flag(block))
+                if was_interrupted(first(line, "toolUseResult", "tool_use_result")):
+                    self.transcript.answer(call, INTERRUPTED, True)
+                else:
+                    self.transcript.answer(call, output, error_flag(block))
         texts = [text_of(block.get("text")) for block in blocks if block.get("type") == "text"]
         if not texts or any(line.get(flag) is True for flag in _NOT_TYPED):
             return

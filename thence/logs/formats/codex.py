@@ -1,64 +1,26 @@
 """The rollouts of Codex. A conversation is a run, and a subagent has a rollout of its own."""
 
 import re
-import shlex
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 from typing import Any
 
+from thence.logs.codex_calls import SCRIPT, SHELL, CodexCall, plain_call, read_output, reported_call
 from thence.logs.content import tool_output, words_and_images
 from thence.logs.conversation import role_of
-from thence.logs.fields import Fields, Skip, an_object, dig, first, plain_kinds, text_of
+from thence.logs.fields import Fields, an_object, dig, first, plain_kinds, text_of
 from thence.logs.openai_messages import is_item
 from thence.logs.prompts import typed_words
 from thence.logs.reading import FileReading, Format, Recognition
 from thence.logs.transcripts import Transcript
-from thence.schemas.chat import MessageRole, content_text, parse_arguments
+from thence.schemas.chat import MessageRole
 from thence.schemas.errors import InvalidInputError
 from thence.schemas.events import Event
-from thence.schemas.failures import exit_error
 
 NAME = "codex"
-SHELL = "shell"
-"""Codex has given its shell tool many names. They are one tool here, so its lessons add up."""
-_SHELLS = (SHELL, "shell_command", "exec_command", "local_shell", "container.exec")
 _LINES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
-_EXIT_CODES = (
-    re.compile(
-        r"\A(?:(?!Output:)[A-Z][^\n]{0,80}\n){0,3}?"
-        r"(?:Exit code:|Process exited with code) (-?\d{1,10})\n?"
-        r"(?:(?:[A-Z][^\n]{0,80}\n){0,3}?Output:\n?)?"
-    ),
-    re.compile(r"\Afailed in sandbox[^\n]*?exit code: (-?\d{1,10}), stdout: (?:, stderr: )?"),
-)
-_REFUSAL = re.compile(
-    r"\A(?:[\w ]{0,30}(?:rejected|aborted|blocked) by |user rejected |patch rejected|aborted\Z"
-    r"|failed in sandbox|execution error|unsupported call|command timed out|approval policy is"
-    r"|automatic approval review denied|\w+ (?:verification )?failed(?::| for ))",
-    re.IGNORECASE,
-)
-
-
-def read_result(output: Any, exit_code: Any = None) -> tuple[Any, bool | None]:
-    """What a call gave, without Codex's wrapping, and whether it failed, if that shows."""
-    fields = parse_arguments(output)
-    if isinstance(fields, dict) and isinstance(fields.get("success"), bool) and "content" in fields:
-        inner, failed = read_result(fields["content"], exit_code)
-        return inner, failed or not fields["success"]
-    if isinstance(code := dig(fields, "metadata", "exit_code"), int):
-        return _ended(code, text_of(fields.get("output")))
-    text = content_text(output)
-    for pattern in _EXIT_CODES:
-        if found := pattern.match(text):
-            return _ended(int(found[1]), text[found.end() :])
-    if isinstance(exit_code, int):
-        return _ended(exit_code, text)
-    return output, True if _REFUSAL.match(text) else None
-
-
-def _ended(code: int, printed: str) -> tuple[str, bool]:
-    return (exit_error(code, printed), True) if code else (printed, False)
+_NOT_THE_MODELS = ("user_shell", "unified_exec_interaction")
+"""The sources of a command that a person typed, and of a poll."""
 
 
 def _claim(value: Fields, expected: bool) -> Recognition | None:
@@ -84,78 +46,120 @@ def _is_header(value: Fields) -> bool:
 
 def _read(lines: list[Fields], reading: FileReading) -> Iterator[Event]:
     reading.saw(NAME)
-    transcript: Transcript | None = None
-    endings: dict[str, Fields] = {}
+    rollout: _Rollout | None = None
     copied = None
     for line in lines:
         payload = line.get("payload", line)
         starts = line.get("type") == "session_meta" or _is_header(line)
         # A fork repeats the header of the conversation that it was copied from.
-        if transcript is None or (starts and payload.get("id") != copied):
-            yield from transcript.events() if transcript else ()
+        if rollout is None or (starts and payload.get("id") != copied):
+            yield from rollout.events() if rollout else ()
             name = payload.get("id") if starts else f"{NAME}-{line.get('timestamp')}"
-            transcript = Transcript(reading, str(name), agent_id=NAME)
+            rollout = _Rollout(Transcript(reading, str(name), agent_id=NAME), reading)
         copied = payload.get("forked_from_id") if starts else copied
-        transcript.time = line.get("timestamp", transcript.time)
         try:
-            if line.get("type") == "event_msg":
-                _event(payload, transcript, endings)
-            else:
-                _item(plain_kinds(an_object(payload, "payload")), transcript, endings, reading.skip)
+            rollout.add(line, plain_kinds(an_object(payload, "payload")))
         except InvalidInputError as error:
             reading.reject(line, str(error))
-    yield from transcript.events() if transcript else ()
+    yield from rollout.events() if rollout else ()
 
 
-def _event(event: Fields, transcript: Transcript, endings: dict[str, Fields]) -> None:
-    """Events mostly repeat the items. Some versions put a command's exit code only here."""
-    if event.get("type") == "exec_command_end":
-        endings[text_of(event.get("call_id"))] = event
-    elif event.get("type") in ("task_complete", "turn_complete"):
-        transcript.end_turn()
+class _Rollout:
+    """A script that makes calls, and a poll of a running command, are no calls of their own."""
 
+    def __init__(self, transcript: Transcript, reading: FileReading) -> None:
+        self._transcript, self._skip = transcript, reading.skip
+        self._made: list[tuple[Fields, CodexCall]] = []
+        self._by_id: dict[str, CodexCall] = {}
+        self._processes: dict[str, CodexCall] = {}
+        self._wrappers: dict[str, tuple[Any, Any]] = {}
+        """The tool and the arguments of each script and poll that awaits its output."""
+        self._reports_items = False
+        self._before_script = 0
+        """How many calls had been made when the latest script began."""
 
-def _item(item: Fields, transcript: Transcript, endings: dict[str, Fields], skip: Skip) -> None:
-    kind, call_id = str(item.get("type")), first(item, "call_id", "id")
-    role = role_of(item) if "role" in item else None
-    if kind in _CALLS:
-        name = item.get("name", SHELL if "action" in item else None)
-        transcript.call(call_id, *plain_call(name, first(item, "arguments", "input", "action")))
-    elif kind.removesuffix("_output") in _CALLS:
-        code = endings.get(text_of(call_id), {}).get("exit_code")
-        output, failed = read_result(tool_output(item.get("output"), skip), code)
-        transcript.answer(transcript.waiting(call_id), output, failed)
-    elif role == MessageRole.ASSISTANT:
-        transcript.say(words_and_images(item.get("content"), skip)[0])
-    elif role == MessageRole.USER:
-        content = item.get("content")
-        blocks = content if isinstance(content, list) else [content]
-        texts = (words_and_images(block, skip)[0] for block in blocks)
-        if words := "\n".join(filter(None, map(typed_words, texts))):
-            transcript.user(words)
-    elif kind.endswith("_call"):
-        skip(f"a {kind[:40]} item")
+    def add(self, line: Fields, payload: Fields) -> None:
+        self._transcript.time = line.get("timestamp", self._transcript.time)
+        if line.get("type") == "event_msg":
+            self._event(payload)
+        else:
+            self._transcript.cwd = payload.get("cwd", self._transcript.cwd)
+            self._item(payload)
 
+    def events(self) -> list[Event]:
+        for step, call in self._made:
+            call.settle(self._transcript, step)
+        return self._transcript.events()
 
-def plain_call(name: Any, given: Any) -> tuple[Any, Any]:
-    """A call's tool and arguments, with a shell's command as one line under `command`."""
-    arguments = parse_arguments(given)
-    if name not in _SHELLS or not isinstance(arguments, dict):
-        return name, arguments
-    others = {key: arguments[key] for key in arguments if key not in ("command", "cmd", "type")}
-    return SHELL, {"command": _command_line(first(arguments, "command", "cmd")), **others}
+    def _event(self, event: Fields) -> None:
+        """Events mostly repeat the items, but may be alone in saying how a call ended."""
+        if event.get("type") == "exec_command_end":
+            self._ended(text_of(event.get("call_id")), event)
+        elif event.get("type") == "item_completed":
+            self._reports_items = True
+            item = an_object(event.get("item"), "item")
+            self._ended(text_of(item.get("id")), item)
+        elif event.get("type") in ("task_complete", "turn_complete"):
+            self._transcript.end_turn()
 
+    def _ended(self, call_id: str, ending: Fields) -> None:
+        if ending.get("source") in _NOT_THE_MODELS or call_id in self._wrappers:
+            return
+        if call_id not in self._by_id and (inside_script := reported_call(ending)):
+            self._call(call_id, *inside_script)
+        if call := self._by_id.get(call_id):
+            call.ending = ending
 
-def _command_line(command: Any) -> Any:
-    """`["bash", "-lc", "make lint"]` is `make lint`."""
-    if not isinstance(command, list):
-        return command
-    match words := [text_of(word) for word in command]:
-        case [shell, "-c" | "-lc", script] if PurePosixPath(shell).name.endswith("sh"):
-            return script
-        case [_, *_, "-Command", script]:
-            return script
-    return shlex.join(words)
+    def _item(self, item: Fields) -> None:
+        kind, call_id = str(item.get("type")), text_of(first(item, "call_id", "id"))
+        role = role_of(item) if "role" in item else None
+        if kind in _CALLS:
+            name = item.get("name", SHELL if "action" in item else None)
+            self._asked(call_id, *plain_call(name, first(item, "arguments", "input", "action")))
+        elif kind.removesuffix("_output") in _CALLS:
+            self._output(call_id, tool_output(item.get("output"), self._skip))
+        elif role == MessageRole.ASSISTANT:
+            self._transcript.say(words_and_images(item.get("content"), self._skip)[0])
+        elif role == MessageRole.USER:
+            content = item.get("content")
+            blocks = content if isinstance(content, list) else [content]
+            texts = (words_and_images(block, self._skip)[0] for block in blocks)
+            if words := "\n".join(filter(None, map(typed_words, texts))):
+                self._transcript.user(words)
+        elif kind.endswith("_call"):
+            self._skip(f"a {kind[:40]} item")
+
+    def _asked(self, call_id: str, name: Any, arguments: Any) -> None:
+        if name == SCRIPT:
+            self._before_script = len(self._made)
+        if name in (SCRIPT, "write_stdin") or (name == "wait" and dig(arguments, "cell_id")):
+            self._wrappers[call_id] = name, arguments
+        else:
+            self._call(call_id, name, arguments)
+
+    def _output(self, call_id: str, output: Any) -> None:
+        shown = read_output(output)
+        name, arguments = self._wrappers.pop(call_id, (None, None))
+        if name == "write_stdin" and not shown.failed:
+            if polled := self._processes.get(text_of(dig(arguments, "session_id"))):
+                polled.shown.append(shown)
+            if dig(arguments, "chars"):  # it typed something, and the exit code is the command's
+                self._call(call_id, name, arguments).ending = {"status": "completed"}
+        elif name is not None:
+            inside = self._made[self._before_script :]
+            is_its_own_fault = shown.failed and not any(call.result()[1] for _, call in inside)
+            if is_its_own_fault or name == "write_stdin" or not self._reports_items:
+                self._call(call_id, name, arguments).shown.append(shown)
+        elif call := self._by_id.get(call_id):
+            call.shown.append(shown)
+            self._processes.update({shown.process: call} if shown.process else {})
+        else:
+            self._skip("a tool result that answers no call")
+
+    def _call(self, call_id: str, name: Any, arguments: Any) -> CodexCall:
+        call = self._by_id[call_id] = CodexCall(name)
+        self._made.append((self._transcript.call(call_id, name, arguments), call))
+        return call
 
 
 FORMAT = Format(_claim, _read)
