@@ -48,6 +48,17 @@ def visit(page, http, client, view, **params):
     return page.locator("main")
 
 
+def sign_in(page, locked, secret):
+    page.goto(str(locked.base_url))
+    page.get_by_label("API key").fill(secret)
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("Overview")
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
 def tab_to(page, target):
     expect(target).to_be_visible()
     for _ in range(60):

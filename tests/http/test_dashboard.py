@@ -7,7 +7,7 @@ import uuid
 import pytest
 from playwright.sync_api import expect
 
-from tests.http.browsing import MARKUP, PHONE, tab_to, visit
+from tests.http.browsing import MARKUP, PHONE, fits, tab_to, visit
 from tests.http.serving import QUESTION, fact, note
 from thence.demo import runs, team
 from thence.logs.publishing import publish_logs
@@ -79,16 +79,17 @@ def test_markup_stays_text_and_long_words_fit_a_phone(page, http, client):
         (view, {}) for view in ("conclusions", "tools", "runs", "entities", "health", "memories")
     ]
     places += [(view, {"id": name}) for view in ("memory", "tool", "failures", "run", "entity")]
-    places += [("memory", {"id": conclusion.id}), ("search", {"q": "Billing"})]
+    places += [("overview", {}), ("memory", {"id": conclusion.id}), ("search", {"q": "Billing"})]
     for view, params in places:
         main = visit(page, http, odd, view, **params)
         expect(main).to_contain_text("<img src=x")
         expect(main.locator("img, .empty")).to_have_count(0)
-        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], view
+        assert fits(page), view
 
 
 def test_empty_and_missing_things_say_what_to_do(page, http, client, demo):
-    for view in ("lessons", "ask", "conclusions", "tools", "runs", "memories", "entities"):
+    views = ("overview", "lessons", "ask", "conclusions", "tools", "runs", "memories", "entities")
+    for view in views:
         main = visit(page, http, client, view)
         expect(main.locator(".empty code").last).to_contain_text(f"--namespace {client.namespace}")
         expect(main.locator(".empty a.chip").first).to_be_visible()
@@ -142,7 +143,7 @@ def test_real_runs_are_paged_and_their_tools_charted(page, http, client, shared_
     expect(main.locator("tbody tr").first).to_contain_text(worst.common_errors[0].kind)
     main.locator("tbody tr a").first.click()
     expect(main.locator(".calls li")).to_have_count(worst.common_errors[0].count)
-    main.locator(".calls a").first.click()
+    main.locator(".calls .title a").first.click()
     expect(main.locator("[aria-current=step]")).to_contain_text(worst.tool)
 
 

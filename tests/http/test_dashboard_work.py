@@ -9,12 +9,13 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.http.browsing import PHONE, visit
+from tests.http.browsing import PHONE, fits, sign_in, visit
 from tests.http.serving import FACTS, QUESTION, note, serving
 from tests.stack import Stack
 from tests.stackwide.test_lessons import POST, taught  # noqa: F401 (a fixture)
 from thence import CallStoppedError, TaskStep
 from thence.schemas.base import now
+from thence.schemas.reports import Process
 
 
 @pytest.fixture
@@ -28,37 +29,18 @@ def advised(taught):  # noqa: F811
 
 
 def test_a_lesson_shows_its_calls_and_its_effect_and_can_be_muted(page, http, advised):
-    main = visit(page, http, advised, "lessons")
+    main = visit(page, http, advised, "overview")
     expect(main.locator("section", has_text="Does advice help?")).to_contain_text("may be chance")
+    visit(page, http, advised, "lessons")
     expect(main.locator("li", has_text="Call sign_in before")).to_contain_text("stopped 1 call")
     main.get_by_role("link", name="Call sign_in before post").click()
     expect(main.locator("section", has_text="Failing calls").locator("li")).to_have_count(8)
     expect(main.locator("section", has_text="Succeeding calls").locator("li")).to_have_count(16)
     main.get_by_role("button", name="Mute").click()
-    expect(main.get_by_role("button", name="Unmute")).to_be_visible()
+    expect(main.get_by_role("button", name="Unmute")).to_be_focused()
     assert advised.check(POST) is None
-
-
-def test_the_preview_is_exactly_what_an_agent_is_told(page, http, advised):
-    ada = advised.for_user("ada")
-    ada.publish(note("Signs every post with a haiku", memory_type="profile"))
-    ada.sync()
-    main = visit(page, http, advised, "preview")
-    page.get_by_label("Task").fill("Post the weekly update")
-    page.get_by_label("User").fill("ada")
-    main.get_by_role("button", name="Show the context").click()
-    assert main.locator(".told").text_content() == ada.context("Post the weekly update")
-    expect(main.locator(".told")).to_contain_text(re.compile("sign_in.*haiku", re.S))
-
-    page.get_by_label("Tool", exact=True).fill("post")
     page.keyboard.press("Enter")
-    expect(main.locator(".told").nth(1)).to_have_text(advised.check(POST).text)
-    page.get_by_label("After these tools").fill("sign_in")
-    page.keyboard.press("Enter")
-    expect(main.locator(".notice")).to_contain_text("No lesson speaks against")
-    page.get_by_label("Arguments").fill("{oops")
-    main.get_by_role("button", name="Check the call").click()
-    expect(main.get_by_role("alert")).to_contain_text("not JSON")
+    expect(main.get_by_role("button", name="Mute", exact=True)).to_be_focused()
 
 
 def test_a_conclusion_leads_to_its_source_which_can_be_corrected(page, http, client):
@@ -97,14 +79,29 @@ def test_a_memory_and_a_user_are_forgotten_only_once_confirmed(page, http, clien
 def test_a_read_only_key_sees_no_control_that_changes_anything(page, locked, keys, advised):
     advised.for_user("ada").publish(note("Likes tea", id="tea"))
     advised.sync()
-    page.goto(str(locked.base_url))
-    page.get_by_label("API key").fill(keys.create([advised.namespace], read_only=True)[0])
-    page.keyboard.press("Enter")
-    expect(page.locator("h1")).to_have_text("Lessons")
+    sign_in(page, locked, keys.create([advised.namespace], read_only=True)[0])
     for view, params in [("lessons", {}), ("memories", {"user": "ada"}), ("tool", {"id": "post"})]:
         main = visit(page, locked, advised, view, **params)
         expect(main.locator(".items li").first).to_be_visible()
         expect(main.get_by_role("button", name=re.compile("Mute|Forget|Correct"))).to_have_count(0)
+
+
+def test_a_key_for_one_user_meets_no_refusal_on_any_page(page, locked, keys, client):
+    sign_in(page, locked, keys.create([client.namespace], user_id="ada")[0])
+    for section in page.get_by_label("Sections").get_by_role("link").all_inner_texts():
+        main = visit(page, locked, client, section.lower())
+        expect(main.get_by_role("alert")).to_have_count(0)
+    client.for_user("ada").publish(note("Likes tea"))
+    client.sync()
+    expect(visit(page, locked, client, "ask")).to_contain_text("There is 1 memory")
+
+
+def test_search_says_whose_each_hit_is(page, http, client):
+    client.publish([note("Heron eggs are blue"), note("Saw a heron", user_id="ada")])
+    client.sync()
+    main = visit(page, http, client, "search", q="heron")
+    expect(main.locator(".hits > li", has_text="Saw a heron")).to_contain_text("user ada")
+    expect(main.locator(".hits > li", has_text="eggs")).to_contain_text("shared")
 
 
 def test_page_two_of_a_run_counts_from_its_start_under_its_task_and_outcome(page, http, client):
@@ -165,16 +162,28 @@ def test_a_retried_dead_letter_says_what_came_of_it(page, http, client):
     expect(page.get_by_role("status")).to_contain_text("It failed again")
 
 
-def test_the_badge_follows_the_workers_and_ask_does_not_wait_for_dead_ones(page, tmp_path):
+def test_health_follows_the_workers_and_ask_does_not_wait_for_dead_ones(page, tmp_path):
     with Stack(tmp_path) as own, serving(own.env, own.folder) as http, own.client("n") as client:
-        main = visit(page, http, client, "ask")
+        main = visit(page, http, client, "health")
         expect(page.locator("#standing")).to_have_text("healthy")
         for role in list(own.processes):
             own.kill(role)
         expect(page.locator("#standing")).to_have_text("unhealthy")
+        expect(main.locator(".heading .badge")).to_have_text("unhealthy")
+        expect(main).to_contain_text(re.compile("No worker serves.*on ingest went from 1 to 0"))
+        visit(page, http, client, "ask")
         page.get_by_label("Question").fill("Who owns billing?")
         page.keyboard.press("Enter")
         expect(main.get_by_role("alert")).to_contain_text("No worker serves")
+
+
+def test_health_names_a_process_that_was_replaced(page, http, client):
+    worker = Process(role="ingest", pid=7, started_at=now(), replaced=2)
+    status = client.status().model_copy(update={"processes": [worker]})
+    page.route("**/status", lambda route: route.fulfill(json=status.model_dump(mode="json")))
+    main = visit(page, http, client, "health")
+    expect(main.locator(".notice", has_text="ingest process ended")).to_be_visible()
+    expect(main.locator("td[data-title='Times replaced']")).to_have_text("2")
 
 
 def test_real_lessons_lead_to_real_calls_and_fit_a_phone(page, http, client, shared_data):
@@ -184,9 +193,9 @@ def test_real_lessons_lead_to_real_calls_and_fit_a_phone(page, http, client, sha
     page.set_viewport_size(PHONE)
     main = visit(page, http, client, "lessons")
     expect(main.locator(".items li")).to_have_count(len(client.lessons()))
-    for link in (".items .title a", ".calls a"):
+    for link in (".items .title a", ".calls .title a"):
         main.locator(link).first.click()
         expect(main.locator(".calls, .timeline").first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        assert fits(page)
     arguments = main.locator("[aria-current=step] .call pre").first
     assert arguments.bounding_box()["width"] > 0.65 * PHONE["width"]

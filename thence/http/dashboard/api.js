@@ -55,11 +55,19 @@ export async function listing(segments, params) {
 
 export const MOST_ROWS = 1000;
 
-/** Those that hold anything. */
-export async function namespaces(offset = 0) {
-  const names = await call("GET", "v1/namespaces", { params: { limit: MOST_ROWS, offset } });
-  return names.length < MOST_ROWS ? names : [...names, ...(await namespaces(offset + MOST_ROWS))];
+async function all(path, params, offset = 0) {
+  const rows = await call("GET", path, { params: { ...params, limit: MOST_ROWS, offset } });
+  return rows.length < MOST_ROWS
+    ? rows
+    : [...rows, ...(await all(path, params, offset + MOST_ROWS))];
 }
 
-/** Those with the most events. A key that is tied to one user may not list them. */
+/** Every page of a listing. */
+export const everything = (segments, params) => all(within(segments), params);
+
+/** Those that hold anything. A key that is tied to one user may not list them. */
+export const namespaces = () =>
+  all("v1/namespaces").catch((error) => (error.status === 403 ? [] : Promise.reject(error)));
+
+/** Those with the most events. A key that is tied to one user may not list them either. */
 export const users = (access) => (access.user_id ? [] : get(["users"], { limit: MOST_ROWS }));

@@ -1,7 +1,7 @@
 // Small figures. Each also says in words what it shows.
 
 import { h, svg } from "./dom.js";
-import { count, moment, percent, words } from "./format.js";
+import { count, MEASURES, moment, percent, words } from "./format.js";
 
 const width = (share) => `${(100 * Math.min(Math.max(share, 0), 1)).toFixed(1)}%`;
 
@@ -70,5 +70,30 @@ export function trend(points) {
       known.map(dot),
     ),
     h("figcaption", h("span", moment(known[0].start)), h("span", moment(known.at(-1).end))),
+  );
+}
+
+/** One measure in each step of two periods, from zero. The earlier period is grey. */
+export function periodBars(steps, name) {
+  const { title, written } = MEASURES[name];
+  const values = steps.map((step) => step[name]);
+  const top = name === "success_rate" ? 1 : Math.max(...values) || 1;
+  const bar = (step, n) =>
+    h(n < steps.length / 2 ? "span.before" : "span", {
+      title: `From ${moment(step.start)}: ${written(step[name])}, in ${count(step.runs, "run")}`,
+      style: step[name] == null ? null : { height: width(step[name] / top) },
+    });
+  const label = `${title} over both periods: ${values.map(written).join(", ")}`;
+  const marks = [steps[0].start, steps[steps.length / 2].start, steps.at(-1).end];
+  const short = (time) =>
+    new Date(time).toLocaleDateString("en", { month: "short", day: "numeric" });
+  return h(
+    "figure.periods",
+    h("div.top", written(top)),
+    h("div.bars", { role: "img", "aria-label": label }, steps.map(bar)),
+    h(
+      "figcaption",
+      marks.map((time) => h("span", short(time))),
+    ),
   );
 }

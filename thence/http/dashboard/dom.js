@@ -13,6 +13,12 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** As `fill`, unless nothing would change: the reader may be selecting the text. */
+export function update(element, ...children) {
+  const fresh = fill(element.cloneNode(), children);
+  if (!fresh.isEqualNode(element)) element.replaceChildren(...fresh.childNodes);
+}
+
 function build(create, name, rest) {
   const [tag, ...classes] = name.split(".");
   const element = create(tag);

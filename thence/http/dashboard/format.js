@@ -34,3 +34,14 @@ export function duration(seconds) {
 }
 
 export const between = (start, end) => (new Date(end) - new Date(start)) / 1000;
+
+const rounded = (digits) => (value) =>
+  value?.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits }) ??
+  "–";
+
+/** What runs are measured by. */
+export const MEASURES = {
+  success_rate: { title: "Run success", written: percent },
+  failed_calls_per_run: { title: "Failed calls per run", written: rounded(2) },
+  tokens_per_run: { title: "Tokens per run", written: rounded(0) },
+};

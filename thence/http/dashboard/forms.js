@@ -1,5 +1,6 @@
 // Forms. What is entered goes into the address, so that it can be shared and returned to.
 
+import { Failure } from "./api.js";
 import { h } from "./dom.js";
 
 const entered = (form) =>
@@ -13,7 +14,10 @@ export function form(kind, { submit, needed, ...properties }, ...children) {
     if (needed && !given[needed]) event.target.elements[needed].focus();
     else submit(given);
   };
-  return h(kind, { onsubmit, autocomplete: "off", ...properties }, children);
+  const made = h(kind, { onsubmit, autocomplete: "off", ...properties }, children);
+  const button = made.querySelector("button:not([type=button], [id])");
+  if (button) button.id = `submit-${made.elements[0].name}`; // so it has the focus again afterwards
+  return made;
 }
 
 export function queryForm({ label, placeholder, action, value }, submit, ...more) {
@@ -36,13 +40,39 @@ export function textField(label, name, value, { suggestions = [], ...properties 
 export const textArea = (label, name, value, properties) =>
   labelled(label, h("textarea", { id: `field-${name}`, name, rows: 3, ...properties }, value));
 
+export function jsonArea(label, name, text = "", properties = {}) {
+  const rows = Math.min(Math.max(text.split("\n").length, 3), 12);
+  return textArea(label, name, text, { class: "code", spellcheck: "false", rows, ...properties });
+}
+
 /** `choices` maps each value to its label. Choosing one submits the form. */
-export function choiceField(label, name, value, choices) {
-  const all = new Map([["", "Any"], ...choices]);
+export function choiceField(label, name, value, choices, blank = "Any") {
+  const all = new Map([...(blank ? [["", blank]] : []), ...choices]);
   if (value && !all.has(value)) all.set(value, value);
   const options = [...all].map(([each, text]) =>
     h("option", { value: each, selected: each === value }, text),
   );
   const onchange = ({ target }) => target.form.requestSubmit();
   return labelled(label, h("select", { id: `field-${name}`, name, onchange }, options));
+}
+
+const isDay = (value) => /^\d{4}-\d\d-\d\d$/.test(value);
+
+/** A day in the reader's zone. A link may give an exact time instead, which is shown as its day. */
+export function dayField(label, name, value) {
+  const shown = !value || isDay(value) ? value : new Date(value).toLocaleDateString("sv");
+  return textField(label, name, shown, { type: "date", list: null });
+}
+
+/** The times that the value of such a field stands for. */
+export const startOf = (value) => at(value, "00:00");
+export const endOf = (value) => at(value, "23:59:59.999");
+const at = (value, time) => (isDay(value) && new Date(`${value}T${time}`).toJSON()) || value;
+
+export function parsedJson(text, what) {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new Failure(422, `${what} are not JSON: ${error.message}`);
+  }
 }

@@ -2,8 +2,8 @@
 
 import { meter, scoreParts } from "./charts.js";
 import { h } from "./dom.js";
-import { count, cut, day, moment, words } from "./format.js";
-import { badge, dotted, link, memoryLink } from "./parts.js";
+import { count, cut, day, words } from "./format.js";
+import { badge, dotted, memoryLink, whose } from "./parts.js";
 
 const SHOWN_CHARS = 320;
 
@@ -20,6 +20,7 @@ export function hitList(hits) {
         "div",
         titled(hit.id, hit.speaker ? `${hit.speaker}: ${hit.content}` : hit.content),
         dotted(
+          whose(hit),
           words(hit.kind),
           day(hit.time),
           hit.actor,
@@ -56,15 +57,4 @@ export function conclusionList(conclusions) {
       h("div.confidence", h("span.quiet", "Confidence"), confidence(each)),
     );
   return h("ol.items.conclusions", conclusions.map(item));
-}
-
-/** Memories of tool calls, each leading to its step in its run. */
-export function callList(calls) {
-  const item = ({ content, run_id, event_id, task, time, user_id }) => {
-    const text = cut(content, SHOWN_CHARS);
-    const title = run_id ? link("run", { id: run_id, event: event_id }, text) : text;
-    const meta = dotted(moment(time), user_id && `user ${user_id}`, task && cut(task, 120));
-    return h("li", h("div", h("div.title", { dir: "auto" }, title), meta));
-  };
-  return h("ol.items.calls", calls.map(item));
 }

@@ -17,6 +17,7 @@ import lesson from "./views/lesson.js";
 import lessons from "./views/lessons.js";
 import memories from "./views/memories.js";
 import memory from "./views/memory.js";
+import overview from "./views/overview.js";
 import preview from "./views/preview.js";
 import run from "./views/run.js";
 import runs from "./views/runs.js";
@@ -26,6 +27,7 @@ import tools from "./views/tools.js";
 
 /** Each section of the side bar, with its views. The first is the one that it opens. */
 const SECTIONS = [
+  { overview },
   { lessons, lesson },
   { preview },
   { runs, run },

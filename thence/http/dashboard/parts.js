@@ -8,9 +8,9 @@ import { refresh, to } from "./route.js";
 const FLASH_MS = 8000;
 const FOLDED_CHARS = 600;
 const TONES = {
-  good: ["active", "healthy", "success", "succeeded"],
+  good: ["active", "healthy", "success", "succeeded", "better"],
   warn: ["stale", "degraded", "replaced", "contested", "stopped", "muted"],
-  bad: ["retracted", "forgotten", "unhealthy", "unreachable", "error", "failed"],
+  bad: ["retracted", "forgotten", "unhealthy", "unreachable", "error", "failed", "worse"],
 };
 
 export const toneOf = (state) =>
@@ -23,6 +23,12 @@ export const dotted = (...items) =>
     "div.meta",
     items.filter(Boolean).map((i) => h("span", i)),
   );
+
+/** Who may be told a memory. */
+export function whose({ user_id, shared }) {
+  if (user_id) return link("memories", { user: user_id }, `user ${user_id}`);
+  return shared ? badge("shared") : "no user";
+}
 
 export function heading(title, about, back) {
   const trail = back && h("a.back", backTo(back[0]), `← ${back[1]}`);
@@ -115,10 +121,21 @@ export function flash(tone, text) {
 /** A button that makes a request, says what came of it, and shows the page afresh. */
 export function action(label, request, properties = {}) {
   const onclick = async () => {
-    button.disabled = true;
+    if (button.ariaDisabled) return;
+    button.ariaDisabled = "true"; // `disabled` would drop the focus
     await request().catch((error) => flash("bad", error.message));
     refresh();
   };
   const button = h("button", { onclick, ...properties }, label);
   return button;
+}
+
+/** The clipboard is only to be had on loopback and over HTTPS. */
+export function copyButton(text) {
+  const onclick = () =>
+    navigator.clipboard.writeText(text).then(
+      () => flash("good", "Copied."),
+      (error) => flash("bad", error.message),
+    );
+  return navigator.clipboard && h("button.plain", { onclick }, "Copy");
 }

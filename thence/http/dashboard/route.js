@@ -5,7 +5,7 @@ let fallback = "default";
 export function current() {
   const [, view, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
   const params = Object.fromEntries(new URLSearchParams(query));
-  return { view: view || "lessons", params, namespace: params.ns || fallback };
+  return { view: view || "overview", params, namespace: params.ns || fallback };
 }
 
 export function setDefaultNamespace(name) {

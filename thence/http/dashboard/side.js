@@ -1,12 +1,11 @@
 // The side bar: the sections, the namespaces, and a health badge that keeps itself up to date.
 
-import { apiKey, get, namespaces } from "./api.js";
-import { fill, h } from "./dom.js";
+import { apiKey, namespaces } from "./api.js";
+import { fill, h, update } from "./dom.js";
 import { capital } from "./format.js";
 import { badge, link } from "./parts.js";
 import { current, refresh, to } from "./route.js";
-
-const CHECK_EVERY_MS = 3000;
+import { checkStatus, watchStatus } from "./status.js";
 
 const byId = (id) => document.getElementById(id);
 const health = h("span");
@@ -27,7 +26,8 @@ export async function showSideBar(sections, here, access) {
   byId("namespace").hidden ||= !access;
   if (!access) return;
 
-  watchHealth(turn);
+  watchStatus(health, showHealth);
+  checkStatus();
   const names = await namespaces().catch(() => []);
   if (turn !== latest) return;
   const { namespace } = current();
@@ -36,12 +36,6 @@ export async function showSideBar(sections, here, access) {
   fill(byId("namespace"), choices.map(option)).hidden = false;
 }
 
-async function watchHealth(turn) {
-  if (turn !== latest) return;
-  if (!document.hidden) {
-    const { state } = await get(["status"]).catch(() => ({ state: "unreachable" }));
-    const stale = health.textContent !== state || health.firstChild.hash !== to("health");
-    if (turn === latest && stale) fill(health, link("health", {}, badge(state)));
-  }
-  setTimeout(watchHealth, CHECK_EVERY_MS, turn);
+function showHealth({ state }) {
+  update(health, link("health", {}, badge(state)));
 }

@@ -36,7 +36,11 @@ function header(title, kind, sorts) {
   const href = varied({ sort: name, reverse: chosen && !reverse ? true : null, offset: null });
   const rising = (name === "name") !== Boolean(reverse);
   const order = chosen && (rising ? "ascending" : "descending");
-  return h(`th${kind}`, { scope: "col", "aria-sort": order }, h("a", { href, id: `sort-${name}` }, title));
+  return h(
+    `th${kind}`,
+    { scope: "col", "aria-sort": order },
+    h("a", { href, id: `sort-${name}` }, title),
+  );
 }
 
 /** Rows in the order that the address names: names from A, and numbers from the largest. */

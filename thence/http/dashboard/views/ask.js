@@ -1,10 +1,10 @@
-import { Failure, get, post } from "../api.js";
+import { Failure, get, listing, post } from "../api.js";
 import { h } from "../dom.js";
 import { asText, capital, count, duration, number, words } from "../format.js";
-import { queryForm } from "../forms.js";
+import { endOf, queryForm } from "../forms.js";
 import { conclusionList, hitList } from "../lists.js";
 import { badge, card, disclosure, dotted, empty, facts, heading, later } from "../parts.js";
-import { notice, prose } from "../parts.js";
+import { memoryLink, notice, prose } from "../parts.js";
 import { go, to } from "../route.js";
 import { table } from "../tables.js";
 import { nothingYet } from "../welcome.js";
@@ -49,10 +49,10 @@ function options({ as_of, depth }) {
 async function suggestions(suggest) {
   const status = await get(["status"]);
   if (!status.healthy) return status.problems.map((text) => notice("bad", prose(text)));
-  if (!status.events) {
+  const { total } = await listing(["memories"], { limit: 1 }); // a user's status has no figures
+  if (!total) {
     return nothingYet("Nothing is remembered here yet", "Publish events, or an agent's logs:");
   }
-  const held = `${count(status.memories, "memory", "memories")} and ${count(status.conclusions, "conclusion")}`;
   const [watches, tools] = await Promise.all([get(["watches"], { limit: 8 }), get(["tools"])]);
   const failing = tools.filter((each) => each.failures).sort((a, b) => b.failures - a.failures);
   const questions = [
@@ -62,7 +62,7 @@ async function suggestions(suggest) {
   const button = (q) => h("button", { onclick: () => suggest(q) }, q);
   return [
     empty(
-      `This namespace holds ${held}`,
+      `There ${total > 1 ? "are" : "is"} ${count(total, "memory", "memories")} to draw on`,
       "Ask who fits a task, why a tool fails, or how two things are related.",
     ),
     questions.length > 0 && card("Try one", h("div.chips", questions.map(button))),
@@ -73,7 +73,7 @@ async function answer({ q, as_of, depth }) {
   const asking = post(["reason"], {
     goal: q,
     reasoning_depth: Number(depth ?? HOPS),
-    constraints: as_of ? { as_of: new Date(`${as_of}T23:59:59.999`) } : {},
+    constraints: as_of ? { as_of: endOf(as_of) } : {},
   });
   const trace = await whileServed(asking);
   const rejected = {
@@ -83,6 +83,7 @@ async function answer({ q, as_of, depth }) {
   };
   return [
     verdict(trace),
+    trace.closest?.length > 0 && closest(trace.closest),
     trace.steps.length > 0 && stages(trace.steps),
     trace.derived_memories.length > 0 &&
       card("Conclusions", conclusionList(trace.derived_memories)),
@@ -128,6 +129,12 @@ function verdict(trace) {
       trace.fallback_reason && `The model was not used: ${trace.fallback_reason}`,
     ),
   );
+}
+
+function closest(passages) {
+  const item = ({ memory_id, text }) =>
+    h("li", h("div.title", { dir: "auto" }, memoryLink(memory_id, text)));
+  return card("Closest evidence (not an answer)", h("ol.items", passages.map(item)));
 }
 
 /** An answer that ranks several names gets a line for each. */

@@ -18,10 +18,18 @@ export default async function conclusions({ status = "all", entity, source }) {
       capital(each),
     );
   const only = (entity && `Those about ${entity}.`) || (source && `Those that rest on ${source}.`);
-  const about = ["What questions have concluded. Open one to see why. See also ", link("lessons", {}, "Lessons"), "."];
+  const about = [
+    "What questions have concluded. Open one to see why. See also ",
+    link("lessons", {}, "Lessons"),
+    ".",
+  ];
   const nothing = () =>
     status === "all" && !only
-      ? nothingYet("No conclusions yet", "They come from questions:", 'thence ask "Who owns billing?"')
+      ? nothingYet(
+          "No conclusions yet",
+          "They come from questions:",
+          'thence ask "Who owns billing?"',
+        )
       : empty("No such conclusions", "Try another status.");
   return [
     heading("Conclusions", only || about),

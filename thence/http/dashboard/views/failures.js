@@ -1,7 +1,7 @@
 // A tool's failed calls: all of them, or those of one kind.
 
+import { callList } from "../calls.js";
 import { count } from "../format.js";
-import { callList } from "../lists.js";
 import { card, dotted, empty, heading, link } from "../parts.js";
 import { page } from "../tables.js";
 

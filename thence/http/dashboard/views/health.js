@@ -1,10 +1,10 @@
 import { get, post, remove } from "../api.js";
 import { meter } from "../charts.js";
-import { h } from "../dom.js";
-import { capital, cut, duration, moment, number } from "../format.js";
+import { fill, h, update } from "../dom.js";
+import { between, capital, cut, duration, moment, number } from "../format.js";
 import { action, badge, card, disclosure, dotted, facts, flash, folded } from "../parts.js";
 import { heading, notice, prose, tiles } from "../parts.js";
-import { refresh } from "../route.js";
+import { readStatus, watchStatus } from "../status.js";
 import { page, table } from "../tables.js";
 
 const STAGES = ["retrieve", "traverse", "filter", "score", "infer", "write_back"];
@@ -13,23 +13,64 @@ const ANSWERS = {
   reused: "Inference reused",
   inferred: "Inferred afresh",
 };
+const REASONERS = { evidence: "Evidence, which calls no model", openai: "Chat Completions" };
+const RECENT_SECONDS = 3600;
+const MOST_CHANGES = 20;
 
+const clock = (time) => time.toLocaleTimeString("en", { hourCycle: "h23" });
+
+/** It follows the stack while it is open. Each part is replaced only if it has changed. */
 export default async function health(_, access) {
-  const status = await get(["status"]);
-  const checked = `Checked at ${new Date().toLocaleTimeString("en", { hourCycle: "h23" })}`;
+  const [about, alerts, log, numbers, staff, letters] = Array.from({ length: 6 }, () =>
+    h("div.stack"),
+  );
+  const seen = [];
+  let last;
+  const show = async (status) => {
+    const [before, now] = [last, clock(new Date())];
+    last = status;
+    seen.unshift(...changes(before ?? status, status).map((text) => `${now}: ${text}`));
+    update(about, dotted(badge(status.state), `Checked at ${now}`));
+    update(alerts, notices(status));
+    update(log, seen.length > 0 && changeLog(seen));
+    update(staff, status.spend && workers(status)); // without Redis there are no figures
+    update(numbers, status.spend && figures(status, await get(["metrics"])));
+    if (status.dead_letters === before?.dead_letters) return;
+    const found = status.dead_letters > 0 && (await page(["dead-letters"]));
+    fill(letters, found && [card("Dead letters", deadLetters(found.rows, access)), found.pager]);
+  };
+  await show(await readStatus());
+  watchStatus(about, (status) => show(status).catch(() => {})); // the next status says why
+  return [heading("Health", about), alerts, log, numbers, staff, letters];
+}
+
+function notices({ problems, warnings, processes = [] }) {
+  const lately = (each) => each.replaced && between(each.started_at, Date.now()) < RECENT_SECONDS;
+  const replaced = ({ role, started_at }) =>
+    `The ${role} process ended, and was replaced at ${clock(new Date(started_at))}. See its log.`;
   return [
-    heading(
-      "Health",
-      dotted(badge(status.state), checked, h("button.plain", { onclick: refresh }, "Check again")),
+    problems.map((text) => notice("bad", prose(text))),
+    [...warnings, ...processes.filter(lately).map(replaced)].map((text) =>
+      notice("warn", prose(text)),
     ),
-    status.problems.map((text) => notice("bad", prose(text))),
-    status.warnings.map((text) => notice("warn", prose(text))),
-    status.spend && (await figures(status, access)), // without Redis there are none
   ];
 }
 
-async function figures(status, access) {
-  const [totals, letters] = await Promise.all([get(["metrics"]), page(["dead-letters"])]);
+function changes(before, after) {
+  const moved = ([queue, n]) => {
+    const had = before.spend && after.spend ? before.workers[queue] : n;
+    return had !== n && `Workers on ${queue} went from ${had} to ${n}.`;
+  };
+  const turned = before.state !== after.state && `The stack became ${after.state}.`;
+  return [turned, ...Object.entries(after.workers ?? {}).map(moved)].filter(Boolean);
+}
+
+function changeLog(seen) {
+  const lines = seen.slice(0, MOST_CHANGES).map((text) => h("li", text));
+  return card("Since this page was opened", h("ul", lines));
+}
+
+function figures(status, totals) {
   return [
     tiles({
       Events: number(status.events),
@@ -38,9 +79,6 @@ async function figures(status, access) {
       "Dead letters": number(status.dead_letters),
     }),
     h("div.columns", backlog(status), spend(status), stageTimes(totals), answers(totals)),
-    workers(status),
-    !letters.none && card("Dead letters", deadLetters(letters.rows, access)),
-    letters.pager,
   ];
 }
 
@@ -62,8 +100,7 @@ function spend({ spend: s, reasoner }) {
   return card(
     "Model spend today (UTC)",
     facts({
-      Reasoner:
-        reasoner === "evidence" ? "Evidence, which calls no model" : capital(reasoner ?? "unknown"),
+      Reasoner: REASONERS[reasoner] ?? capital(reasoner ?? "unknown"),
       Calls: used(s.calls, s.max_calls),
       Tokens: used(s.tokens, s.max_tokens),
     }),
@@ -97,8 +134,15 @@ function answers({ answers: by = {}, rejections = {}, failed_jobs: failed = {} }
   );
 }
 
-function workers({ workers: counts, reasoner, last_beat_seconds: beat }) {
-  const missing = (queue) => (queue === "model" && reasoner !== "claude" ? "idle" : "failed");
+const PROCESSES = {
+  Process: (each) => each.role,
+  ">Id": (each) => each.pid,
+  ">Started": (each) => moment(each.started_at),
+  ">Times replaced": (each) => each.replaced,
+};
+
+function workers({ workers: counts, reasoner, last_beat_seconds: beat, processes }) {
+  const missing = (queue) => (queue === "model" && reasoner === "evidence" ? "idle" : "failed");
   const each = ([queue, n]) => badge(n ? "healthy" : missing(queue), `${capital(queue)}: ${n}`);
   const ticked =
     beat == null ? "Beat has never ticked." : `Beat last ticked ${duration(beat)} ago.`;
@@ -106,6 +150,7 @@ function workers({ workers: counts, reasoner, last_beat_seconds: beat }) {
     "Workers on each queue",
     h("div.chips", Object.entries(counts).map(each)),
     h("p.quiet", ticked),
+    processes.length > 0 && table(PROCESSES, processes),
   );
 }
 

@@ -2,9 +2,9 @@
 
 import { muteButton } from "../advice.js";
 import { get, MOST_ROWS } from "../api.js";
+import { callList, tryLink } from "../calls.js";
 import { h } from "../dom.js";
 import { capital, number } from "../format.js";
-import { callList } from "../lists.js";
 import { badge, card, dotted, facts, heading, link, memoryLink, tiles } from "../parts.js";
 import memory from "./memory.js";
 
@@ -15,14 +15,17 @@ export default async function lesson({ id }, access) {
   ]);
   const it = all.find((each) => each.id === id);
   if (!it) return memory({ id }, access); // it was withdrawn, and that page says why
+  const ended = (status) =>
+    sources.map((each) => each.memory).filter((m) => m?.call_status === status);
+  const failing = ended("error").find((call) => call.arguments != null);
   const cited = (title, status) => {
-    const calls = sources.map((each) => each.memory).filter((m) => m?.call_status === status);
+    const calls = ended(status);
     return calls.length > 0 && card(`${title} that it cites (${calls.length})`, callList(calls));
   };
   const about = dotted(
     it.muted && badge("muted"),
     it.tool && link("tool", { id: it.tool }, it.tool),
-    it.tool && link("preview", { tool: it.tool }, "Try a call"),
+    failing && tryLink(failing, "Try a call"),
     memoryLink(id, "Evidence and confidence"),
   );
   return [

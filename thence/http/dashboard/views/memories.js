@@ -3,7 +3,7 @@ import { h } from "../dom.js";
 import { forgetUserButton, memoryButtons } from "../editing.js";
 import { capital, count, cut, moment, words } from "../format.js";
 import { choiceField, form, textField } from "../forms.js";
-import { badge, card, dotted, empty, heading, link, memoryLink } from "../parts.js";
+import { card, dotted, empty, heading, memoryLink, whose } from "../parts.js";
 import { go, to } from "../route.js";
 import { page } from "../tables.js";
 import { nothingYet } from "../welcome.js";
@@ -44,19 +44,14 @@ export default async function memories({ user, type }, access) {
 }
 
 function item(memory, access) {
-  const { id, content, speaker, kind, time, user_id, shared } = memory;
+  const { id, content, speaker, kind, time } = memory;
   const text = cut(speaker ? `${speaker}: ${content}` : content, 320) || id;
   return h(
     "li",
     h(
       "div",
       h("div.title", { dir: "auto" }, memoryLink(id, text)),
-      dotted(
-        shared && badge("shared"),
-        user_id && link("memories", { user: user_id }, user_id),
-        words(kind),
-        moment(time),
-      ),
+      dotted(whose(memory), words(kind), moment(time)),
     ),
     memoryButtons(memory, access),
   );

@@ -111,6 +111,7 @@ function source({ memory: it, status }, access) {
         Run: inRun && h("a", { href: inRun }, it.run_id),
         Task: it.task && folded(it.task),
         Tool: it.tool && [link("tool", { id: it.tool }, it.tool), " ", badge(it.call_status)],
+        Given: it.arguments != null && folded(asText(it.arguments, 2), "pre"),
         User: it.user_id && link("memories", { user: it.user_id }, it.user_id),
         By: it.speaker ?? it.actor ?? it.role,
         "Memory type": it.memory_type,

@@ -1,74 +1,146 @@
 // What an agent is told: the context for a task, and the advice on a call.
 
-import { Failure, get, MOST_ROWS, post, users } from "../api.js";
-import { h } from "../dom.js";
-import { count } from "../format.js";
-import { form, textArea, textField } from "../forms.js";
-import { card, heading, later, link, notice, prose } from "../parts.js";
-import { go, varied } from "../route.js";
+import { everything, Failure, get, post, users } from "../api.js";
+import { fill, h } from "../dom.js";
+import { count, cut } from "../format.js";
+import { form, jsonArea, parsedJson, textArea, textField } from "../forms.js";
+import { card, heading, later, link, notice, prose, settled } from "../parts.js";
+import { varied } from "../route.js";
+import { readStatus } from "../status.js";
+
+const AGENT_WAITS_SECONDS = 3;
 
 export default async function preview(params, access) {
-  const [tools, people] = await Promise.all([get(["tools"], { limit: MOST_ROWS }), users(access)]);
-  const submit = (given) => go(varied(given), { visited: true });
-  const { task, user, tool, args, earlier, run, error } = params;
-  const suggestions = people.map((each) => each.user_id);
-  const taskForm = form(
-    "form.stack",
-    { submit, needed: "task" },
+  const [tools, people] = await Promise.all([everything(["tools"]), users(access)]);
+  const known = { tools: tools.map((t) => t.tool), users: people.map((p) => p.user_id) };
+  const userField = (name) =>
+    !access.user_id &&
+    textField("User", name, params[name], { suggestions: known.users, placeholder: "None" });
+  const { task, tool, args, earlier, run, before, error } = params;
+  const step = h("input", { type: "hidden", name: "before", value: before });
+  const taskFields = [
     textArea("Task", "task", task, { dir: "auto" }),
-    !access.user_id && textField("User", "user", user, { suggestions, placeholder: "None" }),
+    userField("user"),
     h("div.buttons", h("button.primary", "Show the context")),
-  );
-  const callForm = form(
-    "form.stack",
-    { submit, needed: "tool" },
-    textField("Tool", "tool", tool, { suggestions: tools.map((each) => each.tool) }),
-    textArea("Arguments, as JSON", "args", args, { placeholder: "{}", spellcheck: "false" }),
+  ];
+  const callFields = [
     h(
       "div.fields",
-      textField("After these tools succeeded", "earlier", earlier, { placeholder: "a, b" }),
-      textField("Or after the run with this id", "run", run),
+      textField("Tool", "tool", tool, { suggestions: known.tools }),
+      userField("caller"),
     ),
+    jsonArea("Arguments, as JSON", "args", args, { placeholder: "{}" }),
+    h(
+      "div.fields",
+      textField("In the run with this id", "run", run, { oninput: () => (step.value = "") }),
+      textField("After these tools succeeded", "earlier", earlier, { placeholder: "a, b" }),
+    ),
+    step,
     textField("Its error, if it has already failed", "error", error),
     h("div.buttons", h("button.primary", "Check the call")),
-  );
+  ];
   return [
     heading("Preview", "Exactly what an agent would be told. Nothing is recorded."),
     h(
       "div.columns",
-      card("When a task begins", taskForm, task && later("Looking…", context(params))),
-      card("Before a call, or after it fails", callForm, tool && later("Checking…", advice(params))),
+      card(
+        "When a task begins",
+        panel("task", taskFields, params, (it) => context(it, known)),
+      ),
+      card(
+        "Before a call, or after it fails",
+        panel("tool", callFields, params, (it) => advice(it, known)),
+      ),
     ),
   ];
 }
 
-async function context({ task, user }) {
-  const { context: block } = await post(["context"], { text: task }, { user_id: user });
-  if (!block) return silence("Nothing bears on this task, so the context is empty.");
-  return [h("pre.told", block), h("p.quiet", count(block.length, "character"))];
+/** A form that answers in place, so that the other keeps what was typed into it. */
+function panel(needed, fields, params, answer) {
+  const place = h("div.reply");
+  const show = (given) => {
+    fill(place, later("Looking…", answer(given)));
+    settled().then(() => place.scrollIntoView({ block: "nearest" }));
+  };
+  const submit = (given) => {
+    history.pushState(null, "", varied(given));
+    show(given);
+  };
+  if (params[needed]) show(params);
+  return [form("form.stack", { submit, needed }, fields), place];
 }
 
-async function advice({ tool, args, earlier = "", run, error, user }) {
-  const call = { name: tool, arguments: parsed(args), ...(error && { status: "error", error }) };
+async function context({ task, user }, known) {
+  const options = { user_id: user, strict: true, timeout: AGENT_WAITS_SECONDS };
+  const { context: block } = await post(["context"], { text: task }, options).catch(unanswered);
+  const doubt = stranger(user, known);
+  if (block) return [doubt, h("pre.told", block), h("p.quiet", count(block.length, "character"))];
+  return silence(doubt, "Nothing bears on this task, so the context is empty.");
+}
+
+async function advice({ tool, args, earlier = "", run, before, error, caller }, known) {
+  const given = parsedJson(args || "{}", "The arguments");
+  const call = { name: tool, arguments: given, ...(error && { status: "error", error }) };
   const names = earlier.split(/[\s,]+/).filter(Boolean);
   const step = (name) => ({ type: "action", tool_calls: [{ name, status: "success" }] });
-  if (run) await get(["runs", run, "events"], { limit: 1, user_id: user }); // it must exist
-  const body = { call, run_id: run, history: names.length ? names.map(step) : undefined };
-  const { advice: it } = await post([error ? "remedy" : "check"], body, { user_id: user });
-  if (!it) return silence(error ? "No remedy is known." : "No lesson speaks against this call.");
-  return [h("pre.told", it.text), link("lesson", { id: it.lesson_id }, "Open the lesson")];
-}
+  const steps = run ? await stepsOf(run, before, call) : [];
+  const body = { call, history: [...steps, ...names.map(step)] };
+  const options = { user_id: caller, strict: true };
+  const { advice: it } = await post([error ? "remedy" : "check"], body, options).catch(unanswered);
 
-function parsed(text) {
-  try {
-    return JSON.parse(text || "{}");
-  } catch (error) {
-    throw new Failure(422, `The arguments are not JSON: ${error.message}`);
+  const place = run
+    ? [
+        `After ${count(steps.length, "step")} of `,
+        link("run", { id: run, event: before }, "its run"),
+      ]
+    : names.length === 0 && "As the first call of a run";
+  const basis = place && h("p.quiet", place, ".");
+  const doubt = stranger(caller, known);
+  if (it) {
+    return [
+      doubt,
+      h("pre.told", it.text),
+      link("lesson", { id: it.lesson_id }, "Open the lesson"),
+      basis,
+    ];
   }
+  const unknown =
+    !known.tools.includes(tool) &&
+    notice(
+      "warn",
+      `No call of a tool named “${cut(tool, 80)}” is recorded, so nothing is known of it.`,
+    );
+  const meaning = error ? "No remedy is known." : "No lesson speaks against this call.";
+  return [await silence((doubt || unknown) && [doubt, unknown], meaning), basis];
 }
 
-/** An agent also hears nothing when the stack is down, which must not pass for an all-clear. */
-async function silence(meaning) {
-  const { problems } = await get(["status"]);
-  return [notice("plain", meaning), problems.map((text) => notice("bad", prose(text)))];
+/** What a run had seen when it made the call in the event `before`; with none, all of it. */
+async function stepsOf(run, before, call) {
+  const events = await everything(["runs", run, "events"]);
+  const steps = events.map(({ model_input_messages, ...step }) => step);
+  if (!before) return steps;
+  const at = steps.findIndex((step) => step.id === before);
+  if (at < 0) throw new Failure(404, `The run has no step ${before}.`);
+  const calls = steps[at].tool_calls ?? [];
+  const same = (each) => JSON.stringify(each.arguments) === JSON.stringify(call.arguments);
+  const place = calls.findIndex((each) => each.name === call.name && same(each));
+  const beside = place > 0 ? [{ type: "action", tool_calls: calls.slice(0, place) }] : [];
+  return [...steps.slice(0, at), ...beside];
+}
+
+function stranger(user, known) {
+  if (!user || known.users.includes(user)) return null;
+  const named = `There is no user “${cut(user, 80)}” here.`;
+  return notice("warn", `${named} A new user is told only what is shared.`);
+}
+
+function unanswered(error) {
+  if (error.status < 500) throw error;
+  throw new Failure(error.status, `${error.message} An agent would have gone on, told nothing.`);
+}
+
+/** Silence is an all-clear only if there is no `doubt`, and the stack is well. */
+async function silence(doubt, meaning) {
+  const { problems } = await readStatus();
+  return [doubt || notice("plain", meaning), problems.map((text) => notice("bad", prose(text)))];
 }

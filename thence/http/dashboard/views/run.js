@@ -1,6 +1,7 @@
 // A run as a timeline. `event` names a step to scroll to.
 
 import { get } from "../api.js";
+import { tryLink } from "../calls.js";
 import { h } from "../dom.js";
 import { asText, between, capital, count, cut, duration, moment } from "../format.js";
 import { badge, card, disclosure, dotted, facts, folded, heading } from "../parts.js";
@@ -97,15 +98,19 @@ function body(step) {
     return folded(asText(step.task ?? step.content ?? step.plan ?? step.output ?? ""));
   return [
     step.model_output && folded(step.model_output),
-    step.tool_calls.map(call),
+    step.tool_calls.map((each) => call(each, step)),
     facts({ Observed: value(step.observations), Error: value(step.error?.message ?? step.error) }),
   ];
 }
 
 function advised({ stopped, moment: when, tool, lesson_id, arguments: given }) {
-  const what = stopped ? badge("stopped") : when === "check" ? "warned before it" : "given a remedy";
+  const what = stopped
+    ? badge("stopped")
+    : when === "check"
+      ? "warned before it"
+      : "given a remedy";
   const lesson = link("lesson", { id: lesson_id }, "the lesson");
-  const about = dotted(link("tool", { id: tool }, tool), what, lesson);
+  const about = dotted(h("code", link("tool", { id: tool }, tool)), what, lesson);
   return h("div.call", about, facts({ Given: value(given) }));
 }
 
@@ -115,10 +120,16 @@ function value(item) {
   return folded(asText(item, asText(item).length > LINE_CHARS ? 2 : 0), "pre");
 }
 
-function call({ name, status, duration: seconds, arguments: given, output, error }) {
+function call({ name, status, duration: seconds, arguments: given, output, error }, step) {
+  const { run_id, id: event_id, user_id } = step;
   return h(
     "div.call",
-    dotted(link("tool", { id: name }, name), badge(status), seconds != null && duration(seconds)),
+    dotted(
+      h("code", link("tool", { id: name }, name)),
+      badge(status),
+      seconds != null && duration(seconds),
+      status === "error" && tryLink({ tool: name, arguments: given, run_id, event_id, user_id }),
+    ),
     facts({
       Given: value(given),
       Returned: output !== error && value(output),

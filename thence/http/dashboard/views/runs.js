@@ -1,13 +1,15 @@
 import { get, MOST_ROWS, users } from "../api.js";
 import { h } from "../dom.js";
 import { count, cut, moment, number } from "../format.js";
-import { choiceField, form, textField } from "../forms.js";
+import { choiceField, dayField, endOf, form, startOf, textField } from "../forms.js";
 import { badge, card, dotted, empty, heading, link } from "../parts.js";
 import { go, varied } from "../route.js";
 import { page, table } from "../tables.js";
 import { nothingYet } from "../welcome.js";
 
 const OUTCOMES = Object.entries({ success: "Succeeded", failure: "Failed", unknown: "None given" });
+const CALLS = Object.entries({ true: "Has a failed call", false: "Has none" });
+const FILTERS = "text outcome failed_call tool error actor user since until".split(" ");
 const SORTS = { Started: "started", Outcome: "outcome", Calls: "calls", Failures: "failures" };
 const COLUMNS = {
   Run: ({ run_id: id, task, actors, user_id }) => [
@@ -20,10 +22,11 @@ const COLUMNS = {
   ">Failures": (run) => number(run.failures),
 };
 
-export default async function runs({ outcome, tool, error, user, text, sort, reverse }, access) {
-  const wanted = { outcome, tool, error, user, text };
+export default async function runs(params, access) {
+  const wanted = Object.fromEntries(FILTERS.map((name) => [name, params[name]]));
+  const { sort, reverse, since, until } = params;
   const [{ rows, pager, total, none }, tools, people] = await Promise.all([
-    page(["runs"], { ...wanted, sort, reverse }),
+    page(["runs"], { ...wanted, since: startOf(since), until: endOf(until), sort, reverse }),
     get(["tools"], { limit: MOST_ROWS }),
     users(access),
   ]);
@@ -35,25 +38,31 @@ export default async function runs({ outcome, tool, error, user, text, sort, rev
   }
   return [
     top,
-    filters(wanted, tools, people),
+    filters(wanted, tools, rows, !access.user_id && people),
     h("div.summary", h("span", count(total, "run")), narrowed && link("runs", {}, "Clear filters")),
     none ? empty("No such runs", "Try fewer filters.") : card(null, table(COLUMNS, rows, SORTS)),
     pager,
   ];
 }
 
-function filters({ outcome, tool, error, user, text }, tools, people) {
+function filters(wanted, tools, rows, people) {
+  const { text, outcome, failed_call, tool, error, actor, user, since, until } = wanted;
+  const agents = new Set(rows.flatMap((each) => each.actors));
   const names = tools.map((each) => [each.tool, each.tool]);
   const failing = tools.filter((each) => !tool || each.tool === tool);
   const kinds = new Set(failing.flatMap((each) => each.common_errors.map(({ kind }) => kind)));
   return form(
-    "form.fields",
+    "form.fields.grid",
     { submit: (given) => go(varied({ ...given, offset: null })) },
-    textField("Words of the task", "text", text),
+    textField("Words in the run", "text", text),
     choiceField("Outcome", "outcome", outcome, OUTCOMES),
+    choiceField("Failed calls", "failed_call", failed_call, CALLS),
     choiceField("Tool", "tool", tool, names),
     textField("Kind of error", "error", error, { suggestions: [...kinds] }),
-    textField("User", "user", user, { suggestions: people.map((each) => each.user_id) }),
+    textField("Agent", "actor", actor, { suggestions: [...agents] }),
+    people && textField("User", "user", user, { suggestions: people.map((each) => each.user_id) }),
+    dayField("From", "since", since),
+    dayField("To", "until", until),
     h("button", "Filter"),
   );
 }

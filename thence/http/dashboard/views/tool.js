@@ -31,6 +31,7 @@ export default async function tool({ id }, access) {
     "Share of failures": (each) => meter(each.count / stats.failures, undefined, "bad"),
     ">Times": (each) => number(each.count),
   };
+  const rarer = errors.reduce((left, each) => left - each.count, stats.failures);
   const unknown = stats.unknown > 0 && `, ${number(stats.unknown)} with no known result`;
   const about = dotted(
     [count(stats.total_calls, "call"), unknown],
@@ -46,7 +47,17 @@ export default async function tool({ id }, access) {
       "Mean time": duration(stats.avg_time_cost),
     }),
     own.length > 0 && card("Lessons", lessonList(own, access)),
-    card("Kinds of failure", errors.length ? table(kinds, errors) : h("p.quiet", "None is recorded.")),
+    card(
+      "Kinds of failure",
+      errors.length ? table(kinds, errors) : h("p.quiet", "None is recorded."),
+      rarer > 0 &&
+        h(
+          "p.quiet",
+          `These are the ${errors.length} commonest. Other kinds account for ${number(rarer)} more of `,
+          link("failures", { id }, "its failed calls"),
+          ".",
+        ),
+    ),
     card("Success rate, with its 95% interval", interval(stats)),
     card("Success over time, in equal groups of calls", trend(points)),
   ];

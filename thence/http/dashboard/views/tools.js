@@ -38,7 +38,8 @@ export default async function tools() {
   const all = await get(["tools"], { limit: MOST_ROWS });
   const { rows, pager, none } = pageOf(sorted(all, KEYS));
   const advice = "Send traces to `/v1/traces`, or publish an agent's logs:";
-  const which = all.length < MOST_ROWS ? "each tool has" : `the ${number(MOST_ROWS)} most called have`;
+  const which =
+    all.length < MOST_ROWS ? "each tool has" : `the ${number(MOST_ROWS)} most called have`;
   return [
     heading("Tools", `How ${which} done.`),
     none ? await nothingYet("No tool calls yet", advice) : card(null, table(COLUMNS, rows, SORTS)),
