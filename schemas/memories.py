@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from thence.schemas.audience import sees
 from thence.schemas.base import Content, Model, Name, Share, Text, Time, digest, now
 from thence.schemas.events import Entity, MemoryType, Relation
 from thence.schemas.steps import CallStatus
@@ -55,7 +56,8 @@ class Memory(Model):
     actor: str | None = None
     user_id: str | None = None
     shared: bool = False
-    """Every user sees it: a lesson, or a note or a conversation with no user and no agent's run."""
+    """A lesson, or a note or a message with no user and no agent's run. Every user sees it, unless
+    it has a `run_id`: then only agents that work for no user do."""
     speaker: str | None = None
     role: str | None = None
     metadata: dict[str, Any] = Field(default_factory=dict)
@@ -70,6 +72,8 @@ class Memory(Model):
     expires_at: datetime | None = None
     replaced_at: datetime | None = None
     replaced_by: str | None = None
+    corrected: bool = False
+    """Its words were wrong. They hold at no time, whatever becomes of the correction."""
     tool: str | None = None
     call_status: CallStatus | None = None
     error_kind: str | None = None
@@ -99,8 +103,7 @@ class Memory(Model):
         return self.time - skew if self.time.year > 1 else self.time
 
     def visible_to(self, user_id: str | None) -> bool:
-        """The operator, who is None, sees everything."""
-        return self.shared or user_id in (None, self.user_id)
+        return sees(user_id, self.user_id, self.shared, self.run_id)
 
     def lapse(
         self, as_of: datetime | None = None

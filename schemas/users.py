@@ -1,11 +1,9 @@
 """Who has data in a namespace, and what forgetting some of it would do."""
 
+from thence.schemas.audience import NOBODY as NOBODY
 from thence.schemas.base import Model
 from thence.schemas.memories import DerivedMemory
 from thence.schemas.reports import Removal
-
-NOBODY = "~nobody"
-"""A user id that no event may carry. Reading as this user gives what is shared, and lessons."""
 
 
 class UserSummary(Model):

@@ -4,6 +4,7 @@ import json
 
 from thence import ActionStep, Client, Note, Outcome, Relation, TaskStep, ToolCall
 from thence.pipeline.ingest.applying import apply_next
+from thence.pipeline.store import bodies
 
 
 class DirectClient(Client):
@@ -56,9 +57,20 @@ def dump(redis, pattern="*"):
     return {key: readers[redis.type(key)](key) for key in redis.scan_iter(pattern, 1_000)}
 
 
+def readable(client):
+    """`dump` of the client's namespace, with what is compressed in plain form."""
+    store = client._store
+    found = dump(store.redis, f"{store.keys.prefix}*")
+    for name, stored in found.get(store.keys.memories, {}).items():
+        found[store.keys.memories][name] = bodies.unpack_memory(name, stored).decode()
+    for key in (key for key in found if key.startswith(store.keys.steps(""))):
+        run_id = key.removeprefix(store.keys.steps(""))
+        steps = store.timelines.of_runs([run_id])[run_id]
+        assert steps.keys() == found[key].keys(), "a step has outlived its memories"
+        found[key] = {name: json.dumps(step, ensure_ascii=False) for name, step in steps.items()}
+    return found
+
+
 def stored_text(client):
     """All that Redis holds for the client's namespace, keys included, in lower case."""
-    store = client._store
-    return json.dumps(
-        dump(store.redis, f"{store.keys.prefix}*"), ensure_ascii=False, sort_keys=True
-    ).lower()
+    return json.dumps(readable(client), ensure_ascii=False, sort_keys=True).lower()

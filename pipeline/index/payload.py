@@ -6,6 +6,7 @@ from typing import Any
 from thence.pipeline.language.subjects import facets, subjects
 from thence.pipeline.values.labels import labels
 from thence.pipeline.values.normal import name_key
+from thence.schemas.audience import NOBODY
 from thence.schemas.base import digest, to_micros
 from thence.schemas.memories import Memory
 
@@ -84,7 +85,7 @@ def _tags(memory: Memory) -> list[str]:
     if memory.kind == "task" or (memory.kind == "call" and not memory.task):
         tags.append(WORK)
     if memory.shared:
-        tags.append(SHARED)
+        tags.append(SHARED if memory.run_id is None else tag("user", NOBODY))
     if memory.user_id:
         tags.append(tag("user", memory.user_id))
     if memory.run_id:

@@ -137,7 +137,7 @@ class _Restorer:
     """Has a method for each kind of record, which takes a batch of them."""
 
     def __init__(self, asker: Store, written_in: int) -> None:
-        self._asker, self._store, self._old = asker, asker.for_user(None), written_in == 1
+        self._asker, self._store, self._origin = asker, asker.for_user(None), written_in
         self._renamed: set[str] = set()
         """Memories whose ids mean someone else's here."""
 
@@ -172,13 +172,13 @@ class _Restorer:
         if not agree or ids not in ([], entry.memory_ids) or (entry.shared and entry.user_id):
             raise InvalidInputError(f"The event {entry.id!r} and its memories do not agree.")
         record = Record(entry, event.memories, event.step)
-        return upgrading.upgraded(record) if self._old else record
+        return upgrading.upgraded(record, self._origin)
 
     def conclusion(self, conclusions: list[StoredConclusion]) -> None:
         store = self._store
         for each in conclusions:
             self._require_own(None if each.origin == "lesson" else each.user_id)
-        by_id = {c.id: c for c in conclusions if not (self._old and upgrading.is_obsolete(c))}
+        by_id = {c.id: c for c in conclusions if not upgrading.is_obsolete(c, self._origin)}
         for change, _, _ in settled_changes(store):
             present, barred = store.conclusions.get(by_id), self._asker.conclusions.barred()
             free = store.memories.missing(list(by_id)) - present.keys()

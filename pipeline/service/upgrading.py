@@ -1,8 +1,8 @@
-"""Brings what format 1 stored, in Redis or in an export, up to format 2.
+"""Brings what format 1 or 2 stored, in Redis or in an export, up to this one.
 
-Format 2 adds users, so the graph, the counters and the search index are laid out anew, and it gives
-failures new kinds. None of that is converted. It is dropped, and worked out again from the record:
-the ledger, the memories and the raw steps.
+Between formats, the graph and the counters are laid out anew, and failures get new kinds. None of
+that is converted. It is dropped, and worked out again from the record: the ledger, the memories and
+the raw steps.
 """
 
 import logging
@@ -20,9 +20,11 @@ from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.connection import Redis
 from thence.pipeline.store.ledger import FORMAT_1
 from thence.pipeline.store.records import Record
+from thence.pipeline.store.timelines import INPUT
 from thence.pipeline.values.labels import labels
 from thence.pipeline.withdrawal.copies import Original, Scrub
 from thence.pipeline.withdrawal.selecting import Purge
+from thence.schemas.base import from_micros
 from thence.schemas.errors import InvalidInputError
 from thence.schemas.parsing import parse_event
 
@@ -34,7 +36,7 @@ log = logging.getLogger("thence")
 def ensure_current(redis: Redis) -> None:
     """Return once Redis is in this version's format. If it already is, that is one round trip."""
     while phase := upgrade.phase(redis):
-        log.warning("Upgrading the stored data to format 2: %s.", phase)
+        log.warning("Upgrading the stored data to format %d: %s.", upgrade.CURRENT, phase)
         if phase == "derived keys":
             upgrade.drop_derived_keys(redis)
         for namespace in sorted(namespaces.known(redis)):
@@ -42,22 +44,36 @@ def ensure_current(redis: Redis) -> None:
         upgrade.finish(redis, phase)
 
 
-def upgraded(record: Record) -> Record:
-    """An event of format 1 as format 2 holds it."""
+def upgraded(record: Record, origin: int) -> Record:
+    """An event of the format `origin`, as this one holds it."""
+    if origin == upgrade.CURRENT:
+        return record
+    if origin == 1 and not record.entry.inherited:
+        record = _with_an_audience(record)
     entry, memories, step = record
-    metadata = memories[0].metadata if memories else (step or {}).get("metadata")
-    entry = entry._replace(fingerprint=FORMAT_1 + entry.fingerprint, labels=labels(metadata))
     if step is not None and entry.type in ("action", "planning"):
         with suppress(InvalidInputError):  # it is then treated like one whose step is gone
-            event = parse_event(step | {"time": memories[0].time} if memories else step)
+            event = parse_event(step | {INPUT: None})
             fresh = to_record(event, entry.id, entry.fingerprint, entry.arrival, step)
             again = entry._replace(calls=fresh.entry.calls, tokens=fresh.entry.tokens)
-            return Record(again, fresh.memories, step)
+            # Its run, its user and its time may have been settled on arrival.
+            settled: dict[str, Any] = {"run_id": entry.run_id, "user_id": entry.user_id}
+            settled |= {"time": from_micros(entry.time)}
+            return Record(again, [m.model_copy(update=settled) for m in fresh.memories], step)
     if entry.calls:
-        return _with_new_kinds(Record(entry, memories, step))
+        return _with_new_kinds(record)
+    return Record(entry, list(map(read_words, memories)), step)
+
+
+def _with_an_audience(record: Record) -> Record:
+    """Format 1 had no users, and did not index metadata."""
+    entry, memories, step = record
+    metadata = memories[0].metadata if memories else (step or {}).get("metadata")
     shared = entry.type in ("note", "message")
-    memories = [read_words(m).model_copy(update={"shared": shared}) for m in memories]
-    return Record(entry._replace(shared=shared), memories, step)
+    entry = entry._replace(
+        fingerprint=FORMAT_1 + entry.fingerprint, labels=labels(metadata), shared=shared
+    )
+    return Record(entry, [m.model_copy(update={"shared": shared}) for m in memories], step)
 
 
 def _with_new_kinds(record: Record) -> Record:
@@ -75,8 +91,10 @@ def _with_new_kinds(record: Record) -> Record:
     return Record(record.entry._replace(calls=calls), memories, record.step)
 
 
-def is_obsolete(conclusion: StoredConclusion) -> bool:
+def is_obsolete(conclusion: StoredConclusion, origin: int) -> bool:
     """Format 1's lessons may quote a user's task, and its bare quotations concluded nothing."""
+    if origin > 1:
+        return False
     quoted = conclusion.derived.inference_type == "summarization"
     return conclusion.origin == "lesson" or (quoted and conclusion.reasoner == "evidence")
 
@@ -90,41 +108,57 @@ def _prepare(store: Store) -> None:
 
 
 def _enter_events(store: Store) -> None:
-    cursor = None
-    while cursor != 0:
-        cursor, entries, _ = store.ledger.scan(cursor or 0, _BATCH)
-        ids = [entry.id for entry in entries if not entry.inherited]
-        for _ in attempts() if ids else ():
+    origin = upgrade.origin(store.redis)
+    for ids in upgrade.old_event_ids(store, _BATCH):
+        for _ in attempts():
             change = upgrade.change_in(store.redis, "events")
-            if _enter(store, change, ids) or upgrade.phase(store.redis) != "events":
+            _enter(store, change, upgrade.take_old(store, change, ids), origin)
+            if change.commit() or upgrade.phase(store.redis) != "events":
                 break
 
 
-def _enter(store: Store, change: Change, ids: list[str]) -> bool:
-    """An event's new fingerprint is what says that it is done, so each is entered once."""
-    old = [e for e in store.ledger.watch(change, ids).values() if e and not e.inherited]
-    new = list(map(upgraded, records.load(store, old)))
-    runs = RunClaims(store, change, [record.entry for record in new])
-    for record in new:
-        runs.join(record.entry)
-    runs.record()
-    records.reenter(store, change, [owned_by(runs.owner(record.entry), record) for record in new])
-    return change.commit()
+def _enter(store: Store, change: Change, old: list[Record], origin: int) -> None:
+    new = [upgraded(record, origin) for record in old]
+    if origin == 1:
+        runs = RunClaims(store, change, [record.entry for record in new])
+        for record in new:
+            runs.join(record.entry)
+        runs.record()
+        new = [owned_by(runs.owner(record.entry), record) for record in new]
+    else:  # the index stays, but for what has changed and for conversations that were everyone's
+        before = {memory.id: memory for record in old for memory in record.memories}
+        after = (memory for record in new for memory in record.memories)
+        outdated = [m.id for m in after if m != before.get(m.id) or (m.shared and m.run_id)]
+        store.unindexed.add(change, outdated)
+    records.enter(store, change, new)
 
 
-def _review_conclusions(store: Store) -> None:
+def _review(store: Store) -> None:
+    origin = upgrade.origin(store.redis)
     for ids in chunks(list({each.id for each in store.conclusions.scan()}), _BATCH):
         for _ in attempts():
             change = upgrade.change_in(store.redis, "conclusions")
             turn = store.state.take_turn(change)
             for old in store.conclusions.get(ids).values():
-                if is_obsolete(old):
+                if is_obsolete(old, origin):
                     keeping.delete(store, change, turn, old, "withdrawn")
                 else:
                     keeping.put_as_is(store, change, old)
             if change.commit() or upgrade.phase(store.redis) is None:
                 break
-    _carry_on_forgetting(store)
+    if origin == 1:
+        _carry_on_forgetting(store)
+    else:
+        _unshelve_the_ended(store)
+
+
+def _unshelve_the_ended(store: Store) -> None:
+    for ids in chunks(upgrade.ended_ids(store), _BATCH):
+        change = upgrade.change_in(store.redis, "conclusions")
+        endings = store.memories.endings(ids)
+        for memory in store.memories.as_stored(list(endings)).values():
+            store.memories.put_ending(change, memory, endings[memory.id])
+        change.commit()
 
 
 def _carry_on_forgetting(store: Store) -> None:
@@ -151,4 +185,4 @@ def _scrub(old: dict[str, Any]) -> Scrub:
     return Scrub.parse({"originals": originals, **old})
 
 
-_WORK = {"derived keys": _prepare, "events": _enter_events, "conclusions": _review_conclusions}
+_WORK = {"derived keys": _prepare, "events": _enter_events, "conclusions": _review}

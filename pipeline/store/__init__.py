@@ -8,8 +8,8 @@ from thence.pipeline.store.dead_letters import DeadLetters
 from thence.pipeline.store.graph import Graph
 from thence.pipeline.store.jobs import Jobs
 from thence.pipeline.store.keys import Keys
+from thence.pipeline.store.learning import Lessons
 from thence.pipeline.store.ledger import Ledger
-from thence.pipeline.store.lessons import Lessons
 from thence.pipeline.store.memories import Memories
 from thence.pipeline.store.metrics import Metrics
 from thence.pipeline.store.owners import Owners

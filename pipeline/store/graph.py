@@ -18,6 +18,7 @@ from thence.pipeline.store import audiences, keys, scripts
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.part import Part, page
 from thence.pipeline.values.normal import is_self, name_key, predicate_key
+from thence.schemas.audience import NOBODY
 from thence.schemas.base import Model, to_micros
 from thence.schemas.events import UNTYPED
 from thence.schemas.memories import Fact, Memory, present
@@ -101,12 +102,12 @@ class Graph(Part):
     def link(self, change: Change, memory: Memory, sign: int) -> None:
         """Add (`sign` 1) or take away (-1) what a memory contributes."""
         facets = {(key, facet) for key, facet in _facets(memory) if key}
-        for layer in audiences.layers_of(memory.user_id, memory.shared):
+        for layer in audiences.layers_of(memory):
             personal = layer not in (audiences.SHARED, audiences.OPERATOR, audiences.ALL_USERS)
-            entered = facets | _own_name(memory) if personal else facets
+            entered = facets | _own_name(memory) if personal and memory.user_id else facets
             for key, facet in entered:
                 change.tally(self.keys.entity(layer, key), facet, sign)
-            viewer = keys.Keys(self.namespace, memory.user_id) if personal else self.keys
+            viewer = keys.Keys(self.namespace, memory.user_id or NOBODY) if personal else self.keys
             for key in {key for key, _ in entered}:
                 change.rank(viewer.entities, key, sign)
                 if layer == audiences.SHARED:

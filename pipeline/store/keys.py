@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from thence.pipeline.store.audiences import user_tag
 
-FORMAT = 2
+FORMAT = 3
 """The version of everything described here. A change needs a migration and a test."""
 
 SEP = "\0"
@@ -34,6 +34,14 @@ INDEX_WRITES = "thence:index:writes"
 """Lists: requests to whoever serves the index."""
 API_KEYS = "thence:api-keys"
 """Hash: the hash of an API key -> what it may do."""
+WEBHOOKS = "thence:webhooks"
+"""Sorted set: `namespace|id` of each webhook in an `outbox`, by when it is next to be tried."""
+JOURNAL = "thence:journal"
+"""Stream: what has been forgotten, erased or revoked; see `store.journal`."""
+REFLECTIONS = "thence:reflections"
+"""Hash: namespace -> how many passes have begun since one last finished, and why they failed."""
+ROOM = "thence:room"
+"""Sorted set: `time|bytes in use`, sampled now and then, by time."""
 CELERY = "thence:celery:"
 """The prefix of Celery's own keys. Each queue is a list named by it and the queue."""
 
@@ -77,6 +85,8 @@ class Keys:
 
         self.ledger = p + "ledger"
         """Hash: event id -> `Entry`, or the empty string once the event is forgotten."""
+        self.old_ledger = p + "old-ledger"
+        """During an upgrade: the part of the ledger that is still in an earlier format."""
         self.labelled = p + "labelled"
         """Sorted index: `label|event id`, for each of an event's metadata and for its user."""
         self.users = p + "users"
@@ -85,8 +95,10 @@ class Keys:
         """Hash: run id -> `Owner`. An agent's run with no user has no field."""
         self.forgotten_runs = p + "forgotten-runs"
         """Set of run ids."""
+        self.cutoffs = p + "cutoffs"
+        """Hash: what a forgotten user, metadata or entity is known by -> when it was forgotten."""
         self.memories = p + "memories"
-        """Hash: memory id -> `Memory`. Active conclusions are here too."""
+        """Hash: memory id -> `Memory`, compressed by `store.bodies`. Active conclusions too."""
         self.endings = p + "endings"
         """Hash: memory id -> `Ending`, for one that is expired, or replaced in whole or part."""
         self.expiring = p + "expiring"
@@ -140,6 +152,10 @@ class Keys:
         """Set: ids of the conclusions that reflection drew."""
         self.muted = p + "muted"
         """Set: ids of the lessons that no agent is to be given."""
+        self.announced = p + "announced"
+        """Hash: lesson id -> its kind and tool, for those that the webhook has been told of."""
+        self.outbox = p + "outbox"
+        """Hash: id -> the body of a webhook that is still to be sent, and how often it failed."""
         self.advised = p + "advised"
         """Sorted set: runs whose raw steps hold advice or a place in a holdout trial, by time."""
         self.barred = p + "barred"
@@ -186,12 +202,8 @@ class Keys:
         """Set: the marks that sightings have left on a run."""
         return f"{self.prefix}marks:{run_id}"
 
-    def work(self, run_id: str) -> str:
-        """Hash: event id -> `Entry`, for the tasks, calls and outcomes of a run that count."""
-        return f"{self.prefix}work:{run_id}"
-
     def steps(self, run_id: str) -> str:
-        """Hash: event id -> the raw event, with a reference in place of its model input."""
+        """Hash: event id -> the raw event, compressed, with a reference for its model input."""
         return f"{self.prefix}steps:{run_id}"
 
     def inputs(self, run_id: str) -> str:
@@ -205,6 +217,14 @@ class Keys:
     def calls(self, tool: str) -> str:
         """Sorted set: a tool's `LoggedCall`s by time."""
         return f"{self.view}calls:{tool}"
+
+    def trials(self, lesson_id: str) -> str:
+        """Hash: how often a lesson has been given since its last trial; see `lua/trial.lua`."""
+        return f"{self.prefix}trials:{lesson_id}"
+
+    def trial_run(self, run_digest: str) -> str:
+        """Hash, expiring: which lessons a run goes without."""
+        return f"{self.prefix}trial-run:{run_digest}"
 
     def with_status(self, status: str) -> str:
         """Sorted set: ids of the conclusions with a status, by when they got it."""

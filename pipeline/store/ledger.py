@@ -9,6 +9,7 @@ from thence.pipeline.store import audiences, keys
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.owners import own_id
 from thence.pipeline.store.part import Part
+from thence.schemas.audience import sees
 from thence.schemas.base import digest
 from thence.schemas.steps import CallStatus
 
@@ -17,6 +18,7 @@ FORMAT_1 = "1:"
 """Put before a fingerprint that format 1 gave."""
 MILLIONTHS = 1_000_000
 """Amounts are stored as integers, so that sums are the same in any order and undo exactly."""
+_STATUSES: tuple[CallStatus, ...] = ("success", "error", "unknown")
 
 
 class Call(NamedTuple):
@@ -24,10 +26,21 @@ class Call(NamedTuple):
 
     tool: str
     status: CallStatus
-    error_kind: str | None
-    duration: int | None
-    tokens: int | None
-    score: int | None
+    error_kind: str | None = None
+    duration: int | None = None
+    tokens: int | None = None
+    score: int | None = None
+
+    def packed(self) -> list[Any]:
+        """Its fields as they are stored: the status as a number, and without the last Nones."""
+        fields: list[Any] = [self.tool, _STATUSES.index(self.status), *self[2:]]
+        while fields[-1] is None:
+            fields.pop()
+        return fields
+
+    @classmethod
+    def unpack(cls, tool: str, status: int, *rest: Any) -> "Call":
+        return cls(tool, _STATUSES[status], *rest)
 
 
 class Entry(NamedTuple):
@@ -55,13 +68,26 @@ class Entry(NamedTuple):
     """Hashes of its metadata."""
 
     def encode(self) -> str:
-        return orjson.dumps(self[1:], default=tuple).decode()
+        """A JSON list without the id, and without the last fields if they hold their defaults."""
+        fields: list[Any] = list(self)
+        fields[_ARRIVAL] -= self.time
+        fields[_CALLS] = [call.packed() for call in self.calls]
+        while len(fields) > _CALLS and _is_default(fields[-1], _DEFAULTS[len(fields) - 1]):
+            fields.pop()
+        return orjson.dumps(fields[1:]).decode()
 
     @classmethod
     def decode(cls, event_id: str, stored: str) -> "Entry":
         fields: list[Any] = [event_id, *orjson.loads(stored)]
-        fields[_CALLS] = [Call(*call) for call in fields[_CALLS]]
+        fields[_ARRIVAL] += fields[_TIME]
+        if len(fields) > _CALLS:
+            fields[_CALLS] = [Call.unpack(*call) for call in fields[_CALLS]]
         return cls(*fields)
+
+    @property
+    def dated(self) -> bool:
+        """Whether its sender gave its time. If not, it has that of its arrival."""
+        return self.time != self.arrival
 
     @property
     def inherited(self) -> bool:
@@ -89,7 +115,12 @@ class Entry(NamedTuple):
         return [memory_id(self.id, index) for index in range(max(len(self.calls), 1))]
 
 
-_CALLS = Entry._fields.index("calls")
+_TIME, _ARRIVAL, _CALLS = map(Entry._fields.index, ("time", "arrival", "calls"))
+_DEFAULTS = [Entry._field_defaults.get(name) for name in Entry._fields]
+
+
+def _is_default(value: object, default: object) -> bool:
+    return not value if default == () else value is default
 
 
 def memory_id(event_id: str, index: int) -> str:
@@ -102,7 +133,7 @@ class Ledger(Part):
         """The entries of those events that are applied, not forgotten, and the reader's to see."""
         found = self._fields(self.keys.ledger, event_ids)
         entries = (Entry.decode(event_id, stored) for event_id, stored in found.items())
-        return {entry.id: entry for entry in entries if entry.shared or self.owns(entry.user_id)}
+        return {e.id: e for e in entries if sees(self.user_id, e.user_id, e.shared, e.run_id)}
 
     def watch(self, change: Change, event_ids: Sequence[str]) -> dict[str, Entry | None]:
         """What holds each id that is taken, whoever's it is: an entry, or None for a tombstone."""

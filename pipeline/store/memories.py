@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache
+from itertools import starmap
 from typing import Any
 
 from pydantic import Field
 
-from thence.pipeline.store import keys, scripts
+from thence.pipeline.store import bodies, keys, scripts
 from thence.pipeline.store.change import Change, chunks
 from thence.pipeline.store.owners import own_id
 from thence.pipeline.store.part import Part
@@ -19,7 +20,8 @@ from thence.schemas.memories import NOTE_SKEW, Memory, present
 
 TASK_CHARS = 1_000
 """How much of its run's task a tool call carries."""
-_CACHED_CHARS = 4_000
+_CACHED_CHARS = 1_000
+"""Compressed."""
 
 Replacement = tuple[int, str]
 """When, and by which memory."""
@@ -79,9 +81,9 @@ class Memories(Part):
             [("HMGET", self.keys.memories, *wanted), ("HMGET", self.keys.endings, *wanted)]
         )
         found = []
-        for text, ending in zip(stored, endings, strict=True):
+        for name, text, ending in zip(wanted, stored, endings, strict=True):
             if text:
-                memory = (_parse if len(text) < _CACHED_CHARS else _parse.__wrapped__)(text)
+                memory = (_parse_cached if len(text) < _CACHED_CHARS else _parse)(name, text)
                 found.append(
                     _ended(memory, Ending.model_validate_json(ending)) if ending else memory
                 )
@@ -121,13 +123,13 @@ class Memories(Part):
             return {}
         names = [self.keys.tasks, self.keys.memories]
         found = scripts.run(self.redis, "first_tasks", names, runs, flags="no-writes")
-        tasks = self._shown(Memory.model_validate_json(text) for text in found if text)
+        tasks = self._shown(starmap(_parse, found))
         return {task.run_id or "": task for task in tasks.values()}
 
     def as_stored(self, ids: Sequence[str]) -> dict[str, Memory]:
         """The memories with these ids, without what `get` looks up for them."""
         found = self._fields(self.keys.memories, ids)
-        return self._shown(map(Memory.model_validate_json, found.values()))
+        return self._shown(starmap(_parse, found.items()))
 
     def missing(self, ids: Sequence[str]) -> set[str]:
         return {
@@ -164,12 +166,13 @@ class Memories(Part):
             change.add(("ZADD", self.keys.expiring), str(to_micros(memory.expires_at)), memory.id)
         if memory.lapse() == "later":
             self._revisit(change, memory.id, memory.counts_from)
-        else:
+        elif not memory.corrected:
             self._shelves.put(change, memory)
 
     def rewrite(self, change: Change, memory: Memory) -> None:
-        """Change a memory's fields, other than its times, its type and who sees it."""
-        change.add(("HSET", self.keys.memories), memory.id, memory.compact())
+        """Change a memory's fields, other than its content, its times, its type and who sees it."""
+        packed = bodies.pack_memory(memory.id, memory.compact())
+        change.add(("HSET", self.keys.memories), memory.id, packed)
 
     def remove(self, change: Change, memory: Memory) -> None:
         change.do("HDEL", self.keys.memories, memory.id)
@@ -212,10 +215,12 @@ class Memories(Part):
         change.do("ZREM", self.keys.unextracted, memory_id)
 
 
-@lru_cache(maxsize=2_048)
-def _parse(stored: str) -> Memory:
-    """Searches meet the same memories again and again. Keyed by content, it is never stale."""
-    return Memory.model_validate_json(stored)
+def _parse(memory_id: str, stored: str) -> Memory:
+    return Memory.model_validate_json(bodies.unpack_memory(memory_id, stored))
+
+
+_parse_cached = lru_cache(maxsize=2_048)(_parse)
+"""Searches meet the same memories again and again. Keyed by content, it is never stale."""
 
 
 def _ended(memory: Memory, ending: Ending) -> Memory:
@@ -233,5 +238,5 @@ def _ended(memory: Memory, ending: Ending) -> Memory:
         ends.append(max(end for end in stated if end))
     if ends:
         time, by = min(ends)
-        update |= {"replaced_at": from_micros(time), "replaced_by": by}
+        update |= {"replaced_at": memory.replaced_at or from_micros(time), "replaced_by": by}
     return memory.model_copy(update=update)

@@ -12,6 +12,7 @@ from thence.pipeline.store import audiences, keys
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.part import Part, page
 from thence.schemas import limits
+from thence.schemas.audience import sees
 from thence.schemas.base import digest
 
 _GENERATED = re.compile(r"(~u[0-9a-f]{16}|~\d+[0-9a-f]{6}|^d-[0-9a-f]{16})$")
@@ -86,7 +87,8 @@ class Owners(Part):
         own = own_id(run_id, self.user_id)
         found = self.of([own, run_id])
         owner = found.get(run_id, Owner())
-        return run_id if own not in found and (owner.shared or self.owns(owner.user_id)) else own
+        seen = sees(self.user_id, owner.user_id, owner.shared, run_id)
+        return run_id if seen and own not in found else own
 
     def forget_runs(self, change: Change, run_ids: Sequence[str]) -> None:
         """Have the late events of these runs dropped."""

@@ -8,7 +8,7 @@ import orjson
 from thence.pipeline.store import inputs, keys, scripts
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.part import Part
-from thence.pipeline.store.timelines import INPUT, Step
+from thence.pipeline.store.timelines import INPUT, Step, Timelines
 
 ModelMessage = dict[str, Any]
 
@@ -56,16 +56,17 @@ class Recorded(Part):
 
     def metadata(self, run_id: str) -> list[dict[str, Any]]:
         """That of each of the run's steps."""
-        steps = map(orjson.loads, self.redis.hvals(self.keys.steps(run_id)))
-        return [step["metadata"] for step in steps if "metadata" in step]
+        return [step["metadata"] for step in self._steps(run_id).values() if "metadata" in step]
+
+    def _steps(self, run_id: str) -> dict[str, Step]:
+        return Timelines(self.redis, self.namespace, self.keys).of_runs([run_id])[run_id]
 
     def read(self, change: Change, run_id: str) -> RunInputs | None:
         """None if it has no inputs. `change` commits only if no step joins the run meanwhile."""
-        key = self.keys.steps(run_id)
-        change.watch("HLEN", key)
+        change.watch("HLEN", self.keys.steps(run_id))
         if not (pieces := self.redis.hgetall(self.keys.inputs(run_id))):
             return None
-        return RunInputs({k: orjson.loads(v) for k, v in self.redis.hgetall(key).items()}, pieces)
+        return RunInputs(self._steps(run_id), pieces)
 
     def remove(self, change: Change, run_id: str, names: Iterable[str]) -> None:
         change.add(("HDEL", self.keys.inputs(run_id)), *names)

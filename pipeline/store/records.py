@@ -45,9 +45,7 @@ def add(store: "Store", change: Change, records: Sequence[Record]) -> None:
     """Add events that the ledger does not hold. The caller guards that."""
     if not records:
         return
-    for entry, _, step in records:
-        store.timelines.add(change, entry, step)
-    _enter(store, change, records, 1)
+    enter(store, change, records)
 
     # Calls are indexed with their run's task, so those that came before it are indexed again.
     tasked = [e.run_id for e, _, _ in records if e.type == "task" and e.run_id is not None]
@@ -56,15 +54,12 @@ def add(store: "Store", change: Change, records: Sequence[Record]) -> None:
     store.unindexed.add(change, [memory.id for memory in memories if memory.kind != "outcome"])
     store.note_namespace(change)
     change.do("HSETNX", store.keys.state, "born", records[0].entry.arrival)
-    store.state.revise(change)
 
 
-def reenter(store: "Store", change: Change, records: Sequence[Record]) -> None:
-    """Add events whose raw steps are in place, and all else of which an upgrade has dropped."""
-    for entry, _, _ in records:
-        store.timelines.add(change, entry, None)
-        if entry.run_id is not None:
-            store.timelines.note_inputs(change, entry.run_id, entry.user_id)
+def enter(store: "Store", change: Change, records: Sequence[Record]) -> None:
+    """Add events to all but the search index."""
+    for entry, memories, step in records:
+        store.timelines.add(change, entry, step, memories)
     _enter(store, change, records, 1)
     store.state.revise(change)
 

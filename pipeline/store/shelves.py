@@ -29,7 +29,7 @@ class Shelves(Part):
     def _holding(self, memory: Memory, *, possibly: bool = False) -> list[str]:
         """With `possibly`, also a shelf that another version's reading of it may have chosen."""
         shelf = "conclusion" if memory.kind == "conclusion" else memory.memory_type
-        layers = audiences.layers_of(memory.user_id, memory.shared)
+        layers = audiences.layers_of(memory)
         names = [self.keys.shelf(layer, shelf) for layer in layers]
         if memory.user_id is not None and memory.independent:
             if memory.kind in ("note", "message"):

@@ -1,13 +1,11 @@
 """The events of each run, in order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import orjson
-
-from thence.pipeline.store import audiences, inputs, keys, scripts
-from thence.pipeline.store.change import Change
-from thence.pipeline.store.ledger import Entry
+from thence.pipeline.store import audiences, bodies, inputs, keys, scripts
+from thence.pipeline.store.change import Change, chunks
+from thence.pipeline.store.ledger import Entry, memory_id
 from thence.pipeline.store.owners import Owner, Owners
 from thence.pipeline.store.part import Part, page
 from thence.schemas.memories import Memory
@@ -16,7 +14,9 @@ Step = dict[str, Any]
 """An event as its sender supplied it, as plain JSON."""
 
 INPUT = "model_input_messages"
+_STEPS_AT_ONCE = 2_000
 _RANKS = ("system_prompt", "task", "message", "planning", "action", "final_answer", "outcome")
+_MESSAGE_RANK = str(_RANKS.index("message"))
 
 
 def order(kind: str, step_number: int, arrival: int) -> str:
@@ -30,25 +30,35 @@ def order(kind: str, step_number: int, arrival: int) -> str:
     return f"{rank}{len(place):x}{place}"
 
 
+def is_only_said(member: str) -> bool:
+    """Whether a member of a run's sorted set is a message."""
+    return member[0] == _MESSAGE_RANK
+
+
 def _recorded(run_id: str, user_id: str | None) -> str:
-    return keys.join(audiences.layers_of(user_id, shared=False)[0], run_id)
+    return keys.join(audiences.layer_of(user_id), run_id)
 
 
 class Timelines(Part):
-    def add(self, change: Change, entry: Entry, step: Step | None) -> None:
+    def add(
+        self, change: Change, entry: Entry, step: Step | None, memories: Sequence[Memory]
+    ) -> None:
+        """`memories` are the event's own, which must be stored in the same change."""
         if entry.run_id is None:
             return
         change.add(("ZADD", self.keys.run(entry.run_id)), str(entry.time), entry.member)
         self._list(change, entry.run_id, entry.user_id)
         if step is None:
             return
-        if INPUT in step:
+        if INPUT in step and not isinstance(step[INPUT], str):  # an upgrade brings a reference
             reference, pieces = inputs.pack(step[INPUT])
             step = step | {INPUT: reference}
             for name, piece in pieces.items():
                 change.put(self.keys.inputs(entry.run_id), name, piece)
+        if INPUT in step:
             self.note_inputs(change, entry.run_id, entry.user_id)
-        change.add(("HSET", self.keys.steps(entry.run_id)), entry.id, orjson.dumps(step).decode())
+        packed = bodies.pack_step(step, entry.run_id, [memory.content for memory in memories])
+        change.add(("HSET", self.keys.steps(entry.run_id)), entry.id, packed)
         change.add(("ZADD", self.keys.timelines, "GT"), str(entry.arrival), entry.run_id)
         if entry.type == "advice" or step.get("held_out") is not None:
             change.add(("ZADD", self.keys.advised, "GT"), str(entry.time), entry.run_id)
@@ -111,16 +121,43 @@ class Timelines(Part):
         stored = self._batch([("HGET", self.keys.steps(run), name) for run, name in placed])
         pieces: dict[str, dict[str, str]] = {}
         steps = {}
-        for (run_id, event_id), text in zip(placed, stored, strict=True):
-            if text is None:
-                continue
-            step = steps[event_id] = orjson.loads(text)
+        kept = [(*place, text) for place, text in zip(placed, stored, strict=True) if text]
+        for run_id, event_id, step in self._unpacked(kept):
+            steps[event_id] = step
             reference = step.pop(INPUT, None)
             if reference is not None and with_inputs:
                 if run_id not in pieces:
                     pieces[run_id] = self.redis.hgetall(self.keys.inputs(run_id))
                 step[INPUT] = inputs.unpack(reference, pieces[run_id])
         return steps
+
+    def of_runs(self, run_ids: Sequence[str]) -> dict[str, dict[str, Step]]:
+        """By run and id, all the raw events that are kept, with references for model inputs."""
+        stored = self._batch([("HGETALL", self.keys.steps(run_id)) for run_id in run_ids])
+        runs = zip(run_ids, stored, strict=True)
+        kept = [(run_id, *item) for run_id, steps in runs for item in steps.items()]
+        found: dict[str, dict[str, Step]] = {run_id: {} for run_id in run_ids}
+        for run_id, event_id, step in self._unpacked(kept):
+            found[run_id][event_id] = step
+        return found
+
+    def _unpacked(self, kept: Sequence[tuple[str, str, str]]) -> Iterator[tuple[str, str, Step]]:
+        """Each run id, event id and stored step, but for any that was forgotten just now."""
+        for part in chunks(kept, _STEPS_AT_ONCE):
+            needed = [
+                [memory_id(event_id, index) for index in range(bodies.texts_needed(stored))]
+                for _, event_id, stored in part
+            ]
+            memories = self._fields(self.keys.memories, [name for ids in needed for name in ids])
+            for (run_id, event_id, stored), ids in zip(part, needed, strict=True):
+                if all(name in memories for name in ids):
+                    texts = [bodies.content_of(name, memories[name]) for name in ids]
+                    yield run_id, event_id, bodies.unpack_step(stored, run_id, texts)
+
+    def drop_step(self, change: Change, entry: Entry) -> None:
+        """The event stays in its run, which goes on without showing it."""
+        if entry.run_id is not None:
+            change.do("HDEL", self.keys.steps(entry.run_id), entry.id)
 
     def neighbours(self, memories: Iterable[Memory], reach: int) -> dict[str, dict[int, str]]:
         """For each message, the ids of those up to `reach` turns before (negative) and after."""

@@ -33,6 +33,8 @@ class LoggedCall(NamedTuple):
     run_id: str
     actor_key: str | None
     call: Call
+    dated: bool = True
+    """Whether its sender gave its time. If not, its place among the others means nothing."""
 
 
 def _counts(call: Call) -> Iterator[tuple[str, int]]:
@@ -58,8 +60,8 @@ class Tools(Part):
             if actor is None:
                 change.tally(self.keys.tally(call.tool), _UNCREDITED, sign)
             # Its first three parts order the calls that share a time.
-            row = (entry.order, entry.id, f"{index:03}", entry.run_id, actor, *call[1:])
-            member = orjson.dumps(row).decode()
+            row = (entry.order, entry.id, f"{index:03}", entry.run_id, actor, int(entry.dated))
+            member = orjson.dumps([*row, *call.packed()[1:]]).decode()
             if sign > 0:
                 change.add(("ZADD", self.keys.calls(call.tool)), str(entry.time), member)
             else:
@@ -86,9 +88,9 @@ class Tools(Part):
         while True:
             rows = self.redis.zrevrangebyscore(key, newest, oldest, seen, size, withscores=True)
             for member, time in rows:
-                _, event_id, index, run_id, actor, *call = orjson.loads(member)
-                cited = memory_id(event_id, int(index))
-                yield LoggedCall(int(time), cited, run_id, actor, Call(tool, *call))
+                _, event_id, index, run_id, actor, dated, *call = orjson.loads(member)
+                cited, counted = memory_id(event_id, int(index)), Call.unpack(tool, *call)
+                yield LoggedCall(int(time), cited, run_id, actor, counted, bool(dated))
                 newest, seen = time, seen + 1 if time == newest else 1
             if len(rows) < size:
                 return
@@ -138,9 +140,9 @@ class Tools(Part):
         return Counter({field: amount for field, amount in counts.items() if amount})
 
     def trend(self, tool: str, points: int) -> list[TrendPoint]:
-        """The latest calls in about `points` groups of equal size, earliest first."""
+        """The latest dated calls in about `points` groups of equal size, earliest first."""
         latest = islice(self.calls(tool), TREND_CALLS)
-        calls = [c for c in latest if c.call.status != "unknown"][::-1]
+        calls = [c for c in latest if c.dated and c.call.status != "unknown"][::-1]
         points = min(points, len(calls))
         trend = []
         for point in range(points):

@@ -4,18 +4,24 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from thence.pipeline.store import keys
-from thence.pipeline.store.change import Change
+from thence.pipeline.store.change import Change, chunks
 from thence.pipeline.store.ledger import Entry
 from thence.pipeline.store.part import Part, page
+from thence.pipeline.store.timelines import is_only_said
 from thence.schemas.base import now, to_micros
 from thence.schemas.memories import CLOCK_SKEW, NOTE_SKEW
 
+_ENTRIES_AT_ONCE = 5_000
 _MICROSECOND = timedelta(microseconds=1)
 
 
 def horizon(until: datetime | None = None) -> int:
     """The latest time that counts: `until`, or else now. What is dated later has yet to happen."""
     return to_micros(until or now() + CLOCK_SKEW)
+
+
+def _is_work(entry: Entry) -> bool:
+    return bool(entry.calls) or entry.tokens is not None or entry.type in ("task", "outcome")
 
 
 class Work(Part):
@@ -26,8 +32,7 @@ class Work(Part):
             change.add(("ZADD", self.keys.ahead), str(due), entry.id)
         elif due > entry.arrival:
             change.do("ZREM", self.keys.ahead, entry.id)
-        worked = entry.calls or entry.tokens is not None or entry.type in ("task", "outcome")
-        if entry.run_id is None or not worked:
+        if entry.run_id is None or not _is_work(entry):
             return
         if entry.actor:
             change.rank(self.keys.actors, entry.actor, sign)
@@ -35,11 +40,9 @@ class Work(Part):
         if entry.type == "task":
             members.append((self.keys.tasks, 0, keys.join(keys.ascending(entry.time), entry.id)))
         if sign > 0:
-            change.add(("HSET", self.keys.work(entry.run_id)), entry.id, entry.encode())
             for key, score, rest in members:
                 change.add(("ZADD", key), str(score), keys.join(entry.run_id, rest))
         else:
-            change.do("HDEL", self.keys.work(entry.run_id), entry.id)
             for key, _, rest in members:
                 change.do("ZREM", key, keys.join(entry.run_id, rest))
 
@@ -49,13 +52,14 @@ class Work(Part):
         """Each run's tasks, outcomes, and steps with calls or tokens, in order, up to `until` or
         now. Empty runs are absent."""
         runs, latest = list(dict.fromkeys(run_ids)), horizon(until)
-        stored = self._batch([("HGETALL", self.keys.work(run_id)) for run_id in runs])
-        work = {}
-        for run_id, fields in zip(runs, stored, strict=True):
-            entries = (Entry.decode(*item) for item in fields.items())
-            seen = [e for e in entries if e.time <= latest and self.user_id in (None, e.user_id)]
-            if seen:
-                work[run_id] = sorted(seen, key=lambda entry: (entry.time, entry.order, entry.id))
+        members = self._batch([("ZRANGEBYSCORE", self.keys.run(r), "-inf", latest) for r in runs])
+        ids = [m.partition(keys.SEP)[2] for run in members for m in run if not is_only_said(m)]
+        work: dict[str, list[Entry]] = {}
+        for part in chunks(ids, _ENTRIES_AT_ONCE):
+            for item in self._fields(self.keys.ledger, part).items():
+                entry = Entry.decode(*item)
+                if entry.counted and _is_work(entry) and self.owns(entry.user_id):
+                    work.setdefault(entry.run_id or "", []).append(entry)
         return work
 
     def tied_to(self, name_keys: Iterable[str], limit: int) -> dict[str, list[str]]:

@@ -132,7 +132,7 @@ def schedule(store: Store, change: Change, memories: Iterable[Memory]) -> None:
             original = Original(opening=opening, noted=noted, metadata=memory.metadata)
             groups.setdefault((memory.user_id, memory.shared), []).append(original)
     for (user_id, shared), originals in groups.items():
-        own = audiences.layers_of(user_id, shared=False)[0]
+        own = audiences.layer_of(user_id)
         for layer in [None] if shared else {own, audiences.OPERATOR}:
             _begin(store, change, Scrub(originals=originals, user_id=user_id, layer=layer))
 

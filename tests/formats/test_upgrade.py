@@ -1,4 +1,4 @@
-"""Format 1 becomes format 2 by itself, once, whatever happens to the process that does it."""
+"""An earlier format becomes this one by itself, once, whatever happens to the process."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +17,8 @@ from thence.pipeline.store import Store, keys
 from thence.pipeline.store.change import Change
 from thence.pipeline.withdrawal.settling import settle
 
-SAMPLE = Path(__file__).parent / "1"
+SAMPLES = Path(__file__).parent
+from_each_format = pytest.mark.parametrize("origin", [1, 2])
 OWN = keys.Keys(NAMESPACE)
 
 
@@ -29,10 +30,15 @@ def server(clean_environment, tmp_path_factory):
 
 
 @pytest.fixture
-def old(server):
-    """A Redis as format 1 left it."""
+def origin():
+    return 1
+
+
+@pytest.fixture
+def old(server, origin):
+    """A Redis as that format left it."""
     server.redis.flushall()
-    load(server.redis, SAMPLE / "store.jsonl")
+    load(server.redis, SAMPLES / str(origin) / "store.jsonl")
     return server.redis
 
 
@@ -51,17 +57,18 @@ def knowledge(redis):
 
 def test_a_client_is_enough_to_upgrade_and_nothing_of_an_agents_run_becomes_shared(client):
     seen = {memory.id for memory in client.for_user("new").memories()}
-    assert seen == {"owner", "june", "new", "turn"}
+    assert seen == {"owner", "june", "new"}
     assert [each for each in client.derived(None) if "exit status" in each.content] == []
-    assert client._store.redis.hmget(keys.META, "format", "index") == ["2", None]
+    assert client._store.redis.hmget(keys.META, "format", "index") == [str(keys.FORMAT), None]
 
 
-def test_an_upgrade_that_dies_at_any_step_ends_as_one_that_did_not(old, monkeypatch):
+@from_each_format
+def test_an_upgrade_that_dies_at_any_step_ends_as_one_that_did_not(old, origin, monkeypatch):
     monkeypatch.setattr(upgrading, "_BATCH", 10)
     upgrading.ensure_current(old)
     expected, commit = knowledge(old), Change.commit
     old.flushall()
-    load(old, SAMPLE / "store.jsonl")
+    load(old, SAMPLES / str(origin) / "store.jsonl")
 
     def commit_and_die(change, **options):
         before = dump(old)
@@ -89,6 +96,7 @@ def test_an_upgrade_that_dies_at_any_step_ends_as_one_that_did_not(old, monkeypa
     assert knowledge(old) == expected
 
 
+@from_each_format
 def test_processes_that_upgrade_at_once_count_every_event_once(old, client):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(upgrading.ensure_current, [old] * 4))
@@ -96,6 +104,7 @@ def test_processes_that_upgrade_at_once_count_every_event_once(old, client):
     assert client.entity("Odile").memories == 1
 
 
+@from_each_format
 @pytest.mark.parametrize("step_kept", [True, False])
 def test_kinds_of_error_are_worked_out_again(old, client, step_kept):
     error = "No such file: '/srv/data/a.csv'"
@@ -107,6 +116,23 @@ def test_kinds_of_error_are_worked_out_again(old, client, step_kept):
     kinds = {each.kind: each.count for each in client.tool_stats()[0].common_errors}
     assert kinds[error_kind(error)] == 1
     assert client.get("r0-call").error_kind == error_kind(error)
+
+
+@pytest.mark.parametrize("origin", [2])
+def test_format_2_keeps_its_index_its_endings_and_every_event(old, client):
+    def events(lines):
+        records = [each for each in map(json.loads, lines) if each["record"] != "conclusion"]
+        for memory in (m for each in records for m in each.get("memories", ())):
+            memory.pop("standing", None)
+        return {json.dumps(each, sort_keys=True) for each in records[1:-1]}
+
+    stamp = old.hget(keys.META, "index")
+    exported = events((SAMPLES / "2" / "export.jsonl").read_text().splitlines())
+    assert exported - events(client.export()) == set()
+    assert old.hget(keys.META, "index") == stamp
+    assert {"old", "march"}.isdisjoint(memory.id for memory in client.memories())
+    assert "turn" not in [memory.id for memory in client.for_user("alice").memories()]
+    assert old.keys(f"{OWN.prefix}work:*") == old.keys(OWN.old_ledger) == []
 
 
 def test_an_unfinished_job_starts_again_and_an_unfinished_forget_goes_on(old, client):

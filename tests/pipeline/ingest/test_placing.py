@@ -8,6 +8,7 @@ from tests.direct import call, fact, stored_text, work
 from tests.pipeline.withdrawal.test_withdrawal import conclude, neighbours
 from thence import Message, Note, NotFoundError, TaskStep
 from thence.pipeline.store.owners import own_id
+from thence.schemas.audience import NOBODY
 from thence.schemas.events import Sighting
 
 
@@ -44,15 +45,31 @@ def test_a_run_takes_its_user_from_any_one_event_in_any_order(three, order, at_o
     assert "alice" not in stored_text(operator)
 
 
-def test_a_conversation_is_shared_until_it_turns_out_to_be_an_agents_run(three):
-    operator, alice, _ = three
-    operator.publish(Message(id="said", content="Yorick runs billing", run_id="r"))
-    conclude(alice, "Ask Yorick", "said")
+@pytest.mark.parametrize("said", [Message, Note])
+def test_no_user_is_shown_a_run_that_has_yet_to_name_its_user(three, said):
+    operator, alice, bob = three
+    operator.publish(said(id="said", content="Yorick runs billing", run_id="r"))
+    operator.publish(said(content="The desk opens at nine"))
+    assert contents(alice) == contents(bob) == {"The desk opens at nine"}
+    assert bob.entities() == []
+    for read in (lambda: bob.get("said"), lambda: bob.events("r")):
+        with pytest.raises(NotFoundError):
+            read()
     kept = conclude(operator, "Yorick is busy", "said")
-    assert contents(alice) == {"Yorick runs billing"}
-    operator.publish(call("ping", run_id="r"))
-    assert alice.memories() == alice.entities() == alice.derived(None) == []
+    operator.publish(TaskStep(task="Pay a bill", run_id="r", user_id="alice"))
+    assert "Yorick runs billing" in contents(alice) - contents(bob)
     assert operator.derived() == [kept]
+
+
+def test_an_agent_with_no_user_reads_a_conversation_until_it_turns_out_to_be_an_agents_run(three):
+    operator, _, _ = three
+    nobody = operator._store.for_user(NOBODY)
+    operator.publish(Message(id="said", content="Yorick runs billing", run_id="r"))
+    assert list(nobody.memories.get(["said"])) == ["said"]
+    assert "Yorick" in [node.name for node in nobody.graph.listed(None, 0)]
+    operator.publish(call("ping", run_id="r"))
+    operator.runs()
+    assert (nobody.memories.get(["said"]), nobody.graph.listed(None, 0)) == ({}, [])
 
 
 def test_two_users_may_choose_the_same_ids(three):

@@ -4,11 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import orjson
-
 from thence.pipeline.store import keys
 from thence.pipeline.store.change import Change, chunks
 from thence.pipeline.store.part import Part
+from thence.pipeline.store.timelines import Timelines
 
 _REVISION = "lessons"
 _REST = "learning-rests"
@@ -74,13 +73,13 @@ class Lessons(Part):
     def steps(self, run_ids: Sequence[str]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
         """Each run, with the raw steps that are still kept: stamped, and without model inputs."""
         for part in chunks(run_ids, _RUNS_AT_ONCE):
-            stored = self._batch([("HGETALL", self.keys.steps(run_id)) for run_id in part])
-            for (run_id, events), kept in zip(self.event_ids(part), stored, strict=True):
+            stored = Timelines(self.redis, self.namespace, self.keys).of_runs(part)
+            for run_id, events in self.event_ids(part):
+                kept = stored[run_id]
                 yield (
                     run_id,
                     [
-                        orjson.loads(kept[id_])
-                        | {"id": id_, "time": time, "model_input_messages": None}
+                        kept[id_] | {"id": id_, "time": time, "model_input_messages": None}
                         for id_, time in events
                         if id_ in kept
                     ],
