@@ -49,7 +49,7 @@ def _about(lesson: StoredConclusion) -> _Data:
     if lesson.rule:
         return {"lesson_id": lesson.id, "kind": lesson.rule.kind, "tool": lesson.rule.tool}
     for tool in lesson.derived.source_entities:
-        if lesson.id == lesson_id(("dropped", tool)):
+        if lesson.id == lesson_id(("dropped", tool), lesson.user_id):
             return {"lesson_id": lesson.id, "kind": _FAILING, "tool": tool}
     return {"lesson_id": lesson.id, "kind": "observation", "tool": None}
 

@@ -51,6 +51,7 @@ def _refresh_lessons(
     """Store the lessons that hold now, and retract the others. Returns how many changed."""
     # Imported here, because the worker that only asks `is_due` has no use for numpy.
     from thence.pipeline.reasoners.choice import proposer_for
+    from thence.pipeline.reflection.announcing import announce_changes
     from thence.pipeline.reflection.drawing import draw_lessons
 
     born, seen = store.state.mark("born"), settle(store)
@@ -74,6 +75,8 @@ def _refresh_lessons(
         changed = _store_lessons(store, change, turn, sound, seen.revision)
         if change.commit():
             break
+    if settings.webhook_url:
+        announce_changes(store)
     store.state.set_mark("reflected", seen.revision)
     return changed
 

@@ -15,6 +15,7 @@ from thence.pipeline.service import (
     curation,
     forgetting,
     health,
+    monitoring,
     operations,
     overview,
     playbook,
@@ -277,7 +278,7 @@ class RedisBackend(Linked):
         return health.backlog(self._whole("read the backlog"))
 
     def metrics(self) -> dict[str, dict[str, int]]:
-        return self._whole("read the metrics").metrics.read()
+        return monitoring.metrics(self._whole("read the metrics"))
 
     def namespaces(self, limit: Limit, offset: int) -> list[str]:
         names = sorted(namespaces.known(self._whole("list namespaces").redis))
