@@ -9,6 +9,8 @@ def main() -> None:
     command, arguments = sys.argv[1:2], sys.argv[2:]
     if command == ["hook"]:
         sys.exit(import_module("thence.hooks").main(arguments))
+    if command == ["proxy"]:
+        sys.exit(import_module("thence.proxy").main(arguments))
 
     from importlib.util import find_spec
 
@@ -18,8 +20,9 @@ def main() -> None:
         sys.exit(import_module("thence.hooks.connect").main(arguments))
     else:
         sys.exit(
-            "This is thence-client, whose commands are `thence connect` and `thence hook`. "
-            "The others come with the package thence, in an environment of its own."
+            "This is thence-client, whose commands are `thence connect`, `thence hook` and "
+            "`thence proxy`. The others come with the package thence, in an environment of its "
+            "own."
         )
 
 

@@ -45,6 +45,7 @@ _add(
     stack.down,
     status.status,
     connect.connect,
+    connect.proxy,
 )
 _add(
     "Remember and ask",

@@ -1,4 +1,4 @@
-"""`thence connect`."""
+"""`thence connect` and `thence proxy`."""
 
 from typing import Annotated
 
@@ -26,3 +26,10 @@ def connect(
     from thence.hooks.connect import connect
 
     say(connect(agent, namespace=namespace, user=user, local=local, undo=undo))
+
+
+def proxy() -> None:
+    """Stand in for an MCP server: record its tool calls, and advise on them."""
+    from thence.proxy import main
+
+    main(["--help"])  # it is here to be listed: `thence.__main__` runs it without loading the rest

@@ -1,0 +1,49 @@
+"""A server that the proxy starts, and talks to over its standard input and output."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Callable
+
+from thence.proxy.messages import LineWriter
+from thence.schemas.errors import InvalidInputError
+
+_SECRETS = {"THENCE_API_KEY", "THENCE_REDIS_URL", "THENCE_QDRANT_URL", "THENCE_QDRANT_API_KEY"}
+"""A host gives the proxy and the server one environment. These are meant for the proxy alone."""
+_SIGNALLED = 128
+
+
+class LocalServer:
+    """It is ended as the host would have ended it, and its exit code becomes the proxy's."""
+
+    def __init__(self, command: list[str]) -> None:
+        program, *arguments = command
+        env = {name: value for name, value in os.environ.items() if name.upper() not in _SECRETS}
+        try:
+            self._process = subprocess.Popen(
+                [shutil.which(program) or program, *arguments],  # on Windows, npx is npx.cmd
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=env,
+            )
+        except OSError as error:
+            raise InvalidInputError(f"{program!r} cannot be started: {error.strerror}") from None
+        assert self._process.stdin is not None
+        assert self._process.stdout is not None
+        self._input, self._output = self._process.stdin, self._process.stdout
+        self._writer = LineWriter(self._input.fileno())
+
+    def send(self, line: bytes) -> None:
+        self._writer.write(line)
+
+    def hang_up(self) -> None:
+        self._input.close()
+
+    def interrupt(self, number: int) -> None:
+        self._process.send_signal(number)
+
+    def serve(self, deliver: Callable[[bytes], None]) -> int:
+        for line in self._output:
+            deliver(line)
+        code = self._process.wait()
+        return code if code >= 0 else _SIGNALLED - code
