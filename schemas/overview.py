@@ -59,6 +59,9 @@ class SuggestedFix(Model):
     text: str
     place: Literal["tool", "prompt"]
     """The description of the tool that failed, or the agent's prompt."""
+    share: float | None
+    """Of the cause's calls, those that broke this instruction and none listed before it. None
+    for one that only mends the failure afterwards."""
     lesson_id: str
 
 
@@ -77,7 +80,7 @@ class FailureCause(Model):
     """In the period before. None if the two cannot be compared."""
     fixes: list[SuggestedFix]
     examples: list[Memory]
-    """Its latest calls, from different runs, with their arguments."""
+    """Calls from different runs, with their arguments: the latest that the first fix covers."""
 
 
 class Overview(Model):

@@ -50,7 +50,7 @@ def test_undated_runs_show_no_trend_and_a_cause_has_its_sentence(page, http, sta
     main = visit(page, http, client, "overview")
     expect(main).to_contain_text("16 runs came with no time of their own")
     expect(main.locator(".periods")).to_have_count(0)
-    expect(main.locator(".fix p")).to_have_text("Call sign_in before post.")
+    expect(main.locator(".fix li")).to_have_text("Call sign_in before post. Covers 100%")
 
     report = command("report", "--namespace", client.namespace)
     printed = subprocess.run(report, env=stack.env, capture_output=True, text=True, check=True)

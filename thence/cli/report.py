@@ -97,7 +97,8 @@ def _show_causes(found: Overview) -> None:
             said = f"{call.tool} {arguments}" if call.arguments is not None else call.content
             say("   For example: ", brief(said), safe(f"  (run {call.run_id})", "dim"))
         for fix in cause.fixes:
-            say(f"   {_PLACES[fix.place]}: ", safe(fix.text, "green"))
+            covers = f"  (covers {fix.share:.0%})" if fix.share else ""
+            say(f"   {_PLACES[fix.place]}: ", safe(fix.text, "green"), safe(covers, "dim"))
         if not cause.fixes:
             say(safe("   No lesson says yet what prevents it.", "dim"))
     if not found.total_causes:

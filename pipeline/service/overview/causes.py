@@ -1,20 +1,23 @@
-"""Failed calls grouped by their cause, the most wasteful first, each with what would prevent it."""
+"""Failed calls grouped by their cause, the most wasteful first."""
 
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
+from thence.pipeline.lessons.attempts import Attempt, read_attempts
+from thence.pipeline.lessons.episodes import stored_episodes
 from thence.pipeline.outcomes.census import CountedCall, CountedRun
 from thence.pipeline.service import playbook
 from thence.pipeline.service.calls import with_arguments
+from thence.pipeline.service.overview import fixes
 from thence.pipeline.store import Store
-from thence.schemas.base import digest
-from thence.schemas.lessons import Rule
-from thence.schemas.overview import FailureCause, SuggestedFix
+from thence.schemas.overview import FailureCause
 
 MOST_EXAMPLES = 3
-MOST_FIXES = 3
+RUNS_REPLAYED = 400
+"""To see which lessons cover each cause. The causes take turns to name their latest runs."""
 
 _Key = tuple[str, str]
 """A tool, and a kind of error."""
@@ -30,33 +33,32 @@ def ranked(
 ) -> tuple[list[FailureCause], int]:
     """The first `limit` causes in `runs`, which come latest first, and how many there are."""
     groups, earlier = _grouped(runs), _grouped(previous or [])
-    recorded = [each.call.tokens for group in groups.values() for each in group if each.call.tokens]
-    usual = statistics.fmean(recorded) if recorded else 1
+    order = _by_waste(groups)[:limit]
     rules = [each.rule for each in playbook.in_force(store) if each.rule]
-
-    def waste(key: _Key) -> float:
-        """Calls and tokens count alike. A call with no record of its tokens took the usual."""
-        return sum(1 + (each.call.tokens or usual) / usual for each in groups[key])
+    ruled = {rule.tool for rule in rules}
+    replayed = _replayed({key: groups[key] for key in order if key[0] in ruled}, store)
 
     def cause(key: _Key) -> FailureCause:
-        (tool, error), failures = key, groups[key]
-        firsts = {each.run.id: each for each in reversed(failures)}
-        shown = sorted(firsts.values(), key=lambda each: -each.call.time)[:MOST_EXAMPLES]
-        examples = store.memories.get(each.call.id for each in shown).values()
+        failures = groups[key]
+        attempts = [replayed[each.call.id] for each in failures if each.call.id in replayed]
+        suggested, covered = fixes.suggest(attempts, rules)
+        firsts: dict[str, _Failure] = {}
+        for each in sorted(failures, key=lambda each: each.call.id not in covered):
+            firsts.setdefault(each.run.id, each)
+        shown = [each.call.id for each in firsts.values()][:MOST_EXAMPLES]
         return FailureCause(
-            tool=tool,
-            error=error,
+            tool=key[0],
+            error=key[1],
             calls=len(failures),
             runs=len(firsts),
             failed_runs=sum(each.run.success is False for each in firsts.values()),
             tokens=sum(each.call.tokens or 0 for each in failures) or None,
             previous_calls=None if previous is None else len(earlier.get(key, ())),
-            fixes=_fixes(r for r in rules if (r.tool, r.error_digest) == (tool, digest(error))),
-            examples=with_arguments(store, examples),
+            fixes=suggested,
+            examples=with_arguments(store, store.memories.get(shown).values()),
         )
 
-    order = sorted(groups, key=lambda key: (-waste(key), key))
-    return [cause(key) for key in order[:limit]], len(order)
+    return list(map(cause, order)), len(groups)
 
 
 def _grouped(runs: Iterable[CountedRun]) -> dict[_Key, list[_Failure]]:
@@ -68,15 +70,20 @@ def _grouped(runs: Iterable[CountedRun]) -> dict[_Key, list[_Failure]]:
     return groups
 
 
-def _fixes(rules: Iterable[Rule]) -> list[SuggestedFix]:
-    """What prevents the failure or, if nothing is known to, what mends it."""
-    known = sorted(rules, key=lambda rule: (-rule.failures, rule.lesson_id))
-    preventing = [rule for rule in known if rule.kind == "precondition"]
-    chosen = preventing or [rule for rule in known if rule.kind == "remedy"]
-    return [
-        SuggestedFix(text=rule.advice or rule.brief, place="tool", lesson_id=rule.lesson_id)
-        if all(test.kind != "always" for test in rule.condition)
-        # A tool that never works may not exist, and then has no description.
-        else SuggestedFix(text=rule.advice, place="prompt", lesson_id=rule.lesson_id)
-        for rule in chosen[:MOST_FIXES]
-    ]
+def _by_waste(groups: Mapping[_Key, list[_Failure]]) -> list[_Key]:
+    """Calls and tokens count alike. A call with no record of its tokens took the usual."""
+    recorded = [each.call.tokens for group in groups.values() for each in group if each.call.tokens]
+    usual = statistics.fmean(recorded) if recorded else 1
+
+    def waste(key: _Key) -> float:
+        return sum(1 + (each.call.tokens or usual) / usual for each in groups[key])
+
+    return sorted(groups, key=lambda key: (-waste(key), key))
+
+
+def _replayed(groups: Mapping[_Key, list[_Failure]], store: Store) -> dict[str, Attempt]:
+    """Calls as their agents saw them, by the id of their memory."""
+    turns = zip_longest(*({each.run.id: None for each in group} for group in groups.values()))
+    run_ids = list({run_id: None for turn in turns for run_id in turn if run_id})[:RUNS_REPLAYED]
+    attempts = read_attempts(stored_episodes(store, run_ids), {tool for tool, _ in groups})
+    return {each.id: each for of_tool in attempts.values() for each in of_tool}

@@ -5,8 +5,12 @@ from datetime import timedelta
 import pytest
 
 from thence import InvalidInputError
+from thence.pipeline.lessons.attempts import read_attempts
+from thence.pipeline.lessons.episodes import stored_episodes
 from thence.pipeline.service import overview
-from thence.schemas.base import now
+from thence.pipeline.service.overview.fixes import suggest
+from thence.schemas.base import digest, now
+from thence.schemas.lessons import Rule
 
 DAY = timedelta(days=1)
 
@@ -73,6 +77,22 @@ def test_causes_are_ranked_by_calls_and_tokens_and_show_real_calls(direct):
     assert len({each.run_id for each in examples}) == 3
     assert latest.arguments == {"card": latest.run_id}
     assert "card 17 was declined" in latest.content
+
+
+def test_each_sentence_covers_most_of_the_calls_that_are_left(direct):
+    client = direct()
+    client.publish([event for card in "abcdef" for event in run(card, 1, "declined")])
+    failed = read_attempts(stored_episodes(client._store, list("abcdef")), {"pay"})["pay"]
+
+    def rule(cards, kind="precondition", error="declined"):
+        condition = [{"kind": "is", "argument": "card", "values": list(cards)}]
+        about = {"tool": "pay", "error_digest": digest(error)}
+        return Rule(kind=kind, advice=cards, lesson_id=cards, condition=condition, **about)
+
+    idle = [rule("z"), rule("abcdef", error="locked"), rule("mend", "remedy")]
+    fixes, _ = suggest(failed, [rule("ab"), rule("abc"), rule("de"), rule("f"), *idle])
+    assert [(fix.text, fix.share) for fix in fixes] == [("abc", 3 / 6), ("de", 2 / 6)]
+    assert [(fix.text, fix.share) for fix in suggest(failed, idle)[0]] == [("mend", None)]
 
 
 def test_runs_with_no_time_of_their_own_show_no_trend(direct):

@@ -14,6 +14,14 @@ export function muteButton({ id, muted }, access) {
   return action(muted ? "Unmute" : "Mute", request, { id: `mute-${id}` });
 }
 
+/** Whose runs are told a lesson, unless everyone's are. */
+export function audience({ audience: who, user_id: user }) {
+  if (who === "everyone") return null;
+  return who === "one user"
+    ? ["Only for ", link("memories", { user }, user)]
+    : "Only for runs with no user";
+}
+
 export function lessonList(lessons, access) {
   const item = (lesson) =>
     h(
@@ -23,6 +31,7 @@ export function lessonList(lessons, access) {
         h("div.title", { dir: "auto" }, link("lesson", { id: lesson.id }, lesson.text)),
         dotted(
           lesson.muted && badge("muted"),
+          audience(lesson),
           lesson.tool && link("tool", { id: lesson.tool }, lesson.tool),
           ...followed(lesson.effect),
         ),

@@ -5,6 +5,7 @@ import { asText, cut, moment } from "./format.js";
 import { dotted, link } from "./parts.js";
 
 const SHOWN_CHARS = 320;
+const RESULT_CHARS = 100;
 
 /** Opens the Preview on a call, with the history that it had in its run. */
 export function tryLink({ tool, arguments: given, run_id, event_id, user_id }, text = "Try it") {
@@ -24,7 +25,12 @@ export function callList(calls) {
       h(
         "div",
         h("div.title", { dir: "auto" }, link("run", { id: run_id, event: event_id }, text)),
-        known && h(`div.result.${call.call_status}`, { dir: "auto" }, cut(result, SHOWN_CHARS)),
+        known &&
+          h(
+            `div.result.${call.call_status}`,
+            { dir: "auto" },
+            cut(result, call.call_status === "error" ? SHOWN_CHARS : RESULT_CHARS),
+          ),
         dotted(
           moment(time),
           user_id && `user ${user_id}`,

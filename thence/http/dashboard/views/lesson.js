@@ -1,7 +1,7 @@
 // One lesson: the calls that it was learned from, and what followed when it was given.
 
-import { muteButton } from "../advice.js";
-import { get, MOST_ROWS } from "../api.js";
+import { audience, muteButton } from "../advice.js";
+import { everything, get } from "../api.js";
 import { callList, tryLink } from "../calls.js";
 import { h } from "../dom.js";
 import { capital, number } from "../format.js";
@@ -9,10 +9,7 @@ import { badge, card, dotted, facts, heading, link, memoryLink, tiles } from "..
 import memory from "./memory.js";
 
 export default async function lesson({ id }, access) {
-  const [all, { sources }] = await Promise.all([
-    get(["lessons"], { limit: MOST_ROWS }),
-    get(["explain", id]),
-  ]);
+  const [all, { sources }] = await Promise.all([everything(["lessons"]), get(["explain", id])]);
   const it = all.find((each) => each.id === id);
   if (!it) return memory({ id }, access); // it was withdrawn, and that page says why
   const ended = (status) =>
@@ -30,7 +27,17 @@ export default async function lesson({ id }, access) {
   );
   return [
     heading(capital(it.kind), about, ["lessons", "Lessons"]),
-    card(null, h("p.said", { dir: "auto" }, it.text), h("div.buttons", muteButton(it, access))),
+    card(
+      null,
+      h("p.said", { dir: "auto" }, it.text),
+      h(
+        "p.quiet",
+        audience(it)
+          ? [audience(it), ", until three witnesses share it."]
+          : "Any run may be told it.",
+      ),
+      h("div.buttons", muteButton(it, access)),
+    ),
     ["precondition", "remedy"].includes(it.kind) && !access.user_id && effect(it.effect),
     h("div.columns", cited("Failing calls", "error"), cited("Succeeding calls", "success")),
   ];

@@ -129,16 +129,21 @@ function cause(it, failed, scope) {
         ],
       ),
     ),
-    it.fixes.length ? it.fixes.map(fix) : h("p.quiet", "No lesson says yet what prevents it."),
+    [...Map.groupBy(it.fixes, (each) => each.place)].map(sentences),
+    it.fixes.length === 0 && h("p.quiet", "No lesson says yet what prevents it."),
     callList(examples.slice(0, 1)),
     examples.length > 1 && disclosure("More calls", () => callList(examples.slice(1))),
   );
 }
 
-function fix({ text, place, lesson_id }) {
-  return h(
-    "div.fix",
-    dotted(PLACES[place], link("lesson", { id: lesson_id }, "The lesson"), copyButton(text)),
-    h("p", { dir: "auto" }, text),
-  );
+function sentences([place, fixes]) {
+  const line = ({ text, share, lesson_id: id }) =>
+    h(
+      "li",
+      h("span", { dir: "auto" }, text),
+      " ",
+      link("lesson", { id }, share ? `Covers ${percent(share)}` : "Why"),
+    );
+  const copy = copyButton(fixes.map((each) => each.text).join("\n"));
+  return h("div.fix", dotted(PLACES[place], copy), h("ul", fixes.map(line)));
 }

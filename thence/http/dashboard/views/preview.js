@@ -79,30 +79,29 @@ async function context({ task, user }, known) {
 }
 
 async function advice({ tool, args, earlier = "", run, before, error, caller }, known) {
-  const given = parsedJson(args || "{}", "The arguments");
-  const call = { name: tool, arguments: given, ...(error && { status: "error", error }) };
+  const call = { name: tool, arguments: parsedJson(args || "{}", "The arguments") };
   const names = earlier.split(/[\s,]+/).filter(Boolean);
   const step = (name) => ({ type: "action", tool_calls: [{ name, status: "success" }] });
-  const steps = run ? await stepsOf(run, before, call) : [];
-  const body = { call, history: [...steps, ...names.map(step)] };
-  const options = { user_id: caller, strict: true };
-  const { advice: it } = await post([error ? "remedy" : "check"], body, options).catch(unanswered);
+  const { steps = [], recorded } = run ? await lookBack(run, before, call) : {};
+  const consult = async (failure) => {
+    const body = { call: { ...call, ...failure }, history: [...steps, ...names.map(step)] };
+    const options = { user_id: caller, strict: true };
+    return (await post([failure ? "remedy" : "check"], body, options).catch(unanswered)).advice;
+  };
+  const it = await consult(error && { status: "error", error });
 
+  const itsRun = link("run", { id: run, event: before }, "its run");
   const place = run
-    ? [
-        `After ${count(steps.length, "step")} of `,
-        link("run", { id: run, event: before }, "its run"),
-      ]
-    : names.length === 0 && "As the first call of a run";
+    ? [`After ${count(steps.length, "step")} of `, itsRun]
+    : !names.length && "As the first call of a run";
   const basis = place && h("p.quiet", place, ".");
   const doubt = stranger(caller, known);
-  if (it) {
-    return [
-      doubt,
-      h("pre.told", it.text),
-      link("lesson", { id: it.lesson_id }, "Open the lesson"),
-      basis,
-    ];
+  if (it) return [doubt, told(it), basis];
+  if (recorded?.status === "error" && !error && !names.length) {
+    const remedy = await consult(recorded);
+    const then = remedy ? "After the failure, it is told:" : "No remedy is known either.";
+    const missed = notice("warn", `This call failed, and no lesson would have stopped it. ${then}`);
+    return [doubt, missed, remedy && told(remedy), basis];
   }
   const unknown =
     !known.tools.includes(tool) &&
@@ -114,18 +113,23 @@ async function advice({ tool, args, earlier = "", run, before, error, caller }, 
   return [await silence((doubt || unknown) && [doubt, unknown], meaning), basis];
 }
 
-/** What a run had seen when it made the call in the event `before`; with none, all of it. */
-async function stepsOf(run, before, call) {
+const told = ({ text, lesson_id: id }) => [
+  h("pre.told", text),
+  link("lesson", { id }, "Open the lesson"),
+];
+
+/** A run's steps up to the event `before`, or all of them; and `call` as that event recorded it. */
+async function lookBack(run, before, call) {
   const events = await everything(["runs", run, "events"]);
   const steps = events.map(({ model_input_messages, ...step }) => step);
-  if (!before) return steps;
+  if (!before) return { steps };
   const at = steps.findIndex((step) => step.id === before);
   if (at < 0) throw new Failure(404, `The run has no step ${before}.`);
   const calls = steps[at].tool_calls ?? [];
-  const same = (each) => JSON.stringify(each.arguments) === JSON.stringify(call.arguments);
+  const same = (each) => JSON.stringify(each.arguments ?? {}) === JSON.stringify(call.arguments);
   const place = calls.findIndex((each) => each.name === call.name && same(each));
   const beside = place > 0 ? [{ type: "action", tool_calls: calls.slice(0, place) }] : [];
-  return [...steps.slice(0, at), ...beside];
+  return { steps: [...steps.slice(0, at), ...beside], recorded: calls[place] };
 }
 
 function stranger(user, known) {

@@ -1,5 +1,5 @@
 import { lessonList } from "../advice.js";
-import { Failure, get, MOST_ROWS } from "../api.js";
+import { everything, Failure, get } from "../api.js";
 import { interval, meter, trend } from "../charts.js";
 import { h } from "../dom.js";
 import { count, cut, duration, number, percent } from "../format.js";
@@ -19,7 +19,7 @@ export default async function tool({ id }, access) {
   };
   const [points, lessons, ...errors] = await Promise.all([
     get(["tools", id, "trend"], { points: Math.min(Math.max(wanted, 2), MOST_POINTS) }),
-    get(["lessons"], { limit: MOST_ROWS }),
+    everything(["lessons"]),
     ...stats.common_errors.map(withExample),
   ]);
   const own = lessons.filter((each) => each.tool === id && each.kind !== "failure");
