@@ -18,6 +18,7 @@ from thence.proxy.local import LocalServer
 from thence.proxy.messages import LineWriter
 from thence.proxy.remote import RemoteServer
 from thence.schemas.errors import InvalidInputError
+from thence.timeline import courier
 
 _BAD_INPUT = 2
 
@@ -52,6 +53,7 @@ def main(argv: list[str]) -> int:
         print(f"error: {error}", file=sys.stderr)
         return _BAD_INPUT
 
+    courier.never_wait(client)
     to_host = LineWriter(sys.stdout.fileno())
     conversation = Conversation(client, server.send, to_host.write, guard=given.guard)
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -51,6 +51,8 @@ class Courier:
         self._changed = threading.Condition()
         self._held: list[bytes] = []
         """Neither acknowledged nor spooled."""
+        self.patient = True
+        """Whether `send` may linger for the acknowledgement."""
         self._busy = False
         self._quick = True
         self._failing = False
@@ -66,7 +68,7 @@ class Courier:
             self._start(client)
             if not durably:
                 return True
-            if self._quick and not on_event_loop():
+            if self._quick and self.patient and not on_event_loop():
                 self._changed.wait_for(
                     lambda: line not in self._held or not self._quick, PATIENCE_SECONDS
                 )
@@ -202,6 +204,11 @@ def send(client: Recipient, event: Event) -> bool:
     except Exception:
         log.exception("Thence could not record a step")
         return False
+
+
+def never_wait(client: Recipient) -> None:
+    """From now on, the client's events go to the spool first, as they do on an event loop."""
+    _courier(client.unscoped).patient = False
 
 
 def flush(client: Recipient, timeout: float) -> bool:
