@@ -236,6 +236,10 @@ def _per_period(whole: Figure, rows: Sequence[Figure], request: FigureRequest) -
 
 def _trend(selection: Selection) -> Told:
     request = selection.request
+    if not any(item.dated for item in selection.items):
+        raise NotRecordedError(
+            f"The {population(request)} were published with no `time`, so they show no trend."
+        )
     groups = _groups(selection) if request.grouping else {"": selection.items}
     found = [each for name, its in groups.items() if (each := change(selection, its, name))]
     if not found:

@@ -89,7 +89,9 @@ def _fit(successes: int, calls: int) -> float:
 
 
 def drift_lesson(tool: str, latest_first: Sequence[LoggedCall]) -> Iterator[StoredConclusion]:
-    known = [logged for logged in latest_first if logged.call.status != "unknown"][:HORIZON]
+    """Calls with no time of their own are left out: their order is only that of publishing."""
+    known = [each for each in latest_first if each.dated and each.call.status != "unknown"]
+    known = known[:HORIZON]
     shift = find_shift([logged.call.status == "success" for logged in reversed(known)])
     if shift is None:
         return

@@ -22,6 +22,7 @@ class CountedCall(NamedTuple):
     call: Call
     tokens: int | None
     """Its own, and its share of those of the model call that asked for it."""
+    dated: bool
 
 
 class CountedRun(NamedTuple):
@@ -65,7 +66,7 @@ def _counted(run_id: str, started: int, entries: list[Entry]) -> CountedRun:
     taker = takers.pop() if len(takers) == 1 else None
     tokens = [entry.tokens for entry in entries if entry.tokens is not None]
     # A verdict may come days after the work, and a time of arrival says nothing of it.
-    times = [e.time for e in entries if e.type != "outcome" and e.time != e.arrival]
+    times = [e.time for e in entries if e.type != "outcome" and e.dated]
     return CountedRun(
         id=run_id,
         started=started,
@@ -80,6 +81,7 @@ def _counted(run_id: str, started: int, entries: list[Entry]) -> CountedRun:
                 entry.actor or taker,
                 call,
                 _tokens(entry, call),
+                entry.dated,
             )
             for entry in entries
             for place, call in enumerate(entry.calls)
@@ -87,7 +89,7 @@ def _counted(run_id: str, started: int, entries: list[Entry]) -> CountedRun:
         model_tokens=sum(tokens) if tokens else None,
         seconds=(times[-1] - times[0]) / MILLIONTHS or None if times else None,
         entry_ids=[entry.id for entry in entries],
-        dated=bool(times),
+        dated=bool(times) or (bool(entries) and entries[0].dated),
     )
 
 

@@ -82,8 +82,8 @@ def statistic(amounts: Sequence[float], request: FigureRequest) -> float:
 
 def change(selection: Selection, items: Sequence[Item], name: str | Window = "") -> Trend | None:
     """The latest half against the rest; or the latest quarter, eighth and so on, if that differs
-    clearly and more. None if there are too few, or all have the same time."""
-    request = selection.request
+    clearly and more. None if too few have a time of their own, or all have the same time."""
+    request, items = selection.request, [item for item in items if item.dated]
     if not (request.amount or request.has_part):
         return _change_in_number(selection, items, name)
     known = figure(selection, items)
@@ -123,7 +123,7 @@ def _change_in_number(
     selection: Selection, items: Sequence[Item], name: str | Window
 ) -> Trend | None:
     """How many there were in each half of the time that the whole selection spans."""
-    times = [item.time for item in selection.items]
+    times = [item.time for item in selection.items if item.dated]
     if len(items) < 2 * FEWEST_COMPARED or times[0] == times[-1]:
         return None
     middle = (times[0] + times[-1]) / 2

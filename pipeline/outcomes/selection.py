@@ -41,6 +41,8 @@ class Item(NamedTuple):
     actors: Sequence[str]
     result: str
     """A run's outcome or a call's status: success, failure or unknown."""
+    dated: bool
+    """Whether its sender gave its time. If not, it has no place in a trend."""
 
 
 class Selection:
@@ -75,11 +77,11 @@ class Selection:
 
     def _items_of(self, run: CountedRun) -> Iterator[Item]:
         if self.request.subject == "runs":
-            yield Item(run.started, run, run.calls, run.actors, _OUTCOMES[run.success])
+            yield Item(run.started, run, run.calls, run.actors, _OUTCOMES[run.success], run.dated)
             return
         for each in run.calls:
             actors = [each.actor] if each.actor else []
-            yield Item(each.time, run, [each], actors, _STATUSES[each.call.status])
+            yield Item(each.time, run, [each], actors, _STATUSES[each.call.status], each.dated)
 
     def meets(self, item: Item, conditions: Sequence[Condition]) -> bool:
         clauses: dict[int, list[Condition]] = defaultdict(list)

@@ -140,10 +140,15 @@ class Tools(Part):
         return Counter({field: amount for field, amount in counts.items() if amount})
 
     def trend(self, tool: str, points: int) -> list[TrendPoint]:
-        """The latest dated calls in about `points` groups of equal size, earliest first."""
+        """The latest dated calls in about `points` groups of equal size, earliest first.
+
+        If none has a time of its own they have no order, and make one group.
+        """
         latest = islice(self.calls(tool), TREND_CALLS)
-        calls = [c for c in latest if c.dated and c.call.status != "unknown"][::-1]
-        points = min(points, len(calls))
+        known = [c for c in latest if c.call.status != "unknown"][::-1]
+        dated = [c for c in known if c.dated]
+        calls = dated or known
+        points = min(points if dated else 1, len(calls))
         trend = []
         for point in range(points):
             group = calls[point * len(calls) // points : (point + 1) * len(calls) // points]

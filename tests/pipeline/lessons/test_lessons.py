@@ -88,10 +88,11 @@ def test_two_runs_on_each_side_are_no_analogy(bench):
 
 
 def test_a_drop_in_a_tools_rate_is_a_lesson_with_both_rates(bench):
-    bench.publish(run("r", "Fetch", calls=[call("fetch")] * 60), index=False)
+    bench.publish(run("r", "Fetch", calls=[call("fetch")] * 60, time="2024-03-01"), index=False)
     assert lessons(bench, "reliable") == []
     bench.publish(
-        run("s", "Fetch", calls=[call("fetch", "reset"), call("fetch")] * 15), index=False
+        run("s", "Fetch", calls=[call("fetch", "reset"), call("fetch")] * 15, time="2024-03-02"),
+        index=False,
     )
     (lesson,) = lessons(bench, "less reliable")
     assert "from 100% (60 of 60 calls) to 50% (15 of 30 calls since)" in lesson.content
