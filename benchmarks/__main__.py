@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import (
+    agents,
     capture,
     changes,
     figures,
@@ -27,11 +28,13 @@ from benchmarks import (
     scale,
     users,
 )
+from benchmarks.chat_model import Model
 from benchmarks.report import Row, show
 from benchmarks.rig import Options, progress
 from thence.schemas.errors import ThenceError
 
 GROUPS: dict[str, Callable[[Options], list[Row]]] = {
+    "agents": agents.measure,
     "lessons": lessons.measure,
     "retrieval": retrieval.measure,
     "graph": partial(reasoning.on_a_stack, graph_questions.measure),
@@ -53,15 +56,21 @@ GROUPS: dict[str, Callable[[Options], list[Row]]] = {
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds the public data sets")
-    parser.add_argument("--only", nargs="+", choices=list(GROUPS), default=list(GROUPS))
+    parser.add_argument("--only", nargs="+", choices=list(GROUPS))
     parser.add_argument("--quick", action="store_true", help="small sizes: a trial, not a result")
     parser.add_argument("--no-mem0", action="store_true", help="leave out the mem0 baselines")
+    parser.add_argument("--model-url", help="for `agents`: a Chat Completions API, up to its /v1")
+    parser.add_argument("--model", default="small", help="the name of the model there")
+    replies = Path.home() / ".cache" / "thence-benchmarks" / "replies"
+    parser.add_argument("--replies", type=Path, default=replies, help="keeps the model's replies")
     arguments = parser.parse_args()
-    options = Options(arguments.data, arguments.quick, not arguments.no_mem0)
+    url = arguments.model_url
+    model = Model(url, arguments.model, arguments.replies) if url else None
+    options = Options(arguments.data, arguments.quick, not arguments.no_mem0, model)
 
     print(f"Python {platform.python_version()}, {platform.platform()}, {os.cpu_count()} cores")
     failed = False
-    for name in arguments.only:
+    for name in arguments.only or [group for group in GROUPS if model or group != "agents"]:
         print(f"Measuring {name}", file=sys.stderr, flush=True)
         start = time.monotonic()
         try:

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 import psutil
 
+from benchmarks.chat_model import Model
 from thence import Client
 from thence.pipeline.settings import Settings
 from thence.pipeline.store.connection import Redis, connect, redis_url
@@ -34,6 +35,7 @@ class Options:
     data: Path
     quick: bool
     with_mem0: bool
+    model: Model | None = None
 
     def size(self, full: int, quick: int) -> int:
         return quick if self.quick else full
