@@ -1,14 +1,18 @@
 """Examples: a task, and the calls that do it."""
 
+import json
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from thence.schemas.base import Goal, Model, Name, at_most
+from thence.schemas import limits
+from thence.schemas.base import ANY_CASE, Goal, Model, Name, at_most
 from thence.schemas.chat import ToolCall
 
 MOST_CALLS = 20
-"""Of an example that a person gives."""
+CALL_CHARS = 2_000
+"""Of an example that a person gives. It has to fit in a prompt."""
 
 MARK = {"thence": "example"}
 """The metadata of an example's memory, by which the index tells it from other conclusions."""
@@ -22,14 +26,21 @@ class ExampleCall(Model):
     name: Name
     arguments: Any = None
 
+    def __str__(self) -> str:
+        """As in `search(text="tea", limit=3)`."""
+        given, dumped = self.arguments, partial(json.dumps, ensure_ascii=False)
+        if isinstance(given, dict):
+            return f"{self.name}({', '.join(f'{key}={dumped(given[key])}' for key in given)})"
+        return f"{self.name}({'' if given is None else dumped(given)})"
+
 
 def _asked(value: Any) -> Any:
-    if not isinstance(value, ToolCall | dict):
-        return value
-    call = value if isinstance(value, ToolCall) else ToolCall.parse(value)
+    call = ToolCall.model_validate(dict(value) if isinstance(value, ExampleCall) else value)
     if call.status == "error":
         raise ValueError("is a call that failed, and an example holds only calls that work")
-    return ExampleCall(name=call.name, arguments=call.arguments)
+    asked = ExampleCall(name=call.name, arguments=call.arguments)
+    limits.enforce("the call", len(str(asked)), CALL_CHARS, "characters")
+    return asked
 
 
 Calls = Annotated[
@@ -39,14 +50,14 @@ Calls = Annotated[
 ]
 
 
-class Teaching(Model):
+class NewExample(Model):
     """A way to do a task, as a person gives it."""
 
     task: Goal
     calls: Calls
 
 
-class Correction(Model):
+class RunCorrection(Model):
     """What a run should have called."""
 
     calls: Calls
@@ -56,8 +67,12 @@ class Correction(Model):
     """Give it to all agents, word for word, even if the run was one user's."""
 
 
-class Verdict(Model):
+class RunMark(Model):
     success: bool
+
+
+class ExampleFilter(Model):
+    kind: Annotated[ExampleKind | None, ANY_CASE] = None
 
 
 class Example(Model):

@@ -172,6 +172,16 @@ class HoldoutGroup(Model):
     """The 95% interval of that mean. None below two runs."""
 
 
+class Gap(Model):
+    """A mean per run with advice and without, and the 95% interval of the first less the second."""
+
+    advised: float
+    held_out: float
+    difference: float
+    interval: tuple[float, float] | None
+    """None below two runs a side."""
+
+
 class Holdout(Model):
     """Runs that got advice, against those that were chosen at random to get none."""
 
@@ -180,3 +190,8 @@ class Holdout(Model):
     difference: float | None
     """Failed calls per run with advice, less those without. Below zero, the advice helps."""
     interval: tuple[float, float] | None
+    success: Gap | None = None
+    """The share that succeeded, of the runs with an outcome. None unless both groups have some."""
+    calls: Gap | None = None
+    tokens: Gap | None = None
+    """Among the runs that report them."""

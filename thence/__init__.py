@@ -36,6 +36,7 @@ if TYPE_CHECKING:
         UnavailableError,
     )
     from thence.schemas.events import Entity, Event, Note, Outcome, Relation
+    from thence.schemas.examples import Example
     from thence.schemas.lessons import Advice, Holdout, Lesson
     from thence.schemas.memories import DerivedMemory, Explanation, Hit, Memory
     from thence.schemas.overview import Overview
@@ -97,6 +98,7 @@ __all__ = [
     "DerivedMemoryStore",
     "Entity",
     "Event",
+    "Example",
     "Explanation",
     "FinalAnswerStep",
     "ForbiddenError",
@@ -148,6 +150,7 @@ _MODULES = (
     "schemas.chat",
     "schemas.errors",
     "schemas.events",
+    "schemas.examples",
     "schemas.lessons",
     "schemas.memories",
     "schemas.overview",

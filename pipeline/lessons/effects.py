@@ -1,17 +1,13 @@
-"""Whether advice helped: what followed each piece of it, and how a holdout group compares."""
+"""Whether advice helped: what followed each piece of it."""
 
-import math
-import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from thence.advice.arguments import identity
 from thence.pipeline.store import Store
-from thence.pipeline.store.change import chunks
 from thence.pipeline.store.ledger import Entry
-from thence.pipeline.values.rates import margin
-from thence.schemas.lessons import Effect, Holdout, HoldoutGroup
+from thence.schemas.lessons import Effect
 from thence.schemas.steps import ActionStep, AdviceStep
 
 RUNS_READ = 5_000
@@ -29,41 +25,6 @@ def effects(store: Store) -> dict[str, Effect]:
             sequel = _sequel(advice, entries[at + 1 :], store)
             counts[advice.lesson_id].update(["given", sequel, *["stopped"] * advice.stopped])
     return {lesson_id: Effect(**tally) for lesson_id, tally in counts.items()}
-
-
-def holdout(store: Store) -> Holdout | None:
-    """None if no run has taken part in a trial."""
-    failures: dict[bool, list[int]] = {False: [], True: []}
-    for part in chunks(store.lessons.advised_runs(RUNS_READ), 200):
-        work = store.work.of(part)
-        tasks = [entry for run in work.values() for entry in run if entry.type == "task"]
-        steps = store.timelines.steps(tasks)
-        for run in work.values():
-            groups = (steps.get(entry.id, {}).get("held_out") for entry in run)
-            if (held_out := next((g for g in groups if g is not None), None)) is not None:
-                failures[held_out].append(sum(c.status == "error" for e in run for c in e.calls))
-    return compare(failures[False], failures[True]) if any(failures.values()) else None
-
-
-def compare(advised: Sequence[int], held_out: Sequence[int]) -> Holdout:
-    """Each sequence holds the number of failed calls in each run of a group."""
-    first, second = _group(advised), _group(held_out)
-    difference = interval = None
-    if advised and held_out:
-        difference = statistics.fmean(advised) - statistics.fmean(held_out)
-        if first.interval and second.interval:
-            spread = math.hypot(margin(advised), margin(held_out))
-            interval = (difference - spread, difference + spread)
-    return Holdout(advised=first, held_out=second, difference=difference, interval=interval)
-
-
-def _group(failures: Sequence[int]) -> HoldoutGroup:
-    mean, interval = statistics.fmean(failures) if failures else None, None
-    if mean is not None and len(failures) > 1:
-        interval = (max(mean - margin(failures), 0), mean + margin(failures))
-    return HoldoutGroup(
-        runs=len(failures), failed_calls=sum(failures), failed_calls_per_run=mean, interval=interval
-    )
 
 
 def _advised_runs(store: Store) -> Iterator[list[Entry]]:

@@ -53,6 +53,7 @@ def _refresh_lessons(
     from thence.pipeline.reasoners.choice import proposer_for
     from thence.pipeline.reflection.announcing import announce_changes
     from thence.pipeline.reflection.drawing import draw_lessons
+    from thence.pipeline.reflection.examples import redraw_examples, store_examples
 
     born, seen = store.state.mark("born"), settle(store)
     if born is None or int(store.state.mark("reflected") or 0) == seen.revision:
@@ -61,6 +62,7 @@ def _refresh_lessons(
     if started < store.lessons.resting_until() and not on_demand:
         return 0
     lessons = draw_lessons(store, embedder, proposer_for(store, settings))
+    examples = redraw_examples(store, embedder)
     store.lessons.rest_until(started + (micros_from_now() - started) * LEARNING_SHARE)
     changed = 0
     for change, turn, counters in settled_changes(store):
@@ -73,6 +75,7 @@ def _refresh_lessons(
             and not (lesson.basis and counters.uncounted > seen.turn)
         ]
         changed = _store_lessons(store, change, turn, sound, seen.revision)
+        store_examples(store, change, turn, examples.standing(store, seen.turn, counters))
         if change.commit():
             break
     if settings.webhook_url:

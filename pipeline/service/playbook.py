@@ -5,7 +5,7 @@ from thence.pipeline.store import Store, keeping
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.withdrawal.settling import settled_changes
 from thence.schemas.errors import NotFoundError
-from thence.schemas.lessons import Counts, Effect, Holdout, Lesson, Playbook
+from thence.schemas.lessons import Counts, Effect, Lesson, Playbook
 
 _WITHDRAWING = "withdrawing"
 _ORDER = ("precondition", "remedy", "failure", "observation")
@@ -39,10 +39,6 @@ def lessons(store: Store) -> list[Lesson]:
     followed = effects.effects(store) if store.user_id is None else {}
     listed = [_listed(each, followed.get(each.id, Effect())) for each in _active(store)]
     return sorted(listed, key=lambda each: (_ORDER.index(each.kind), -each.failures, each.id))
-
-
-def holdout(store: Store) -> Holdout | None:
-    return effects.holdout(store)
 
 
 def mute(store: Store, lesson_id: str, muted: bool) -> None:

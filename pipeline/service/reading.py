@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TypeVar, get_args
 
+from thence.pipeline.examples.conclusions import example_ids
 from thence.pipeline.service.calls import with_arguments
 from thence.pipeline.store import Store
 from thence.pipeline.store.conclusions import StoredConclusion
@@ -13,6 +14,7 @@ from thence.pipeline.values.normal import is_self, name_key
 from thence.schemas.base import from_micros
 from thence.schemas.errors import NotFoundError
 from thence.schemas.events import Event, MemoryType
+from thence.schemas.examples import ExampleKind
 from thence.schemas.memories import DerivedMemory, DerivedStatus, Explanation, Memory
 from thence.schemas.parsing import parse_event
 from thence.schemas.reports import EntityDetail, EntitySummary, Neighbour, ToolStats
@@ -80,7 +82,7 @@ def derived(
 ) -> list[DerivedMemory]:
     ids = store.conclusions.ids([status] if status else get_args(DerivedStatus))
     if not lessons:
-        drawn = store.lessons.ids()
+        drawn = store.lessons.ids().union(example_ids(store, get_args(ExampleKind)))
         ids = [each for each in ids if each not in drawn]
     if source is not None:
         source = store.memories.id_meant(source)

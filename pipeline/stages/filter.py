@@ -94,8 +94,8 @@ def _refuses_conclusion(
         return "retracted"
     if constraints.as_of or constraints.time_range_days:  # it may rest on events of any time
         return "as_of" if constraints.as_of else "time_range_days"
-    if stored.query is None:
-        return None
+    if stored.query is None:  # an example says how to do a task, and is evidence of nothing
+        return "example" if stored.example and not question.searching else None
     if question.searching:
         return "as_of" if stored.query.constraints.as_of else None
     if stored.query.key() == question.query.key():

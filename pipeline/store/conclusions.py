@@ -13,11 +13,12 @@ from thence.pipeline.store.change import Change
 from thence.pipeline.store.part import Part
 from thence.pipeline.values.labels import labels
 from thence.schemas.base import Model
+from thence.schemas.examples import MARK, Example
 from thence.schemas.lessons import Rule
 from thence.schemas.memories import DerivedMemory, DerivedStatus, Memory
 from thence.schemas.queries import ReasoningQuery
 
-Origin = Literal["question", "lesson", "user"]
+Origin = Literal["question", "lesson", "example", "user"]
 
 
 class StoredConclusion(Model):
@@ -35,6 +36,8 @@ class StoredConclusion(Model):
     """The namespace's revision when it was last verified."""
     rule: Rule | None = None
     """For a lesson that a call can be checked against."""
+    example: Example | None = None
+    """Like a rule, it is dropped when the conclusion is withdrawn."""
     private: bool = False
     """A lesson that reaches no user. Its rule, if it has one, binds only runs that have none."""
     muted: bool = False
@@ -47,7 +50,9 @@ class StoredConclusion(Model):
 
     @property
     def shared(self) -> bool:
-        return self.origin == "lesson" and not (self.user_id or self.private or self.muted)
+        return self.origin in ("lesson", "example") and not (
+            self.user_id or self.private or self.muted
+        )
 
     def with_derived(self, **fields: object) -> "StoredConclusion":
         return self.model_copy(update={"derived": self.derived.model_copy(update=fields)})
@@ -70,6 +75,7 @@ class StoredConclusion(Model):
             time=self.derived.created_at,
             user_id=self.user_id,
             shared=self.shared,
+            metadata=MARK if self.origin == "example" else {},
             confidence=self.derived.confidence_score,
             expires_at=self.derived.expires_at,
         )

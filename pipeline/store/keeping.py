@@ -57,7 +57,8 @@ def retire(
     new = old.with_derived(status=status, status_reason=reason)
     premises = store.conclusions.get(old.derived.source_memory_ids).values()
     inherited = {i for p in premises for i in (*p.derived.source_memory_ids, *p.inherited)}
-    new = new.model_copy(update={"inherited": sorted(inherited.union(old.inherited)), "rule": None})
+    bare = {"inherited": sorted(inherited.union(old.inherited)), "rule": None, "example": None}
+    new = new.model_copy(update=bare)
     if forgotten:
         new = new.with_derived(content=REMOVED, source_entities=[])
     _write(store, change, new, old)

@@ -55,7 +55,8 @@ def _at_stake(
     resting = store.conclusions.resting_on(view.graph.asserting(names, _ASSERTIONS))
     found = store.conclusions.get({i for ids in resting.values() for i in ids})
     found |= {each.id: each for each in view.conclusions.latest(["active"], _LATEST)}
-    return [c for c in found.values() if c.derived.status == "active" and c.origin != "lesson"]
+    active = (each for each in found.values() if each.derived.status == "active")
+    return [each for each in active if each.origin not in ("lesson", "example")]
 
 
 class _Statement:

@@ -69,8 +69,11 @@ def conclusions(store: Store, purge: Purge) -> Iterator[StoredConclusion]:
     """Those that a purge removes for their own words, their user or their question."""
     if purge.names:
         for each in {c.id: c for c in store.for_user(purge.user_id).conclusions.scan()}.values():
-            asked = each.query and each.query.model_dump()
-            if names_any([each.derived.content, each.derived.source_entities, asked], purge.names):
+            words: list[object] = [each.derived.content, each.derived.source_entities]
+            words += [each.query and each.query.model_dump()]
+            if example := each.example:
+                words += [example.task, *(call.arguments for call in example.calls)]
+            if names_any(words, purge.names):
                 yield each
     elif purge.run_id is None:
         wanted = (

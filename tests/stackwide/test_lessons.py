@@ -3,7 +3,7 @@
 import pytest
 
 from thence import ActionStep, AdviceStep, NotFoundError, TaskStep, ToolCall
-from thence.pipeline.lessons.effects import compare
+from thence.pipeline.lessons.holdout import Result, compare
 from thence.pipeline.store import Store
 from thence.schemas.base import micros_from_now
 
@@ -126,5 +126,5 @@ def test_what_followed_each_piece_of_advice_is_counted(taught):
 
 
 def test_two_runs_a_side_prove_no_difference():
-    low, high = compare([0, 0], [1, 1]).interval
+    low, high = compare([Result(0, 1)] * 2, [Result(1, 1)] * 2).interval
     assert low < 0 < high

@@ -10,9 +10,11 @@ from thence.pipeline.index.asking import Operation, ask_index
 from thence.pipeline.ingest.publish import publish
 from thence.pipeline.ingest.sync import sync
 from thence.pipeline.jobs import results
+from thence.pipeline.lessons.holdout import holdout
 from thence.pipeline.reflection import verifying
 from thence.pipeline.service import (
     curation,
+    examples,
     forgetting,
     health,
     monitoring,
@@ -34,6 +36,7 @@ from thence.schemas import reports
 from thence.schemas.batches import Publishable
 from thence.schemas.errors import IncompatibleDataError, NotFoundError, UnavailableError
 from thence.schemas.events import Event, MemoryType
+from thence.schemas.examples import Example, ExampleKind, NewExample, RunCorrection
 from thence.schemas.lessons import Holdout, Lesson, Playbook, TrialMoment
 from thence.schemas.memories import DerivedMemory, Explanation, Hit, Memory
 from thence.schemas.overview import Overview, OverviewScope
@@ -113,13 +116,27 @@ class RedisBackend(Linked):
 
     def holdout(self) -> Holdout | None:
         self._whole("read the holdout")
-        return playbook.holdout(self._settled())
+        return holdout(self._settled())
 
     def mute(self, id: str) -> None:
         playbook.mute(self._whole("mute a lesson"), id, True)
 
     def unmute(self, id: str) -> None:
         playbook.mute(self._whole("unmute a lesson"), id, False)
+
+    # Examples
+
+    def examples(self, kind: ExampleKind | None, limit: Limit, offset: int) -> list[Example]:
+        return reading.paged(examples.examples(self._settled(), kind), limit, offset)
+
+    def add_example(self, example: NewExample) -> Example:
+        return examples.add_example(self.store, example, self._settings)
+
+    def mark_run(self, run_id: str, success: bool) -> None:
+        examples.mark_run(self._settled(), run_id, success, self._settings)
+
+    def correct_run(self, run_id: str, correction: RunCorrection) -> Example:
+        return examples.correct_run(self._settled(), run_id, correction, self._settings)
 
     # Reasoning
 

@@ -21,6 +21,7 @@ from thence.cli import (
     serve,
     stack,
     status,
+    teaching,
 )
 from thence.cli.output import note, safe
 
@@ -56,6 +57,7 @@ _add(
     questions.watch,
 )
 _add("Lessons", lessons.lessons, lessons.check, lessons.remedy, lessons.mute)
+_add("Examples", teaching.examples, teaching.teach, teaching.mark)
 _add("Look back", report.report, questions.tools, runs.runs, runs.replay)
 _add("Conclusions", conclusions.derived, conclusions.why, conclusions.reflect)
 _add("Memories and users", memories.memories, memories.users, memories.correct, memories.forget)

@@ -8,7 +8,7 @@ import typer
 from thence.cli.options import AsJson, Namespace, User, open_client
 from thence.cli.output import count, note, print_json, print_table, safe, say
 from thence.schemas.errors import InvalidInputError
-from thence.schemas.lessons import Advice, Effect, Holdout, HoldoutGroup, Lesson
+from thence.schemas.lessons import Advice, Effect, Gap, Holdout, Lesson
 
 _Tool = Annotated[str, typer.Argument(metavar="TOOL", help="The name of the tool.")]
 _Arguments = Annotated[str, typer.Argument(metavar="[ARGUMENTS]", help="As JSON.")]
@@ -121,20 +121,27 @@ def _followed(effect: Effect) -> list[str]:
 
 
 def show_holdout(trial: Holdout) -> None:
-    def row(name: str, group: HoldoutGroup) -> list[object]:
-        mean = "-" if group.failed_calls_per_run is None else f"{group.failed_calls_per_run:.2f}"
-        return [name, group.runs, group.failed_calls, mean, _interval(group.interval)]
+    advised, held_out = trial.advised, trial.held_out
+    means = {"advised": advised.failed_calls_per_run, "held_out": held_out.failed_calls_per_run}
+    failed = None
+    if trial.difference is not None:
+        failed = Gap.parse(means | trial.model_dump(include={"difference", "interval"}))
+    measures = [
+        ("Succeeded", trial.success, ".0%"),
+        ("Failed calls", failed, ".2f"),
+        ("Calls", trial.calls, ".2f"),
+        ("Tokens", trial.tokens, ",.0f"),
+    ]
+    groups = f": {count(advised.runs, 'run')} advised, {held_out.runs:,} held out"
+    say(safe("Holdout", "bold blue"), groups)
+    if rows := [[name, *_compared(each, form)] for name, each, form in measures if each]:
+        print_table(["Per run", ">Advised", ">Held out", ">Difference", "95% interval"], rows)
 
-    say(safe("Holdout", "bold blue"))
-    print_table(
-        ["Group", ">Runs", ">Failed calls", ">Per run", "95% interval"],
-        [row("Advised", trial.advised), row("Held out", trial.held_out)],
-    )
-    if trial.difference is not None and trial.interval:
-        unsure = " That may be chance." if trial.interval[0] <= 0 <= trial.interval[1] else ""
-        figures = f"{trial.difference:+.2f} ({_interval(trial.interval)})"
-        say(f"With advice, failed calls per run differ by {figures}.{unsure}")
 
-
-def _interval(bounds: tuple[float, float] | None) -> str:
-    return f"{bounds[0]:.2f} to {bounds[1]:.2f}" if bounds else "-"
+def _compared(each: Gap, form: str) -> list[str]:
+    interval = "-"
+    if each.interval:
+        low, high = each.interval
+        interval = f"{low:+{form}} to {high:+{form}}{', may be chance' * (low <= 0 <= high)}"
+    means = [f"{mean:{form}}" for mean in (each.advised, each.held_out)]
+    return [*means, f"{each.difference:+{form}}", interval]

@@ -14,6 +14,7 @@ from thence.client.asking import Asking
 from thence.client.browsing import Browsing
 from thence.client.connection import FLUSH_SECONDS
 from thence.client.operating import Operating
+from thence.client.teaching import Teaching
 from thence.pipeline.values.deadline import Deadline
 from thence.schemas import reports
 from thence.schemas.errors import ForbiddenError, InvalidInputError
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from thence.timeline import AgentMemory, Run
 
 
-class Client(Advising, Asking, Browsing, Operating):
+class Client(Advising, Asking, Browsing, Operating, Teaching):
     """One namespace of a Thence stack. It connects on first use, and threads may share it.
 
     The stack is the one at `url`, which is that of its HTTP server or of its Redis. Else it is

@@ -21,6 +21,7 @@ from thence.http.routes import (
     operating,
     publishing,
     stack,
+    teaching,
     traces,
 )
 from thence.pipeline.settings import Settings
@@ -44,8 +45,8 @@ def create_app(settings: Settings, *, local: bool) -> FastAPI:
     app.add_middleware(RequestGuard, local=local)
     handle_errors(app)
 
-    for part in (publishing, hooks, advising, asking, conclusions, knowledge, operating):
-        prefix = "/v1/namespaces/{namespace:encoded}"
+    prefix = "/v1/namespaces/{namespace:encoded}"
+    for part in (publishing, hooks, advising, teaching, asking, conclusions, knowledge, operating):
         app.include_router(part.router, prefix=prefix, responses=_PROBLEMS)
     for router in (traces.router, mcp.router, stack.router):
         app.include_router(router, responses=_PROBLEMS)

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, model_validator
 from thence.schemas import limits
 from thence.schemas.base import ANY_CASE, Content, Goal, Model, Name, Share, Text, Time
 from thence.schemas.events import MemoryType
+from thence.schemas.examples import ExampleFilter
 from thence.schemas.lessons import Advice, TrialMoment
 from thence.schemas.memories import DerivedStatus
 from thence.schemas.overview import OverviewScope
@@ -56,6 +57,10 @@ class MemoryFilter(Page):
 
 class FailureFilter(Page):
     kind: Goal | None = Field(default=None, description="One of the tool's `common_errors`.")
+
+
+class ExamplePage(ExampleFilter, Page):
+    pass
 
 
 class RunPage(RunFilter, Page):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from thence.pipeline.index.resources import Resources
 from thence.pipeline.service.context.block import Block
+from thence.pipeline.service.context.examples import add_examples
 from thence.pipeline.service.context.guidance import bearing_lessons
 from thence.pipeline.service.context.memories import add_memories
 from thence.pipeline.withdrawal.settling import readable
@@ -12,6 +13,8 @@ from thence.schemas.users import NOBODY
 
 LESSONS_SHARE = 0.5
 """Of the budget, so that lessons never crowd out an allergy."""
+EXAMPLES_SHARE = 0.75
+"""The same for lessons and examples together."""
 
 
 def build_context(
@@ -30,6 +33,7 @@ def build_context(
         lines = [[line] for line in bearing_lessons(query, resources, run_id)]
         block.add("Lessons:", lines[:1])
         block.add("Lessons:", lines[1:], leaving=1 - LESSONS_SHARE)
+        add_examples(block, query, resources, leaving=1 - EXAMPLES_SHARE)
     add_memories(block, own.store.confined(query), own, resources)
     return block.text()
 

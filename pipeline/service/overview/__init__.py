@@ -3,7 +3,7 @@
 import math
 from datetime import datetime, timedelta
 
-from thence.pipeline.service import playbook
+from thence.pipeline.lessons.holdout import holdout
 from thence.pipeline.service.overview import causes, periods
 from thence.pipeline.service.runs import counted
 from thence.pipeline.store import Store
@@ -45,7 +45,7 @@ def overview(store: Store, scope: OverviewScope) -> Overview:
         changes=periods.changes(current, previous),
         chart=periods.chart([*current, *previous], earliest, end),
         undated=periods.figures([run for run in recent if not run.dated]),
-        holdout=playbook.holdout(store) if store.user_id is None else None,
+        holdout=holdout(store) if store.user_id is None else None,
         causes=found,
         total_causes=total,
         one_run_in=stride,
