@@ -88,6 +88,13 @@ class EntityDetail(EntitySummary):
     neighbours: list[Neighbour]
 
 
+class UnsureMention(Model):
+    """An event that was kept, since what it holds may be an ordinary word and not the name."""
+
+    id: str
+    excerpt: str
+
+
 class Removal(Model):
     """What `forget` or `erase` removed."""
 
@@ -100,6 +107,8 @@ class Removal(Model):
     model_inputs: int = 0
     """Recorded model input messages from which a copy was removed."""
     dead_letters: int = 0
+    unsure: list[UnsureMention] = Field(default_factory=list)
+    """For an entity. Forget these by id, or all of them with `unsure=True`."""
 
 
 class ReflectionReport(Model):
@@ -148,6 +157,19 @@ class Backlog(Model):
     dead_letters: int = 0
 
 
+class Room(Model):
+    """How much memory Redis has left, for all namespaces."""
+
+    used_bytes: int
+    max_bytes: int | None
+    """None if Redis has no limit."""
+    bytes_per_day: float | None = None
+    """How fast it has grown over the last `measured_seconds`. None until that can be told."""
+    measured_seconds: float = 0
+    days_left: float | None = None
+    """At that rate. None if it is not growing, or has no limit."""
+
+
 class Process(Model):
     role: str
     pid: int
@@ -176,6 +198,10 @@ class Status(Model):
     dead_letters: int
     spend: Spend | None
     """None when Redis cannot be reached."""
+    room: Room | None = None
+    """None when Redis will not say."""
+    failing_reflections: dict[str, str] = Field(default_factory=dict)
+    """The namespaces in which reflection does not finish, each with the cause."""
     http_url: str | None = None
     processes: list[Process] = Field(default_factory=list)
 

@@ -10,13 +10,15 @@ RunOrder = Literal["started", "outcome", "calls", "failures"]
 
 
 class Selector(Model):
-    """What to forget. Exactly one field is given."""
+    """What to forget. Exactly one field is given, apart from `unsure`."""
 
     id: Name | None = None
     run_id: Name | None = None
     entity: Name | None = None
     metadata: JsonObject | None = None
     user_id: Name | None = None
+    unsure: bool = False
+    """With `entity`: also what may hold an ordinary word and not the name."""
 
 
 class RunFilter(Model):

@@ -13,6 +13,7 @@ import structlog
 
 from thence.pipeline.index.asking import ask_index
 from thence.pipeline.index.resources import Resources
+from thence.pipeline.service import rollbacks
 from thence.pipeline.service.upgrading import ensure_current
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store, locks, presence, requests, upgrade
@@ -62,6 +63,7 @@ class Runtime:
             self._embedder = Embedder(self.settings)
         wait_until_up(self.redis)
         self._upgrade()
+        rollbacks.keep_up(self.redis, self.settings)
         self._announce()
         if "index" in self.queues:
             self._open_index()
@@ -107,6 +109,7 @@ class Runtime:
             thread.join()
         if self._custodian is not None:
             self._custodian.close()
+        _tolerantly(partial(rollbacks.copy_now, self.redis, self.settings))
         _tolerantly(partial(presence.report_gone, self.redis, self.queues))
 
     @property

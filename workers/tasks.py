@@ -13,7 +13,7 @@ from celery import Celery
 
 from thence.pipeline.ingest.applying import apply_next
 from thence.pipeline.ingest.foreign import append_foreign
-from thence.pipeline.store import Store, announcements, locks, requests, wakeups
+from thence.pipeline.store import Store, announcements, locks, reflections, requests, wakeups
 from thence.pipeline.withdrawal.copies import scrub_next
 from thence.pipeline.withdrawal.settling import settle
 from thence.schemas.errors import IncompatibleDataError, TimedOutError, UnavailableError
@@ -80,9 +80,10 @@ def reflect(runtime: Runtime, namespace: str, request_id: str | None = None) -> 
     store = runtime.store(namespace)
 
     def work() -> dict[str, Any]:
-        report, jobs = reflecting.reflect(
-            store, runtime.embedder, runtime.settings, on_demand=request_id is not None
-        )
+        with reflections.watched(runtime.redis, namespace):
+            report, jobs = reflecting.reflect(
+                store, runtime.embedder, runtime.settings, on_demand=request_id is not None
+            )
         return {"report": report.model_dump(), "jobs": jobs}
 
     if request_id is not None:

@@ -85,11 +85,7 @@ def _commit(
         if born not in (None, store.state.watch_mark(change, "born")):
             return  # the namespace was erased after these events were read
         fresh, clashes = place(store, change, [arrival for arrival, _ in sound])
-        records.add(store, change, list(fresh.values()))
-        _count(store, change, fresh.values())
-        _doubt_news(store, change, fresh.values())
-        if policy.extracts:
-            _queue_extraction(store, change, fresh.values())
+        add_fresh(store, change, list(fresh.values()), policy)
         poisons = [_clash(*sound[position]) for position in clashes]
         poisons += [r for r in read if isinstance(r, _Poison)]
         for poison in poisons:
@@ -99,6 +95,14 @@ def _commit(
             if poisons:
                 log.warning("events dead-lettered", count=len(poisons))
             return
+
+
+def add_fresh(store: Store, change: Change, fresh: Sequence[Record], policy: Policy) -> None:
+    """Add events that have just arrived, and see that their words are read."""
+    records.add(store, change, fresh)
+    _doubt_news(store, change, fresh)
+    if policy.extracts:
+        _queue_extraction(store, change, fresh)
 
 
 def _clash(sent: Arrival, item: Queued) -> _Poison:

@@ -2,12 +2,14 @@
 
 A run belongs to the first user who is named for it, and so do all of its events, earlier ones too.
 A user's client can neither join a run nor take an id that is not that user's: such an event gets
-an id of its own (see `store.owners`).
+an id of its own (see `store.owners`). Nor does an event with no user join a run that such a client
+began.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from thence.pipeline.ingest.lateness import too_late
 from thence.pipeline.ingest.recording import owned_by, renamed
 from thence.pipeline.store import Store, disk
 from thence.pipeline.store.change import Change
@@ -49,28 +51,33 @@ class RunClaims:
             return False
         return run_id in self._forgotten or own_id(run_id, entry.user_id) in self._forgotten
 
-    def join(self, entry: Entry, *, may_claim: bool = True) -> str | None:
+    def join(self, entry: Entry, *, scoped: bool = False, may_claim: bool = True) -> str | None:
         """The run that the event goes into. `may_claim` lets it give a user to one with none."""
         if entry.run_id is None:
             return None
         if entry.user_id is not None:
-            return self._join_as(entry.user_id, entry.run_id, may_claim)
-        run_id, owner = entry.run_id, self._owners.get(entry.run_id, Owner(shared=True))
-        if owner.disputed:
-            run_id, owner = own_id(run_id, None), Owner()
+            owner = Owner(entry.user_id, company="private" if scoped else "open")
+            return self._join_as(owner, entry.run_id, may_claim)
+        run_id, aside = entry.run_id, own_id(entry.run_id, None)
+        owner = self._owners.get(run_id, Owner(shared=True))
+        # A verdict on a user's run often comes from the operator, and has no words to give away.
+        verdict = entry.type == "outcome" and not entry.labels and owner.company == "private"
+        if aside in self._owners or not (owner.company == "open" or verdict):
+            run_id, owner = aside, self._owners.get(aside, Owner(shared=True))
         self._owners[run_id] = Owner() if owner.shared and not entry.shared else owner
         return run_id
 
-    def _join_as(self, user_id: str, run_id: str, may_claim: bool) -> str:
-        own, owner = own_id(run_id, user_id), self._owners.get(run_id)
+    def _join_as(self, new: Owner, run_id: str, may_claim: bool) -> str:
+        own, owner = own_id(run_id, new.user_id), self._owners.get(run_id)
         if own in self._owners or looks_generated(run_id):
             run_id = own
-        elif owner is not None and owner.user_id == user_id:
+        elif owner is not None and owner.user_id == new.user_id:
             return run_id
         elif owner is not None and (owner.user_id is not None or not may_claim):
-            self._owners[run_id] = owner._replace(disputed=owner.disputed or may_claim)
+            if may_claim:
+                self._owners[run_id] = owner._replace(company="disputed")
             run_id = own
-        self._owners[run_id] = Owner(user_id)
+        self._owners[run_id] = new
         return run_id
 
     def owner(self, entry: Entry) -> Owner:
@@ -97,7 +104,7 @@ def place(store: Store, change: Change, arrivals: Sequence[Arrival]) -> Placemen
             continue
         # Whoever sends a run's very task again holds its log, and may say whose it is.
         may_claim = not scoped or (record.entry.type == "task" and ids.repeats(record))
-        joined[position] = runs.join(record.entry, may_claim=may_claim)
+        joined[position] = runs.join(record.entry, scoped=scoped, may_claim=may_claim)
     runs.record()
 
     placed = {}
@@ -119,7 +126,18 @@ def place(store: Store, change: Change, arrivals: Sequence[Arrival]) -> Placemen
             disk.note_removal(change)
         elif sighting is None and not ids.repeats(sent, event_id):
             placement.clashes.append(position)
+    _drop_the_late(store, change, placement.fresh)
     return placement
+
+
+def _drop_the_late(store: Store, change: Change, fresh: dict[int, Record]) -> None:
+    verdicts = zip(fresh, too_late(store, change, list(fresh.values())), strict=True)
+    late = {position for position, is_late in verdicts if is_late}
+    if late:
+        for position in late:
+            del fresh[position]
+        store.metrics.count(change, "dropped_events", "forgotten", len(late))
+        disk.note_removal(change)
 
 
 class _Ids:

@@ -108,6 +108,8 @@ def renamed(record: Record, event_id: str, run_id: str | None) -> Record:
 
 def read_words(memory: Memory) -> Memory:
     """The memory with what its words state. It may be read again, by a later version too."""
+    if memory.corrected:
+        return memory
     own = memory.user_id is not None and is_statement(memory)
     standing = own and states_standing_fact(memory.content[:_STANDING_CHARS])
     if standing != memory.standing:

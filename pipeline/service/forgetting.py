@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from typing import get_args
 
+from thence.pipeline.ingest.lateness import words_of
 from thence.pipeline.ingest.sync import sync
+from thence.pipeline.language.naming import excerpt, is_also_a_word
 from thence.pipeline.service.operations import apply_backlog
 from thence.pipeline.store import Store, disk, keeping, records
 from thence.pipeline.store.change import Change, attempts
@@ -11,12 +14,14 @@ from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.owners import own_id
 from thence.pipeline.store.presence import live_workers
 from thence.pipeline.store.records import Record
+from thence.pipeline.store.state import Removed
 from thence.pipeline.values.deadline import Deadline
 from thence.pipeline.withdrawal import barring, copies, purging, retracting, traces
 from thence.pipeline.withdrawal.selecting import Purge
 from thence.pipeline.withdrawal.settling import settle
+from thence.schemas import limits
 from thence.schemas.errors import InvalidInputError, TimedOutError
-from thence.schemas.reports import Removal
+from thence.schemas.reports import Removal, UnsureMention
 from thence.schemas.selectors import Selector
 from thence.schemas.users import RemovalPreview
 
@@ -35,27 +40,55 @@ def forget(store: Store, selector: Selector, deadline: Deadline) -> Removal:
     before = whole.state.read().counters
     if selector.id is not None:
         forget_ids(store, [selector.id])
+        _finish(whole, deadline)
+        unsure = []
     else:
-        purge = Purge.of(store, selector)
-        for _ in attempts():
-            purging.begin(whole, change := whole.change(), purge)
-            if change.commit():
-                break
-    settle(whole, deadline.left)
-    while deadline.left > 0 and copies.scrub_next(whole):
-        pass
+        see_through(whole, purge := Purge.of(store, selector), deadline)
+        unsure = _unsure(whole, purge)
     after = whole.state.read().counters
     if after.revived > before.turn and all(map(live_workers(store.redis).get, ("embed", "index"))):
         with suppress(TimedOutError):  # what it had replaced is found again once it is indexed
             sync(whole, deadline)
-    removed = ((what, f"forgotten_{what}") for what in Removal.model_fields)
-    return Removal(**{what: getattr(after, n) - getattr(before, n) for what, n in removed})
+    counts = {
+        what: getattr(after, f"forgotten_{what}") - getattr(before, f"forgotten_{what}")
+        for what in get_args(Removed)
+    }
+    return Removal(**counts, unsure=unsure)
+
+
+def see_through(store: Store, purge: Purge, deadline: Deadline) -> None:
+    for _ in attempts():
+        purging.begin(store, change := store.change(), purge)
+        if change.commit():
+            break
+    _finish(store, deadline)
+
+
+def _finish(store: Store, deadline: Deadline) -> None:
+    settle(store, deadline.left)
+    while deadline.left > 0 and copies.scrub_next(store):
+        pass
+
+
+def _unsure(store: Store, purge: Purge) -> list[UnsureMention]:
+    """The events that a purge leaves only because its entity's name is also a word."""
+    words = list(filter(is_also_a_word, purge.names))
+    if purge.unsure or not words:
+        return []
+    found = {}
+    for record in purge.model_copy(update={"unsure": True}).covered(store):
+        written = [*words_of(record), record.step]
+        if not purge.is_named_in(written):
+            found[record.entry.id] = excerpt(written, words)
+        if len(found) == limits.PAGE_ITEMS:
+            break
+    return [UnsureMention(id=name, excerpt=text) for name, text in sorted(found.items())]
 
 
 def preview(store: Store, selector: Selector) -> RemovalPreview:
     """What `forget` would remove now. The caller has settled."""
     _check(store, selector)
-    whole, asked, letters = store.for_user(None), 0, 0
+    whole, asked, letters, unsure = store.for_user(None), 0, 0, []
     if selector.id is not None:
         removed, doomed, _ = _chosen(store, [selector.id])
     else:
@@ -65,6 +98,7 @@ def preview(store: Store, selector: Selector) -> RemovalPreview:
         jobs, watches = traces.questions(whole, purge)
         asked = len(jobs) + len(watches)
         letters = len(traces.dead_letters(whole, whole.change(), purge.covers_json))
+        unsure = _unsure(whole, purge)
     falling = retracting.falling_with(whole, purging.sources(doomed), removed)
     return RemovalPreview(
         events=len(doomed),
@@ -72,12 +106,15 @@ def preview(store: Store, selector: Selector) -> RemovalPreview:
         conclusions=len(falling),
         questions=asked,
         dead_letters=letters,
+        unsure=unsure,
         withdrawn=[each.derived for each in falling if store.owns(each.user_id)],
     )
 
 
 def _check(store: Store, selector: Selector) -> None:
-    if sum(bool(value) for _, value in selector) != 1:
+    if selector.unsure and not selector.entity:
+        raise InvalidInputError("unsure: it goes only with entity")
+    if sum(bool(value) for field, value in selector if field != "unsure") != 1:
         raise InvalidInputError(
             "forget needs exactly one of id, run_id, user_id, entity and metadata. "
             "To drop the whole namespace, use erase."

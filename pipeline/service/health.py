@@ -11,12 +11,15 @@ from thence.pipeline.store import (
     namespaces,
     presence,
     redis_info,
+    reflections,
+    room,
     workload,
 )
+from thence.pipeline.store.api_keys import ApiKeys
 from thence.pipeline.store.connection import Redis
 from thence.pipeline.store.policy import Policy
 from thence.pipeline.store.redis_info import RedisInfo
-from thence.schemas.reports import Backlog, Status
+from thence.schemas.reports import Backlog, Room, Status
 
 BEAT_SILENCE_SECONDS = 12
 STUCK_SECONDS = 120
@@ -26,6 +29,10 @@ STALL_SECONDS = 45
 _MOST_TRIES = 5
 """A batch that has been begun this often is not going to end, whatever else gets indexed."""
 _NEARLY_FULL = 0.9
+_NOTICE_DAYS = 7
+_STEADY_SECONDS = 6 * 3_600
+"""Growth over less than this may be one import."""
+_MAKE_ROOM = "Forget or erase something, shorten the retention, or raise the limit."
 
 
 def backlog(store: Store) -> Backlog:
@@ -45,13 +52,23 @@ def status(store: Store, settings: Settings) -> Status:
     policy, workers = Policy.read(redis), presence.live_workers(redis)
     beat, server = presence.seconds_since_beat(redis), redis_info.read(redis)
     sizes, spend = workload.sizes(store), budget.spend(store, settings)
+    space = room.forecast(redis, server) if server else None
+    failing = {name: cause for name, cause in reflections.unfinished(redis).items() if cause}
 
     problems = [
         *_process_problems(redis, workers, policy, beat, settings),
         *_redis_problems(server),
         *_work_problems(redis, settings),
     ]
-    warnings = [*_redis_warnings(server), *filter(None, [disk.problem(redis)])]
+    if failing:
+        where = "1 namespace" if len(failing) == 1 else f"{len(failing):,} namespaces"
+        problems.append(
+            f"Reflection is failing in {where}, so nothing is learned or trimmed there. "
+            "See the log of the worker that serves `reflect`."
+        )
+    warnings = [*_redis_warnings(server), *filter(None, [_short_of(space), disk.problem(redis)])]
+    if any(key.suspended for key in ApiKeys(redis).all()):
+        warnings.append("API keys from a backup are suspended. See `thence keys list`.")
     if spend.degraded:
         warnings.append(f"The evidence reasoner is standing in for the model: {spend.degraded}.")
     if sizes.dead_letters:
@@ -73,6 +90,8 @@ def status(store: Store, settings: Settings) -> Status:
         conclusions=sizes.conclusions,
         dead_letters=sizes.dead_letters,
         spend=spend,
+        room=space,
+        failing_reflections=failing,
     )
 
 
@@ -131,7 +150,14 @@ def _redis_problems(server: RedisInfo | None) -> Iterator[str]:
     if server and not server.can_write:
         yield "Redis cannot write to its disk, so events are being refused."
     if server and server.fullness >= 1:
-        yield "Redis is at its maxmemory limit, so events are being refused."
+        yield f"Redis is at its maxmemory limit, so events are being refused. {_MAKE_ROOM}"
+
+
+def _short_of(space: Room | None) -> str | None:
+    if not space or not space.days_left or space.measured_seconds < _STEADY_SECONDS:
+        return None
+    soon = f"At this rate, Redis will be full in {space.days_left:.1f} days. {_MAKE_ROOM}"
+    return soon if space.days_left < _NOTICE_DAYS else None
 
 
 def _redis_warnings(server: RedisInfo | None) -> Iterator[str]:

@@ -8,28 +8,32 @@ import orjson
 from pydantic import field_validator
 
 from thence.pipeline.ingest.placing import Arrival, place
-from thence.pipeline.service import upgrading
-from thence.pipeline.service.forgetting import forget, forget_ids
+from thence.pipeline.service import correcting, tombstones, upgrading
 from thence.pipeline.store import Store, keeping, records
 from thence.pipeline.store.change import Change, attempts
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.connection import require_format
+from thence.pipeline.store.cutoffs import Cutoff
 from thence.pipeline.store.ledger import Call, Entry
-from thence.pipeline.store.owners import own_id, plain_id
+from thence.pipeline.store.owners import Company
 from thence.pipeline.store.records import Record
-from thence.pipeline.values.deadline import Deadline
 from thence.pipeline.withdrawal import traces
 from thence.pipeline.withdrawal.settling import settle, settled_changes
-from thence.schemas.base import Model, Name, to_micros
+from thence.schemas.base import Model, Name, Time, from_micros, to_micros
 from thence.schemas.errors import InvalidInputError
 from thence.schemas.memories import Memory
 from thence.schemas.parsing import parse_event
 from thence.schemas.queries import ReasoningQuery
 from thence.schemas.reports import DeadLetter
-from thence.schemas.selectors import Selector
 from thence.schemas.values import JsonObject
 
 BATCH = 200
+
+
+class _Header(Model):
+    format: int
+    namespace: str = ""
+    time: Time = from_micros(0)
 
 
 class _Event(Model):
@@ -49,6 +53,10 @@ class _Named(Model):
     id: Name
 
 
+class _Guarded(_Named):
+    company: Company
+
+
 class _Barred(Model):
     id: str
     time: int = 0
@@ -59,6 +67,8 @@ _MODELS: dict[str, type[Model]] = {
     "forgotten_conclusion": _Barred,
     "forgotten_event": _Named,
     "event": _Event,
+    "guarded_run": _Guarded,
+    "cutoff": Cutoff,
     "conclusion": StoredConclusion,
     "watch": ReasoningQuery,
     "muted_lesson": _Named,
@@ -71,7 +81,7 @@ def restore(store: Store, lines: Iterable[str | bytes]) -> int:
     if isinstance(lines, str | bytes) or not isinstance(lines, Iterable):
         raise InvalidInputError("restore takes the lines of an export, such as an open file")
     parsed, count = _parse(lines), 0
-    restorer = _Restorer(store, written_in=next(parsed)[1])
+    restorer = _Restorer(store, next(parsed)[1])
     for kind, group in groupby(parsed, key=lambda record: record[0]):
         if kind not in ("event", "conclusion", "watch"):
             store.require_operator("restore the export of a whole namespace")
@@ -93,7 +103,7 @@ def _parse(lines: Iterable[str | bytes]) -> Iterator[tuple[str, Any]]:
             if count is None or kind == "header":
                 _check_header(kind, fields, count)
                 count = 0
-                yield kind, fields["format"]
+                yield kind, _Header.parse(fields)
             elif kind == "end":
                 expected = fields.get("records")
             elif kind in _MODELS:
@@ -136,8 +146,10 @@ def _check_header(kind: str, fields: dict[str, Any], count: int | None) -> None:
 class _Restorer:
     """Has a method for each kind of record, which takes a batch of them."""
 
-    def __init__(self, asker: Store, written_in: int) -> None:
-        self._asker, self._store, self._origin = asker, asker.for_user(None), written_in
+    def __init__(self, asker: Store, header: _Header) -> None:
+        self._asker, self._store, self._origin = asker, asker.for_user(None), header.format
+        self._later = [c for c in asker.cutoffs.all() if c.before >= to_micros(header.time)]
+        """What this namespace has forgotten since the export was made."""
         self._renamed: set[str] = set()
         """Memories whose ids mean someone else's here."""
 
@@ -162,6 +174,20 @@ class _Restorer:
         for position, record in fresh.items():
             self._renamed |= {*events[position].ledger.memory_ids} - {*record.entry.memory_ids}
         store.note_rebuilding()
+        self._strike(
+            {e.ledger.id: e.ledger for e in events if any(m.corrected for m in e.memories)}
+        )
+
+    def _strike(self, corrected: dict[str, Entry]) -> None:
+        """This namespace may hold those events from before they were corrected."""
+        for change, turn, _ in settled_changes(self._store) if corrected else ():
+            held = self._asker.ledger.get(list(corrected)).values()
+            same = [e for e in held if e.fingerprint == corrected[e.id].fingerprint]
+            for record in records.load(self._store, same):
+                if self._asker.owns(record.entry.user_id) and not record.memories[0].corrected:
+                    correcting.strike(self._store, change, turn, record)
+            if change.commit():
+                return
 
     def _record(self, event: _Event) -> Record:
         entry = event.ledger._replace(calls=[Call(*call) for call in event.ledger.calls])
@@ -186,7 +212,7 @@ class _Restorer:
                 key: each
                 for key, each in by_id.items()
                 if key in free and barred.get(key, 0) < to_micros(each.derived.created_at)
-                if self._cites_its_own(each)
+                if self._cites_its_own(each) and not tombstones.cover(self._later, _as_asked(each))
             }
             for each in added.values():
                 # Revisions belong to one store, so here it has yet to be verified.
@@ -207,29 +233,37 @@ class _Restorer:
     def watch(self, queries: list[ReasoningQuery]) -> None:
         for query in queries:
             self._require_own(query.constraints.user_id)
-            self._store.watches.add(query)
+            if not tombstones.cover(self._later, query.model_dump(mode="json")):
+                self._store.watches.add(query)
 
     def forgotten_event(self, gone: list[_Named]) -> None:
-        ids = {each.id for each in gone}
-        held = self._store.ledger.get([plain_id(each) for each in ids]).values()
-        own = [e.id for e in held if e.user_id and own_id(e.id, e.user_id) in ids]
-        forget_ids(self._store, [*ids, *own])
+        tombstones.of_events(self._store, {each.id for each in gone})
 
     def forgotten_run(self, gone: list[_Named]) -> None:
-        store, ids = self._store, {each.id for each in gone}
-        for run_id, owner in store.owners.of([*ids, *map(plain_id, ids)]).items():
-            if run_id in ids or (owner.user_id and own_id(run_id, owner.user_id) in ids):
-                forget(store, Selector(run_id=run_id), Deadline(None))
-        change = store.change()
-        store.owners.forget_runs(change, list(ids))
-        store.note_namespace(change)
-        change.commit()
+        tombstones.of_runs(self._store, {each.id for each in gone})
 
     def forgotten_conclusion(self, marks: list[_Barred]) -> None:
-        change = self._store.change()
-        for mark in marks:
-            self._store.conclusions.bar(change, mark.id, mark.time)
-        change.commit()
+        tombstones.of_conclusions(self._store, {mark.id: mark.time for mark in marks})
+
+    def cutoff(self, cutoffs: list[Cutoff]) -> None:
+        """They remove nothing here: a user of the same id may be someone else in this namespace."""
+        for _ in attempts():
+            change = self._store.change()
+            for cutoff in sorted(cutoffs, key=lambda each: each.before):
+                self._store.cutoffs.add(change, cutoff)
+            self._store.note_namespace(change)
+            if change.commit():
+                return
+
+    def guarded_run(self, runs: list[_Guarded]) -> None:
+        for _ in attempts():
+            change = self._store.change()
+            owners = self._store.owners.of([run.id for run in runs], change)
+            for run in runs:
+                if (owner := owners.get(run.id)) and owner.user_id and owner.company == "open":
+                    self._store.owners.put(change, run.id, owner._replace(company=run.company))
+            if change.commit():
+                return
 
     def muted_lesson(self, lessons: list[_Named]) -> None:
         change = self._store.change()
@@ -241,10 +275,20 @@ class _Restorer:
         for _ in attempts():
             change = self._store.change()
             for letter in letters:
-                if not traces.is_forgotten(self._store, change, letter):
+                gone = traces.is_forgotten(self._store, change, letter)
+                if not (gone or tombstones.cover(self._later, traces.held_in(letter))):
                     self._store.dead_letters.put(change, letter)
             if change.commit():
                 return
+
+
+def _as_asked(conclusion: StoredConclusion) -> dict[str, Any]:
+    """In the shape of a question, with its own words beside the goal."""
+    asked = conclusion.query.model_dump(mode="json") if conclusion.query else {}
+    constraints = asked.get("constraints", {}) | {"user_id": conclusion.user_id}
+    example = conclusion.example and conclusion.example.model_dump(mode="json")
+    words = [asked.get("goal"), conclusion.derived.content, example]
+    return {"goal": words, "constraints": constraints}
 
 
 def _doubt_unsupported(

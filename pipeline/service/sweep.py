@@ -4,9 +4,20 @@ import structlog
 
 from thence.pipeline.jobs import recovery
 from thence.pipeline.reflection import reflecting, watching
+from thence.pipeline.service import rollbacks
 from thence.pipeline.service.upgrading import ensure_current
 from thence.pipeline.settings import Settings
-from thence.pipeline.store import Store, disk, locks, namespaces, presence, wakeups, workload
+from thence.pipeline.store import (
+    Store,
+    disk,
+    locks,
+    namespaces,
+    presence,
+    reflections,
+    room,
+    wakeups,
+    workload,
+)
 from thence.pipeline.store.budget import model_available
 from thence.pipeline.store.connection import Redis
 from thence.pipeline.withdrawal.erasing import erase
@@ -18,6 +29,8 @@ log = structlog.get_logger()
 def sweep(redis: Redis, settings: Settings) -> None:
     presence.note_beat(redis)
     ensure_current(redis)  # Redis may have been started again on an old backup
+    rollbacks.keep_up(redis, settings)
+    room.sample(redis)
     for namespace in namespaces.being_erased(redis):
         if not locks.is_held(redis, f"erase:{namespace}"):
             erase(Store(redis, namespace))
@@ -54,9 +67,10 @@ def _sweep_namespace(store: Store, settings: Settings) -> None:
 
 def schedule_reflection(redis: Redis, settings: Settings) -> None:
     """Start a pass for each namespace that needs one."""
+    unfinished = reflections.unfinished(redis)
     for namespace in namespaces.known(redis):
         store = Store(redis, namespace)
-        if reflecting.is_due(store, settings):
+        if namespace in unfinished or reflecting.is_due(store, settings):
             store.ensure_woken(wakeups.REFLECT)
         else:
             workload.mark_busy_if_needed(store)

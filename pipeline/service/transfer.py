@@ -51,6 +51,10 @@ def _whole(store: Store) -> Iterator[_Line]:
         for event_id in forgotten:
             yield "forgotten_event", {"id": event_id}
         yield from _events(store, entries)
+    for run_id, company in store.owners.guarded():
+        yield "guarded_run", {"id": run_id, "company": company}
+    for cutoff in store.cutoffs.all():
+        yield "cutoff", cutoff.model_dump(exclude_defaults=True)
     yield from _conclusions_and_watches(store)
     for lesson_id in sorted(store.lessons.muted()):
         yield "muted_lesson", {"id": lesson_id}

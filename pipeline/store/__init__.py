@@ -4,6 +4,7 @@ from thence.pipeline.store.answers import Answers
 from thence.pipeline.store.backlogs import Events, Unindexed
 from thence.pipeline.store.conclusions import Conclusions
 from thence.pipeline.store.connection import Redis
+from thence.pipeline.store.cutoffs import Cutoffs
 from thence.pipeline.store.dead_letters import DeadLetters
 from thence.pipeline.store.graph import Graph
 from thence.pipeline.store.jobs import Jobs
@@ -45,6 +46,7 @@ class Store(Part):
         self.timelines = Timelines(*place)
         self.recorded = Recorded(*place)
         self.removals = Removals(*place)
+        self.cutoffs = Cutoffs(*place)
         self.work = Work(*place)
         self.tools = Tools(*place)
         self.conclusions = Conclusions(*place)

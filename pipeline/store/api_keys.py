@@ -8,8 +8,8 @@ from typing import Annotated, Self
 from pydantic import Field
 
 from thence.pipeline.settings import Settings
-from thence.pipeline.store import keys
-from thence.pipeline.store.change import write
+from thence.pipeline.store import journal, keys
+from thence.pipeline.store.change import Change, write
 from thence.pipeline.store.connection import Redis, connect, redis_url
 from thence.schemas.base import FEW, Model, Name, Time, now
 from thence.schemas.errors import NotFoundError
@@ -33,6 +33,8 @@ class ApiKey(Model):
     user_id: Name | None = None
     """The one user whom it acts for."""
     created_at: Time = Field(default_factory=now)
+    suspended: bool = False
+    """It came with a backup from elsewhere, and is refused until someone resumes it."""
 
 
 class ApiKeys:
@@ -64,18 +66,45 @@ class ApiKeys:
         return secret, key
 
     def find(self, secret: str) -> ApiKey | None:
+        """None if it is unknown, revoked or suspended."""
         stored = self.redis.hget(keys.API_KEYS, _hash(secret))
-        return ApiKey.model_validate_json(stored) if stored else None
+        key = ApiKey.model_validate_json(stored) if stored else None
+        return None if key is None or key.suspended else key
 
     def all(self) -> list[ApiKey]:
         """The oldest first."""
         return sorted(self._by_hash().values(), key=lambda key: key.created_at)
 
     def revoke(self, id_or_secret: str) -> ApiKey:
+        hashed, key = self._named(id_or_secret)
+        self.drop(hashed)
+        return key
+
+    def drop(self, hashed: str) -> bool:
+        """False if there was no such key."""
+        change = Change(self.redis)
+        change.expect(1, "HEXISTS", keys.API_KEYS, hashed)
+        change.do("HDEL", keys.API_KEYS, hashed)
+        journal.note_revoked(change, hashed)
+        return change.commit()
+
+    def suspend_all(self) -> int:
+        return len([self._mark(*item, suspended=True) for item in self._by_hash().items()])
+
+    def resume(self, id_or_secret: str) -> ApiKey:
+        return self._mark(*self._named(id_or_secret), suspended=False)
+
+    def _mark(self, hashed: str, key: ApiKey, *, suspended: bool) -> ApiKey:
+        change, marked = Change(self.redis), key.model_copy(update={"suspended": suspended})
+        change.expect(1, "HEXISTS", keys.API_KEYS, hashed)
+        change.do("HSET", keys.API_KEYS, hashed, marked.model_dump_json())
+        change.commit()
+        return marked
+
+    def _named(self, id_or_secret: str) -> tuple[str, ApiKey]:
         for hashed, key in self._by_hash().items():
             if key.id == id_or_secret or hashed == _hash(id_or_secret):
-                self.redis.hdel(keys.API_KEYS, hashed)
-                return key
+                return hashed, key
         raise NotFoundError("There is no such API key. `thence keys list` shows their ids.")
 
     def _by_hash(self) -> dict[str, ApiKey]:

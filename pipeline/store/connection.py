@@ -184,14 +184,16 @@ def check_format(redis: Redis) -> None:
     require_format(int(redis.hget(keys.META, "format") or keys.FORMAT), "This Redis")
 
 
-def wait_until_up(redis: Redis, meanwhile: Callable[[], object] = lambda: None) -> None:
+def wait_until_up(
+    redis: Redis, meanwhile: Callable[[], object] = lambda: None, *, quietly: bool = False
+) -> None:
     """For a worker, which has nothing to do without Redis. `meanwhile` may raise to give up."""
     for attempt in count():
         try:
             check_format(redis)
             return
         except UnavailableError as error:
-            if attempt == 0:
+            if attempt == 0 and not quietly:
                 structlog.get_logger().warning("waiting for Redis", reason=str(error))
             meanwhile()
             time.sleep(_POLL_SECONDS)

@@ -18,7 +18,7 @@ SEP = "\0"
 META = "thence:meta"
 """Hash: `format`; the workers' `policy`; the time of the last `beat`; the `index` stamp, when a
 batch was last `indexed`, and any `index_problem`; the progress of
-`store.disk` and `store.upgrade`."""
+`store.disk` and `store.upgrade`; the identity of this `store`."""
 NAMESPACES = "thence:namespaces"
 """Set: every namespace that holds anything."""
 BUSY = "thence:busy"
@@ -96,7 +96,7 @@ class Keys:
         self.forgotten_runs = p + "forgotten-runs"
         """Set of run ids."""
         self.cutoffs = p + "cutoffs"
-        """Hash: what a forgotten user, metadata or entity is known by -> when it was forgotten."""
+        """Sorted index: `label|Cutoff`, for each user, metadata or entity that was forgotten."""
         self.memories = p + "memories"
         """Hash: memory id -> `Memory`, compressed by `store.bodies`. Active conclusions too."""
         self.endings = p + "endings"

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from thence.pipeline.store import audiences, keys
+from thence.pipeline.store import audiences, journal, keys
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.owners import own_id
 from thence.pipeline.store.part import Part
@@ -102,7 +102,8 @@ class Entry(NamedTuple):
     @property
     def id_in_run(self) -> str:
         """An id for the tombstone that stops it from coming again without naming its user."""
-        return own_id(self.id, keys.SEP + (self.run_id or ""))
+        run_id = (self.run_id or "").removesuffix(own_id("", None))
+        return own_id(self.id, keys.SEP + run_id)
 
     @property
     def member(self) -> str:
@@ -168,6 +169,7 @@ class Ledger(Part):
         """
         name = event_id if user_id is None else own_id(event_id, user_id)
         change.do("bury", self.keys.ledger, name, self.keys.state)
+        journal.note(self, change, "events", name)
 
     def labelled(self, label: str, after: str, count: int) -> list[str]:
         """In order, the ids of some events that have a label, beginning after the id `after`."""

@@ -5,10 +5,10 @@ is stored under `own_id`, and that user's reads find it by either.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from typing import Literal, NamedTuple
 
-from thence.pipeline.store import audiences, keys
+from thence.pipeline.store import audiences, journal, keys
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.part import Part, page
 from thence.schemas import limits
@@ -19,6 +19,16 @@ _GENERATED = re.compile(r"(~u[0-9a-f]{16}|~\d+[0-9a-f]{6}|^d-[0-9a-f]{16})$")
 """What `own_id`, `memory_id` and `derived_id` make."""
 _STEM_CHARS = limits.NAME_CHARS - 64
 
+Company = Literal["open", "private", "disputed"]
+"""What becomes of an event that has the id of a user's run, and names no user.
+
+- open: the operator named the user for this run, so the event is that user's too.
+- private: the user's own client began it. That names the user every time, so this is another's.
+- disputed: a second user was named for the id, so the event may be either's.
+"""
+_LETTERS: dict[Company, str] = {"open": "u", "private": "p", "disputed": "d"}
+_COMPANIES = {letter: company for company, letter in _LETTERS.items()}
+
 
 class Owner(NamedTuple):
     """The default is an agent's run with no user, which only the operator sees."""
@@ -26,15 +36,14 @@ class Owner(NamedTuple):
     user_id: str | None = None
     shared: bool = False
     """It has no user, and holds only notes and messages."""
-    disputed: bool = False
-    """A second user was named for its id, so an event that names nobody may be either's."""
+    company: Company = "open"
 
     def encode(self) -> str:
-        return ("s" if self.shared else "d" if self.disputed else "u") + (self.user_id or "")
+        return ("s" if self.shared else _LETTERS[self.company]) + (self.user_id or "")
 
     @classmethod
     def decode(cls, stored: str) -> "Owner":
-        return cls(stored[1:] or None, stored[0] == "s", stored[0] == "d")
+        return cls(stored[1:] or None, stored[0] == "s", _COMPANIES.get(stored[0], "open"))
 
 
 def own_id(name: str, user_id: str | None) -> str:
@@ -93,6 +102,21 @@ class Owners(Part):
     def forget_runs(self, change: Change, run_ids: Sequence[str]) -> None:
         """Have the late events of these runs dropped."""
         change.add(("SADD", self.keys.forgotten_runs), *run_ids)
+        journal.note(self, change, "runs", *run_ids)
+
+    def drop_the_unnamed(self, change: Change, run_ids: Collection[str]) -> None:
+        """Have late events of a forgotten user's runs dropped, though they do not name the user.
+
+        But not if the operator has a run of that id too, whose they would be.
+        """
+        names = [own_id(run_id, None) for run_id in run_ids]
+        self.forget_runs(change, sorted(set(names) - self.of(names, change).keys()))
+
+    def guarded(self) -> Iterator[tuple[str, Company]]:
+        """The runs that an event with no user does not join."""
+        for run_id, stored in self.redis.hscan_iter(self.keys.owners, count=1_000):
+            if (company := Owner.decode(stored).company) != "open":
+                yield run_id, company
 
     def forgotten_among(self, change: Change, run_ids: Sequence[str]) -> set[str]:
         found = change.watch_each("SMISMEMBER", self.keys.forgotten_runs, run_ids)

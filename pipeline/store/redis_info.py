@@ -11,12 +11,17 @@ from thence.pipeline.store.connection import DeniedError, Redis
 class RedisInfo(NamedTuple):
     can_write: bool
     """False while the append-only file cannot be written."""
-    fullness: float
-    """The share of `maxmemory` in use, or 0 if there is no such limit."""
+    used_bytes: int
+    max_bytes: int | None
     append_only: bool
     fsync: str | None
     """None if the server withholds its configuration, as hosted ones often do."""
     eviction: str
+
+    @property
+    def fullness(self) -> float:
+        """The share of `maxmemory` in use, or 0 if there is no such limit."""
+        return self.used_bytes / self.max_bytes if self.max_bytes else 0
 
 
 def read(redis: Redis) -> RedisInfo | None:
@@ -30,7 +35,8 @@ def read(redis: Redis) -> RedisInfo | None:
         return None
     return RedisInfo(
         can_write=info.get("aof_last_write_status", "ok") == "ok",
-        fullness=info["used_memory"] / info["maxmemory"] if info.get("maxmemory") else 0,
+        used_bytes=info["used_memory"] - info.get("mem_not_counted_for_evict", 0),
+        max_bytes=info.get("maxmemory") or None,
         append_only=bool(info.get("aof_enabled")),
         fsync=fsync,
         eviction=info.get("maxmemory_policy", "noeviction"),

@@ -3,7 +3,7 @@
 import os
 from typing import Literal, NamedTuple
 
-from thence.pipeline.store import disk, keys
+from thence.pipeline.store import disk, journal, keys
 from thence.pipeline.store.change import Change, chunks
 from thence.pipeline.store.part import Part
 from thence.schemas.base import micros_from_now
@@ -54,6 +54,7 @@ class Removals(Part):
         # First stop the flow and everything that a read could serve, in one step.
         change = self.change()
         change.do("SADD", keys.ERASING, self.namespace)
+        journal.note_erasing(self, change)
         served = (own.events, own.state, own.memories, own.conclusions, own.answers, own.tools)
         change.do("UNLINK", *served, own.waiting_jobs, own.running_jobs, own.entities, own.runs)
         change.commit()
@@ -64,8 +65,10 @@ class Removals(Part):
         ]:
             for part in chunks(doomed, 1_000):
                 redis.unlink(*part)
+        journal.drop_lines_of(redis, self.namespace)
 
         change = self.change()
+        change.do("HDEL", keys.REFLECTIONS, self.namespace)
         change.do("SADD", keys.ERASED, self.namespace)
         for group in (keys.ERASING, keys.NAMESPACES, keys.BUSY):
             change.do("SREM", group, self.namespace)

@@ -11,6 +11,7 @@ from typing import Any
 
 from pydantic import Field
 
+from thence.pipeline.language.naming import names_any, strings, unescaped
 from thence.pipeline.store import Store, audiences, disk
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.ledger import Entry
@@ -18,7 +19,6 @@ from thence.pipeline.store.owners import Owner
 from thence.pipeline.store.recorded import ModelMessage, RunInputs
 from thence.pipeline.store.records import Record
 from thence.pipeline.store.timelines import Step
-from thence.pipeline.withdrawal.naming import names_any, strings, unescaped
 from thence.schemas.base import Model
 from thence.schemas.memories import Memory
 
@@ -71,6 +71,7 @@ class Scrub(Model):
 
     originals: list[Original] = Field(default_factory=list)
     names: list[str] = Field(default_factory=list)
+    unsure: bool = False
     user_id: str | None = None
     """Whose text it was."""
     layer: str | None = None
@@ -86,7 +87,7 @@ class Scrub(Model):
         self, message: ModelMessage, owner: Owner, metadata: Callable[[], list[dict[str, Any]]]
     ) -> ModelMessage | None:
         """The message without its copies, or None if it goes whole."""
-        if self.names and names_any(message, self.names):
+        if self.names and names_any(message, self.names, unsure=self.unsure):
             return None
         text = unescaped("\n".join(strings(message)))
         for original in (each for each in self.originals if each.is_in(text)):
@@ -137,10 +138,11 @@ def schedule(store: Store, change: Change, memories: Iterable[Memory]) -> None:
             _begin(store, change, Scrub(originals=originals, user_id=user_id, layer=layer))
 
 
-def schedule_names(store: Store, change: Change, names: list[str], user_id: str | None) -> None:
-    _begin(
-        store, change, Scrub(names=names, layer=audiences.user_tag(user_id) if user_id else None)
-    )
+def schedule_names(
+    store: Store, change: Change, names: list[str], user_id: str | None, unsure: bool
+) -> None:
+    layer = audiences.user_tag(user_id) if user_id else None
+    _begin(store, change, Scrub(names=names, unsure=unsure, layer=layer))
 
 
 def _begin(store: Store, change: Change, scrub: Scrub) -> None:

@@ -1,10 +1,13 @@
 """Gives a run's earlier events to the owner that a later one has revealed."""
 
 from collections.abc import Sequence
+from itertools import compress
 
+from thence.pipeline.ingest.lateness import too_late
 from thence.pipeline.ingest.recording import owned_by
 from thence.pipeline.store import Store, records
 from thence.pipeline.store.change import Change
+from thence.pipeline.withdrawal.purging import forget_records
 
 _EVENTS_AT_ONCE = 1_000
 
@@ -18,5 +21,9 @@ def review_runs(store: Store, change: Change, turn: int, run_ids: Sequence[str])
             store.state.doubt(change, "run", run_id)
         old = records.load(store, behind[:room])
         room -= len(old)
-        records.hand_over(store, change, old, [owned_by(owner, record) for record in old])
+        new = [owned_by(owner, record) for record in old]
+        late = too_late(store, change, new)  # their user may have been forgotten since they came
+        forget_records(store, change, turn, list(compress(old, late)))
+        kept = [not each for each in late]
+        records.hand_over(store, change, list(compress(old, kept)), list(compress(new, kept)))
     store.state.note_withdrawal(change, turn)

@@ -21,10 +21,11 @@ def begin(store: Store, change: Change, purge: Purge) -> None:
     if (run_id := purge.run_id) is not None:
         owner = store.owners.of([run_id], change).get(run_id)
         user_id = purge.user_id or (owner and owner.user_id)
-        closed = [run_id] if user_id is None else [own_id(run_id, user_id)]
+        store.owners.forget_runs(change, [own_id(run_id, user_id) if user_id else run_id])
         if owner is not None and user_id is not None and owner.user_id == user_id:
-            closed.append(own_id(run_id, None))  # for late events that do not name their user
-        store.owners.forget_runs(change, closed)
+            store.owners.drop_the_unnamed(change, [run_id])
+    else:
+        store.cutoffs.add(change, purge.cutoff)
     store.removals.begin(change, "purges", purge.compact())
 
 
@@ -57,7 +58,7 @@ def step(store: Store, change: Change, turn: int) -> bool:
 def _remove(store: Store, change: Change, turn: int, purge: Purge, doomed: list[Record]) -> None:
     if purge.of_a_whole_user:
         runs = {entry.run_id for entry, _, _ in doomed if entry.run_id is not None}
-        store.owners.forget_runs(change, [own_id(run_id, None) for run_id in runs])
+        store.owners.drop_the_unnamed(change, runs)
     elif purge.run_id is None:
         copies.scrub_own_runs(store, change, doomed, None if purge.names else purge.admits)
     for record in doomed if purge.names and purge.user_id is None else ():
@@ -66,6 +67,7 @@ def _remove(store: Store, change: Change, turn: int, purge: Purge, doomed: list[
                 "user_id": user_id,
                 "label": audiences.user_tag(user_id),
                 "before": purge.before,
+                "unsure": purge.unsure,
             }
             begin(store, change, Purge.parse({"names": sorted(aliases), **theirs}))
     _withdraw(store, change, turn, doomed, tombstone=True)
@@ -76,7 +78,7 @@ def _finish(store: Store, change: Change, turn: int, purge: Purge) -> None:
     if purge.run_id is None:
         traces.drop_questions(store, change, turn, purge)
     if purge.names:
-        copies.schedule_names(store, change, purge.names, purge.user_id)
+        copies.schedule_names(store, change, purge.names, purge.user_id, purge.unsure)
     if purge.of_a_whole_user and purge.user_id is not None:
         store.conclusions.unbar(change, purge.user_id)
     store.state.doubt(change, "traces")

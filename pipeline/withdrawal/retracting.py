@@ -28,8 +28,8 @@ def withdraw(store: Store, change: Change, turn: int, cause: str, sources: Seque
     removed = []
     for conclusion in store.conclusions.get(gone).values():
         cited = [source for source in gone[conclusion.id] if not is_basis(source)]
-        # Its words may quote a source that it cites, but not one that it only counted.
-        forgotten = cause == "forgotten" and bool(cited)
+        # Even what it only counted may be in its words, as a bound or a kind of error.
+        forgotten = cause == "forgotten"
         derived = conclusion.derived
         what = f"its source {min(cited)}" if cited else "an event that it counted"
         status, reason = derived.status, derived.status_reason or ""
@@ -38,7 +38,7 @@ def withdraw(store: Store, change: Change, turn: int, cause: str, sources: Seque
             reason = f"{what} {_FATES[cause]}"
         if status != derived.status or (forgotten and derived.content != keeping.REMOVED):
             keeping.retire(store, change, turn, conclusion, status, reason, forgotten=forgotten)
-            removed += [conclusion.as_memory()] * forgotten
+            removed += [conclusion.as_memory()] * (forgotten and bool(cited))
         if cause == "forgotten":
             store.state.count(change, "conclusions", derived.status == "active")
             store.state.doubt(change, "traces")

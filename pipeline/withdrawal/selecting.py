@@ -5,20 +5,21 @@ from typing import Any
 
 from pydantic import Field
 
+from thence.pipeline.ingest.lateness import words_of, written_in
+from thence.pipeline.language.naming import name_hash, names_any
 from thence.pipeline.store import Store, audiences, records
 from thence.pipeline.store.backlogs import arrival
 from thence.pipeline.store.change import chunks
+from thence.pipeline.store.cutoffs import Cutoff
 from thence.pipeline.store.ledger import Entry
 from thence.pipeline.store.records import Record
 from thence.pipeline.values.labels import labels
 from thence.pipeline.values.normal import name_key
-from thence.pipeline.withdrawal.naming import names_any
 from thence.schemas.base import Model
 from thence.schemas.memories import Memory
 from thence.schemas.selectors import Selector
 
 BATCH = 300
-_READ_FROM_TEXT = {"mentions", "relations"}
 
 
 class Purge(Model):
@@ -28,6 +29,8 @@ class Purge(Model):
     run_id: str | None = None
     names: list[str] = Field(default_factory=list)
     """An entity's name and aliases."""
+    unsure: bool = False
+    """Whether it also covers what may hold an ordinary word, and not the name."""
     labels: list[str] = Field(default_factory=list)
     """Hashes of metadata."""
     through: str | None = None
@@ -50,10 +53,35 @@ class Purge(Model):
         return cls(
             user_id=user_id,
             names=_spellings(store, selector.entity) if selector.entity else [],
+            unsure=selector.unsure,
             labels=wanted,
             through=last,
             before=max(store.removals.server_time(), arrival(last or "0-0")),
             label=store.ledger.rarest(indexed) if indexed else None,
+        )
+
+    @classmethod
+    def repeating(
+        cls, store: Store, cutoff: Cutoff, user_id: str | None, names: list[str]
+    ) -> "Purge":
+        """The purge that left a cutoff, given what its hashes stand for."""
+        indexed = [*cutoff.labels, *filter(None, [cutoff.user])]
+        return cls(
+            user_id=user_id,
+            names=names,
+            label=store.ledger.rarest(indexed) if indexed else None,
+            **cutoff.model_dump(include={"before", "labels", "unsure"}),
+        )
+
+    @property
+    def cutoff(self) -> Cutoff:
+        """What is left of it, for events that have yet to arrive."""
+        return Cutoff(
+            before=self.before,
+            user=self.user_id and audiences.user_tag(self.user_id),
+            labels=self.labels,
+            names=sorted(set(map(name_hash, self.names))),
+            unsure=self.unsure,
         )
 
     @property
@@ -74,7 +102,9 @@ class Purge(Model):
             position, entries, _ = store.ledger.scan(int(self.cursor or 0), BATCH)
             cursor = str(position) if position else None
         loaded = records.load(store, list(filter(self.admits, entries)))
-        return [record for record in loaded if self._is_named_in(record)], cursor
+        return [
+            r for r in loaded if not self.names or self.is_named_in([*words_of(r), r.step])
+        ], cursor
 
     def covered(self, store: Store) -> Iterator[Record]:
         """Every event that it covers, while nothing is removed. One may come twice."""
@@ -98,11 +128,9 @@ class Purge(Model):
         chosen = self.user_id in (None, user_id) and self.run_id in (None, run_id)
         return chosen and set(self.labels).issubset(held)
 
-    def _is_named_in(self, record: Record) -> bool:
-        if not self.names:
-            return True
-        parts = [*map(_words, record.memories), record.step, record.entry.actor]
-        return names_any(parts, self.names)
+    def is_named_in(self, value: Any) -> bool:
+        """Whether a JSON value names its entity, if it has one."""
+        return not self.names or names_any(value, self.names, unsure=self.unsure)
 
     def hides(self, memory: Memory) -> bool:
         """Whether it has yet to remove a memory, or may have yet to withdraw a conclusion."""
@@ -110,20 +138,11 @@ class Purge(Model):
             return self.user_id is None or memory.user_id in (None, self.user_id)
         held = labels(memory.metadata) if self.labels else ()
         reached = self._reaches(memory.user_id, memory.run_id, held)
-        return reached and (not self.names or names_any(_words(memory), self.names))
+        return reached and (not self.names or self.is_named_in(written_in(memory)))
 
     def covers_json(self, held: Any) -> bool:
         """For an event or a question as JSON, or for whatever else a dead letter holds."""
-        fields = held if isinstance(held, dict) else {}
-        fields = fields.get("constraints", {}) if "goal" in fields else fields
-        fields = fields if isinstance(fields, dict) else {}
-        user_id, run_id = (
-            None if fields.get(name) is None else str(fields[name])
-            for name in ("user_id", "run_id")
-        )
-        metadata = fields.get("metadata")
-        reached = self._reaches(user_id, run_id, labels(metadata) if type(metadata) is dict else ())
-        return reached and (not self.names or names_any(held, self.names))
+        return self._reaches(*circumstances(held)) and self.is_named_in(held)
 
     def aliases_in(self, record: Record) -> set[str]:
         """The other names that an event gives to the entity."""
@@ -134,10 +153,16 @@ class Purge(Model):
         return {name for name in given if name_key(name) not in known}
 
 
-def _words(memory: Memory) -> list[Any]:
-    """What its sender wrote. What was read out of that may name the user, who wrote "I"."""
-    stated = [fact.model_dump() for fact in memory.relations if fact.origin != "text"]
-    return [memory.model_dump(mode="json", exclude_defaults=True, exclude=_READ_FROM_TEXT), stated]
+def circumstances(held: Any) -> tuple[str | None, str | None, list[str]]:
+    """The user, the run and the labels of an event or a question as JSON, however malformed."""
+    fields = held if isinstance(held, dict) else {}
+    fields = fields.get("constraints", {}) if "goal" in fields else fields
+    fields = fields if isinstance(fields, dict) else {}
+    user_id, run_id = (
+        None if fields.get(name) is None else str(fields[name]) for name in ("user_id", "run_id")
+    )
+    metadata = fields.get("metadata")
+    return user_id, run_id, labels(metadata) if type(metadata) is dict else []
 
 
 def _spellings(store: Store, name: str) -> list[str]:

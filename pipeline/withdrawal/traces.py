@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterable, Iterator
 
 import orjson
 
+from thence.pipeline.language.naming import names_any
 from thence.pipeline.store import Store, audiences, disk, keeping
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.jobs import background_id
 from thence.pipeline.store.owners import own_id
-from thence.pipeline.withdrawal.naming import names_any
 from thence.pipeline.withdrawal.selecting import Purge
 from thence.schemas.queries import ReasoningQuery
 from thence.schemas.reports import DeadLetter
+
+_WORDS = {"content", "source_entities"}
 
 
 def drop_citing_the_gone(store: Store, change: Change) -> None:
@@ -69,11 +71,11 @@ def conclusions(store: Store, purge: Purge) -> Iterator[StoredConclusion]:
     """Those that a purge removes for their own words, their user or their question."""
     if purge.names:
         for each in {c.id: c for c in store.for_user(purge.user_id).conclusions.scan()}.values():
-            words: list[object] = [each.derived.content, each.derived.source_entities]
+            words: list[object] = [each.derived.model_dump(include=_WORDS)]
             words += [each.query and each.query.model_dump()]
             if example := each.example:
                 words += [example.task, *(call.arguments for call in example.calls)]
-            if names_any(words, purge.names):
+            if purge.is_named_in(words):
                 yield each
     elif purge.run_id is None:
         wanted = (
@@ -92,7 +94,8 @@ def _drop_uncited_mentions(store: Store, change: Change, purge: Purge, deleted: 
 
     def mentions(query: object, stored: Callable[[], list[str]]) -> bool:
         if purge.names:
-            return names_any([orjson.loads(text) for text in stored() if text], purge.names)
+            held = [orjson.loads(text) for text in stored() if text]
+            return names_any(held, purge.names, unsure=True)
         return ReasoningQuery.parse(query).constraints.user_id is None
 
     for key, query, _ in store.answers.asked():
@@ -111,7 +114,7 @@ def dead_letters(
     store: Store, change: Change, chosen: Callable[[object], bool]
 ) -> list[DeadLetter]:
     """Those that `chosen` picks by what they hold, and those that hold a forgotten event."""
-    held = ((letter, _held_in(letter)) for letter in store.dead_letters.all())
+    held = ((letter, held_in(letter)) for letter in store.dead_letters.all())
     return [
         letter for letter, event in held if chosen(event) or is_forgotten(store, change, letter)
     ]
@@ -126,7 +129,7 @@ def drop_dead_letters(store: Store, change: Change, chosen: Callable[[object], b
 
 def is_forgotten(store: Store, change: Change, letter: DeadLetter) -> bool:
     """Whether its event would be dropped if it were sent again."""
-    event = _held_in(letter)
+    event = held_in(letter)
     if not isinstance(event, dict):
         return False
     user_id = None if event.get("user_id") is None else str(event["user_id"])
@@ -137,7 +140,7 @@ def is_forgotten(store: Store, change: Change, letter: DeadLetter) -> bool:
     return buried or bool(store.owners.forgotten_among(change, runs))
 
 
-def _held_in(letter: DeadLetter) -> object:
+def held_in(letter: DeadLetter) -> object:
     """Its payload: as JSON if that parses, else as text."""
     try:
         return orjson.loads(letter.payload)

@@ -5,6 +5,8 @@ text (`assignments`) or in JSON (here). Redacting twice changes nothing, and the
 linear in the size of the input.
 """
 
+import shlex
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -30,7 +32,7 @@ def redact(value: Any) -> Any:
     if isinstance(value, str):
         return redact_text(value)
     if isinstance(value, list):
-        pair = len(value) == 2
+        pair, value = len(value) == 2, _redact_command(value)
         return [
             _redact_field(name, item) if _names_the_next(name, item, pair) else redact(item)
             for name, item in zip([None, *value], value, strict=False)
@@ -44,6 +46,19 @@ def redact(value: Any) -> Any:
         _redact_key(key): _redact_field(label if key == "value" else key, item)
         for key, item in value.items()
     }
+
+
+def _redact_command(items: list[Any]) -> list[Any]:
+    """A command given as a list, in which only the program says which word is the password."""
+    if not all(isinstance(item, str) and len(item) <= NAME_CHARS for item in items):
+        return items
+    if not any(item.startswith("-") for item in items):
+        return items
+    line = shlex.join(items)
+    if (redacted := redact_shapes(line)) != line:
+        with suppress(ValueError):  # a quote went with the secret
+            return shlex.split(redacted)
+    return items
 
 
 def _redact_key(key: str) -> str:

@@ -6,6 +6,7 @@ No pattern searches ahead without a bound unless it also consumes what it passes
 import re
 from collections.abc import Callable
 from functools import cached_property
+from itertools import starmap
 
 from thence.schemas.redaction.looks import REDACTED, is_random, is_stand_in, is_wordy
 from thence.schemas.redaction.names import names_a_secret
@@ -28,6 +29,24 @@ _PREFIXES = """
 """What issuers put before their keys so that scanners can find them."""
 _START = r"(?:(?<![A-Za-z0-9_])|(?<=\\[nrt])|(?<=%3D))"
 _OPTION_VALUE = r"""(?P<secret>(?<=')[^'\n]{1,200}|(?<=")[^"\n]{1,200}|[^\s"']++)"""
+_ARGUMENTS = r"(?:[^\n|;&]|(?<=\\)\n){0,200}?"
+"""What may lie between a program and one of its options."""
+_PASSWORD_OPTIONS = [
+    ("mysql mariadb", "mysql|mariadb", "-p"),
+    ("sshpass login mongo", r"(?:sshpass|(?:docker|podman|az|oc) login|mongosh)(?= )", "-p "),
+    ("-cli", "(?:redis|valkey)-cli", "-a "),
+    ("ldap", r"\bldap[a-z]{3,8}(?= )", "-w "),
+    ("zip", r"\b(?:un)?zip(?= )", "-[a-z]{0,4}P ?"),
+    ("7z rar", r"\b(?:7z[arz]?|(?:un)?rar)(?:\.exe)?(?= [a-z] )", "-h?p"),
+    ("secret", r"\bgh secret set", "--body[ =]|-b ?"),
+    ("openssl", r"\bopenssl(?= )", "-k "),
+    ("pass:", "", """-pass(?:in|out|word)? ["']?pass:"""),
+    ("storepass keypass", "", "-(?:src|dest)?(?:store|key)pass "),
+    ("sqlcmd", r"\bsqlcmd", "-P ?"),
+    ("ssh-keygen", r"\bssh-keygen", "-[NP] "),
+    ("smbclient", r"\bsmbclient", r"-U ?[^\s%]{1,99}+%"),
+]
+"""Hints, programs, and the option after which each takes a password. "" is any program."""
 _EXAMPLE_PASSWORDS = ("pass", "password", "passwd", "pwd", "pw", "token", "key")
 
 
@@ -67,6 +86,11 @@ class _Shape:
         return found[0][:start] + REDACTED + found[0][end:]
 
 
+def _option(hints: str, program: str, option: str) -> _Shape:
+    command = f"(?:{program}){_ARGUMENTS}" if program else ""
+    return _Shape(hints, rf"""{command} (?:{option})["']?{_OPTION_VALUE}""")
+
+
 _SHAPES = [
     _Shape(
         "authorization",
@@ -100,13 +124,15 @@ _SHAPES = [
     ),
     _Shape("pwd=", r"""(?i)(?:;\s?pwd=|\bpwd=(?=[^\s/;]{1,200};))(?P<secret>[^\s;"'\\]++)"""),
     _Shape("curl", rf"""(?<!\S)(?:-u|--user)[ =]?["']?[^\s:]{{1,200}}+:{_OPTION_VALUE}"""),
-    _Shape("mysql mariadb", rf"""(?:mysql|mariadb)[^\n|;&]{{0,200}}? -p["']?{_OPTION_VALUE}"""),
+    *starmap(_option, _PASSWORD_OPTIONS),
     _Shape(
-        "sshpass login mongo",
-        r"""(?:sshpass|(?:docker|podman|az|oc) login|mongosh)(?: [^\n|;&]{0,200}?)?? -p ["']?"""
-        + _OPTION_VALUE,
+        "htpasswd",
+        # With -b the password comes last: after the file, which -n leaves out, and the user.
+        rf"\bhtpasswd(?={_ARGUMENTS} -[A-Za-z]{{0,6}}b)(?: (?:-\w{{0,6}}C ?\d+|-\w++))++"
+        r"""(?: (?:""|''|[^\s|;&<>)`]{1,200}+)){1,2} (?![|;&<>#]|\d>)["']?"""
+        r"""(?P<secret>(?<=')[^'\n]{1,200}|(?<=")[^"\n]{1,200}|[^\s"'`;|)]++)""",
     ),
-    _Shape("-cli", rf"""(?:redis|valkey)-cli[^\n|;&]{{0,200}}? -a ["']?{_OPTION_VALUE}"""),
+    _Shape("chpasswd", r"""echo ["']?\w{1,40}:(?P<secret>[^\s"'|]{1,200}+).{0,12}chpasswd"""),
     _Shape("identified", rf"""(?i)identified (?:with \w{{1,40}} )?by ["']{_OPTION_VALUE}"""),
     _Shape("sudo", r"""echo ["']?(?P<secret>[^\s"']{1,200}+)["']? ?\| ?sudo -S"""),
     _Shape(
@@ -114,7 +140,6 @@ _SHAPES = [
         r"""(?i)(?:auth=\(|basic_?auth\()["'][^"'\n]{1,99}["'], ?["'](?P<secret>[^"'\n]{1,200})""",
         lambda value: not is_wordy(value) and _is_filled_in(value),
     ),
-    _Shape("ldap", rf"""\bldap[a-z]{{3,8}} [^\n|;&]{{0,200}}?-w ["']?{_OPTION_VALUE}"""),
     _Shape("securestring", rf"""ConvertTo-SecureString (?:-String )?["']{_OPTION_VALUE}"""),
     _Shape("machine", r"\bmachine\s\S{1,99}\s+login\s\S{1,99}\s+password\s(?P<secret>\S++)"),
     _Shape(

@@ -47,6 +47,24 @@ KEY = "Zx81" + "kQ7w" * 8
         f"access_token=«{KEY * 40}»&scope=read",
         f"«eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{KEY}»",
         f"«-----BEGIN RSA PRIVATE KEY-----\n{KEY}\n-----END RSA PRIVATE KEY-----»\nmore",
+        "unzip -o -P «TulipHarbour» books.zip",
+        "zip -rP '«Tulip Harbour»' books.zip books/",
+        "7z x books.7z -p«TulipHarbour» -oout",
+        'cd /tmp && 7za a -p"«Tulip Harbour»" books.7z',
+        "unrar x -p«tulip» books.rar",
+        "htpasswd -b /etc/nginx/.htpasswd ana «TulipHarbour» && nginx -s reload",
+        "htpasswd -c -B -b users ana '«Tulip Harbour»'",
+        "htpasswd -nbBC 10 ana «TulipHarbour» > users",
+        "htpasswd -nb ana «TulipHarbour» 2>/dev/null",
+        "gh secret set DEPLOY --repo a/b --body «TulipHarbour»",
+        'gh secret set DEPLOY \\\n  -b"«Tulip Harbour»"',
+        "openssl enc -aes256 -in a -k «TulipHarbour»",
+        "openssl pkcs12 -export -passout pass:«TulipHarbour»",
+        "keytool -list -storepass «changeme1»",
+        "sqlcmd -S db -U sa -P «TulipHarbour»",
+        "ssh-keygen -t ed25519 -N «TulipHarbour»",
+        "smbclient //nas/share -U ana%«TulipHarbour»",
+        "echo 'ana:«TulipHarbour»' | sudo chpasswd",
         f"İİİ password: «{KEY}» İ",
     ],
 )
@@ -54,6 +72,35 @@ def test_a_credential_goes_whole_and_what_is_around_it_stays(marked):
     before, _, rest = marked.partition("«")
     secret, _, after = rest.partition("»")
     assert redact_text(before + secret + after) == f"{before}[REDACTED]{after}"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "unzip -p books.zip notes.txt",
+        "unzip -P $ZIP_PASSWORD books.zip",
+        "gzip -d a.gz; cp -P a b",
+        "7z x books.7z && mkdir -pv out",
+        "7z a -p books.7z notes.txt",
+        "htpasswd -c users ana",
+        "gh secret set DEPLOY < key.txt",
+        "gh pr create --body 'Fixes the build'",
+        "ssh-keygen -N '' -f key",
+    ],
+)
+def test_a_command_that_holds_no_password_stays(command):
+    assert redact_text(command) == command
+
+
+def test_a_password_goes_from_a_command_that_is_a_list():
+    kept = ["ls", "-l", "it's here", ""]
+    assert redact(kept) == kept
+    assert redact(["unzip", "-P", "Tulip Harbour", "a b.zip"]) == [
+        "unzip",
+        "-P",
+        "[REDACTED]",
+        "a b.zip",
+    ]
 
 
 def test_nearly_all_generated_secrets_go_and_a_second_pass_changes_nothing():

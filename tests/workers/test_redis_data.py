@@ -48,7 +48,7 @@ def test_a_snapshot_put_in_the_folder_is_loaded_for_good(settings, server, backu
     (server.folder / "dump.rdb").write_bytes(backup)
     up(settings, server).set("new", 1)
     server.kill()
-    assert up(settings, server).dbsize() == 20_001
+    assert len(up(settings, server).keys("[kn]*")) == 20_001
     index = open_index(settings)
     assert index.stamp() != "of a later time"
     index.close()

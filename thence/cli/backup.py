@@ -105,11 +105,13 @@ def _restore_stack(path: Path, as_json: bool) -> None:
 
     settings = Settings.load()
     with progress("Restoring"):
-        local.restore(settings, path)
+        outcome = local.restore(settings, path)
     if as_json:
-        print_json({"home": str(settings.home)})
+        known = {"removals_known": outcome.known, "suspended_keys": outcome.suspended_keys}
+        print_json({"home": str(settings.home), **known})
     else:
         say(f"Restored the stack into {settings.home}. Start it with `thence up`.")
+        say(outcome.describe())
 
 
 def _write(parts: Iterable[bytes], file: BinaryIO) -> int:

@@ -74,7 +74,7 @@ def correct(
     user: User = None,
     as_json: AsJson = False,
 ) -> None:
-    """Replace a memory with a note in other words."""
+    """Replace a note or a message with other words."""
     with open_client(namespace, user) as client:
         new_id = client.correct(id, content)
     if as_json:
@@ -87,6 +87,9 @@ def forget(
     id: Annotated[str | None, typer.Option(help="An event, memory or conclusion.")] = None,
     run: Annotated[str | None, typer.Option("--run", "--run-id", help="A whole run.")] = None,
     entity: Annotated[str | None, typer.Option(help="All that names this entity.")] = None,
+    unsure: Annotated[
+        bool, typer.Option("--unsure", help="With --entity: also what may be just the word.")
+    ] = False,
     metadata: Annotated[
         list[str] | None,
         typer.Option(metavar="KEY=VALUE", help="All with this metadata. Repeatable."),
@@ -119,7 +122,7 @@ def forget(
         if everything and not yes:
             raise InvalidInputError(f"add --yes to erase all of namespace {client.namespace}")
         act = client.preview_forget if dry_run else client.forget
-        removal = client.erase() if everything else act(**selector, timeout=timeout)
+        removal = client.erase() if everything else act(**selector, unsure=unsure, timeout=timeout)
     if as_json:
         print_json(removal)
     else:
@@ -141,6 +144,14 @@ def _show(removal: Removal) -> None:
     }
     if also := [count(number, noun) for noun, number in others.items() if number]:
         say(f"It {'is also in' if preview else 'also went from'} {', '.join(also)}.")
+    if removal.unsure:
+        say()
+        say(
+            f"{'Would keep' if preview else 'Kept'} {count(len(removal.unsure), 'event')} in which "
+            "the name may be just a word. Forget each with --id, or all by adding --unsure."
+        )
+        rows = ((safe(each.id, "cyan"), each.excerpt) for each in removal.unsure)
+        print_table(["id", "text"], rows, whole=["id"])
     if isinstance(removal, RemovalPreview) and removal.withdrawn:
         say()
         views.show_conclusions(removal.withdrawn)

@@ -99,12 +99,30 @@ def revoke(
     as_json: AsJson = False,
 ) -> None:
     """Revoke a key. Every server refuses it from the next request on."""
+    from thence.pipeline.service.rollbacks import copy_now
+    from thence.pipeline.settings import Settings
+
     with _open_keys() as stored:
         key = stored.revoke(id)
+        copy_now(stored.redis, Settings.load())
     if as_json:
         print_json(key)
     else:
         say(f"Revoked {key.id}.")
+
+
+@keys.command()
+def resume(
+    id: Annotated[str, typer.Argument(help="The key's id, or the key itself.")],
+    as_json: AsJson = False,
+) -> None:
+    """Accept a key again that was suspended when a backup from elsewhere was restored."""
+    with _open_keys() as stored:
+        key = stored.resume(id)
+    if as_json:
+        print_json(key)
+    else:
+        say(f"Resumed {key.id}.")
 
 
 def _open_keys() -> "closing[ApiKeys]":
@@ -116,6 +134,7 @@ def _open_keys() -> "closing[ApiKeys]":
 
 def _access(key: "ApiKey") -> str:
     access = "read-only" if key.read_only else "read-write"
+    access = f"suspended, {access}" if key.suspended else access
     return access if key.user_id is None else f"{access} as user {key.user_id!r}"
 
 

@@ -76,10 +76,15 @@ class Client(Advising, Asking, Browsing, Operating, Teaching):
         entity: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         user_id: str | None = None,
+        unsure: bool = False,
         timeout: float | None = 300,
     ) -> reports.Removal:
-        """Remove what one selector picks, and withdraw everything that rests on it."""
-        selector = self._selector(id, run_id, entity, metadata, user_id)
+        """Remove what one selector picks, and withdraw everything that rests on it.
+
+        An entity's name may also be a word, as Mark is. Where it may be just that, an event is kept
+        and listed, unless `unsure` is set.
+        """
+        selector = self._selector(id, run_id, entity, metadata, user_id, unsure)
         return self._backend.forget(selector, timeout)
 
     def preview_forget(
@@ -90,10 +95,11 @@ class Client(Advising, Asking, Browsing, Operating, Teaching):
         entity: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         user_id: str | None = None,
+        unsure: bool = False,
         timeout: float | None = 60,
     ) -> RemovalPreview:
         """What `forget` would remove and withdraw. Nothing is changed."""
-        selector = self._selector(id, run_id, entity, metadata, user_id)
+        selector = self._selector(id, run_id, entity, metadata, user_id, unsure)
         return self._backend.preview_forget(selector, timeout)
 
     def _selector(self, *values: object) -> Selector:

@@ -12,6 +12,8 @@ from thence.arguments import checked
 from thence.client import Client
 from thence.http.lanes import Lanes
 from thence.http.shapes import USER_PARAMETER
+from thence.pipeline.service.rollbacks import keep_up
+from thence.pipeline.service.upgrading import ensure_current
 from thence.pipeline.settings import Settings
 from thence.pipeline.store.api_keys import ApiKey, ApiKeys
 from thence.schemas.errors import InvalidInputError
@@ -32,7 +34,10 @@ class Service:
 
     @cached_property
     def keys(self) -> ApiKeys:
-        return ApiKeys.of(self.client.settings)
+        keys = ApiKeys.of(self.client.settings)
+        ensure_current(keys.redis)
+        keep_up(keys.redis, self.client.settings)  # a revoked key must not work even for a moment
+        return keys
 
     def trusts(self, request: Request) -> bool:
         """Whether the request needs no key. One that a proxy passed on is not from this machine."""
@@ -93,7 +98,7 @@ async def _caller(
         raise _unauthorized("Send an API key as the bearer token of the Authorization header.")
     key = await service.lanes.admitting.run(lambda: service.keys.find(bearer.credentials))
     if key is None:
-        raise _unauthorized("The API key is not known, or was revoked.")
+        raise _unauthorized("The API key is not known, or was revoked or suspended.")
     return Caller(service, key, _user(request, key.user_id))
 
 

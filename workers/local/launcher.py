@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from thence.pipeline.index.model_files import fetch_model
+from thence.pipeline.service.rollbacks import CatchUp
 from thence.pipeline.settings import Settings
 from thence.schemas.errors import ThenceError, UnavailableError
 from thence.schemas.reports import Process
@@ -98,7 +99,7 @@ def stop(settings: Settings) -> bool:
     return was_running
 
 
-def restore(settings: Settings, backup: Path) -> None:
+def restore(settings: Settings, backup: Path) -> CatchUp:
     """Make `backup` the data of a stack that is stopped and has none. `start` then loads it."""
     if settings.redis_url:
         raise ThenceError(
@@ -109,7 +110,7 @@ def restore(settings: Settings, backup: Path) -> None:
     home.create()
     with _claim(home):
         _clear(settings)
-        redis_data.restore(backup, settings, find_redis(settings))
+        return redis_data.restore(backup, settings, find_redis(settings))
 
 
 def clear_orphans(settings: Settings) -> None:

@@ -11,7 +11,7 @@ from thence.pipeline.settings import Settings
 from thence.pipeline.values.queues import Queue
 from thence.workers.local import addresses
 from thence.workers.local.home import Home, write_private
-from thence.workers.local.redis_server import redis_config
+from thence.workers.local.redis_server import memory_limit, redis_config
 from thence.workers.local.roster import MARK_VARIABLE
 
 Commands = dict[str, list[str]]
@@ -54,7 +54,8 @@ def prepare(settings: Settings, redis_server: Path | None) -> Plan:
         redis_port, password = addresses.redis_address(settings)
         home.redis_data.mkdir(mode=0o700, exist_ok=True)
         data = home.redis_data.resolve()
-        write_private(home.redis_config, redis_config(data, redis_port, password))
+        config = redis_config(data, redis_port, password, memory_limit(settings))
+        write_private(home.redis_config, config)
         url = f"redis://:{password}@{addresses.LOOPBACK}:{redis_port}/0"
         write_private(settings.redis_url_file, url)
         listeners["redis"] = (addresses.LOOPBACK, redis_port)

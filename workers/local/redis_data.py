@@ -5,17 +5,22 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
 from thence.pipeline.index import open_index
+from thence.pipeline.service.rollbacks import CatchUp, catch_up
+from thence.pipeline.service.upgrading import ensure_current
 from thence.pipeline.settings import Settings
 from thence.schemas.errors import InvalidInputError, ThenceError
-from thence.workers.local.home import Home, open_private
+from thence.workers.local.home import Home
+from thence.workers.local.redis_server import passing_server
 
 _LOG_FOLDER, _SINGLE_LOG = "appendonlydir", "appendonly.aof"
 """Redis keeps its append-only files in the first. It takes the second, which may be a snapshot,
 as the start of those. It ignores a snapshot under any other name."""
+_SNAPSHOT = "dump.rdb"
 _BLOCK_BYTES = 1 << 20
 
 
@@ -30,12 +35,14 @@ def make_loadable(settings: Settings, server: Path) -> None:
                 "other data, move the snapshot away."
             )
         _check(snapshots[0], server)
-        _adopt(snapshots[0], settings)
+        if (outcome := _adopt(snapshots[0], settings, server)).suspended_keys:
+            print(outcome.describe(), file=sys.stderr, flush=True)
+        snapshots[0].unlink()
     if logs := list(folder.glob(f"{_LOG_FOLDER}/*.incr.aof")):
         _trim_zeros(max(logs, key=lambda path: int(path.name.split(".")[-3])))
 
 
-def restore(backup: Path, settings: Settings, server: Path) -> None:
+def restore(backup: Path, settings: Settings, server: Path) -> CatchUp:
     """Make a copy of `backup` the data of a home that has none."""
     folder = Home(settings.home).redis_data
     if _has_data(folder):
@@ -45,12 +52,7 @@ def restore(backup: Path, settings: Settings, server: Path) -> None:
         )
     _check(backup, server)
     folder.mkdir(mode=0o700, exist_ok=True)
-    draft = folder / "restoring"
-    with backup.open("rb") as source, open(draft, "wb", opener=open_private) as copy:
-        shutil.copyfileobj(source, copy)
-        copy.flush()
-        os.fsync(copy.fileno())
-    _adopt(draft, settings)
+    return _adopt(backup, settings, server)
 
 
 def repair_hint(home: Home, server: Path) -> str:
@@ -76,11 +78,24 @@ def _check(snapshot: Path, server: Path) -> None:
         )
 
 
-def _adopt(snapshot: Path, settings: Settings) -> None:
-    """The index may bear the snapshot's stamp and yet be of a later time, so it is emptied."""
-    with closing(open_index(settings)) as index:
-        index.reset("to be rebuilt", 1)
-    snapshot.replace(snapshot.with_name(_SINGLE_LOG))
+def _adopt(snapshot: Path, settings: Settings, server: Path) -> CatchUp:
+    """Make a snapshot the data, less whatever this home knows to have been removed since.
+
+    That is done in a Redis of its own, so nothing that is gone is ever served again.
+    """
+    folder = Home(settings.home).redis_data
+    with tempfile.TemporaryDirectory(dir=folder, prefix="restoring-") as draft:
+        copy = shutil.copyfile(snapshot, Path(draft) / _SNAPSHOT)
+        with passing_server(server, copy.parent) as redis:
+            ensure_current(redis)
+            outcome = catch_up(redis, settings, restored=True)
+            redis.execute_command("SAVE")
+        copy.chmod(0o600)
+        # The index may bear the snapshot's stamp and yet be of a later time.
+        with closing(open_index(settings)) as index:
+            index.reset("to be rebuilt", 1)
+        copy.replace(folder / _SINGLE_LOG)
+    return outcome
 
 
 def _trim_zeros(log: Path) -> None:

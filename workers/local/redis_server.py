@@ -5,10 +5,16 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
+import psutil
+
 from thence.pipeline.settings import Settings
+from thence.pipeline.store.connection import Redis, connect, wait_until_up
 from thence.schemas.errors import UnavailableError
 
 OLDEST_MAJOR_VERSION = 7
@@ -16,6 +22,11 @@ _PROGRAMS = ("redis-server", "valkey-server")
 _CHANNEL = "conda-forge"
 _VERSION = re.compile(rb"\bv=(\d+)\.")
 _VERSION_TIMEOUT_SECONDS = 20
+_SAVE_SECONDS = 3_600
+_CONTAINER_LIMITS = (
+    Path("/sys/fs/cgroup/memory.max"),
+    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
+)
 
 
 def find_redis(settings: Settings) -> Path:
@@ -27,7 +38,7 @@ def find_redis(settings: Settings) -> Path:
     return installed_server("redis", settings.cache)
 
 
-def redis_config(folder: Path, port: int, password: str) -> str:
+def redis_config(folder: Path, port: int, password: str, max_bytes: int) -> str:
     """A configuration under which an acknowledged write survives a kill or a power cut.
 
     It holds the password, so write it to a file that only its owner reads.
@@ -41,9 +52,42 @@ def redis_config(folder: Path, port: int, password: str) -> str:
         "appendfsync always\n"  # `everysec` loses acknowledged writes when the disk is slow
         'save ""\n'  # the append-only file is the record; a snapshot would be a second copy
         "repl-diskless-sync-delay 0\n"  # a backup need not wait for other replicas
+        f"maxmemory {max_bytes}\n"
         "maxmemory-policy noeviction\n"
         "set-proc-title no\n"  # on Linux the title overwrites the environment that marks a stack
     )
+
+
+def memory_limit(settings: Settings) -> int:
+    """Unless it is set, half of what the machine or its container has.
+
+    The rest is for the workers, and for the copy that Redis makes while it rewrites its file.
+    """
+    sizes = [psutil.virtual_memory().total]
+    for file in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # there is none, or it says "max"
+            sizes.append(int(file.read_text()))
+    return int(min(sizes)) // 2
+
+
+@contextmanager
+def passing_server(server: Path, folder: Path) -> Iterator[Redis]:
+    """A Redis that has loaded the snapshot in `folder`, and that only this user can reach."""
+    with tempfile.TemporaryDirectory() as private:  # a socket's path must be short
+        socket = Path(private) / "redis"
+        options = ["--port", "0", "--unixsocket", socket, "--dir", folder, "--save", ""]
+        with subprocess.Popen([server, *options], stdout=subprocess.DEVNULL) as process:
+
+            def check_alive() -> None:
+                if process.poll() is not None:
+                    raise UnavailableError(f"{server} could not load the snapshot.")
+
+            try:
+                with connect(f"unix://{socket}?socket_timeout={_SAVE_SECONDS}") as redis:
+                    wait_until_up(redis, check_alive, quietly=True)
+                    yield redis
+            finally:
+                process.kill()
 
 
 def _quoted(value: str) -> str:

@@ -64,6 +64,13 @@ function own.append(stream, group, ...)
   call('XADD', stream, '*', ...)
 end
 
+-- A line of the journal, stamped with the life of its namespace and the time.
+function own.journal(stream, kind, namespace, state, ...)
+  local born = state ~= '' and call('HGET', state, 'born') or ''
+  call('XADD', stream, '*', 'kind', kind, 'namespace', namespace, 'born', born,
+    'items', cjson.encode({...}), 'time', table.concat(call('TIME'), ' '))
+end
+
 function own.drop_if_empty(stream)
   if call('XLEN', stream) == 0 then call('DEL', stream) end
 end

@@ -6,7 +6,7 @@ import pytest
 
 from tests.direct import call, fact, stored_text, work
 from tests.pipeline.withdrawal.test_withdrawal import conclude, neighbours
-from thence import Message, Note, NotFoundError, TaskStep
+from thence import Message, Note, NotFoundError, Outcome, TaskStep
 from thence.pipeline.store.owners import own_id
 from thence.schemas.audience import NOBODY
 from thence.schemas.events import Sighting
@@ -107,6 +107,29 @@ def test_a_users_client_cannot_join_a_run_that_is_not_theirs(three, owner):
     operator.publish(call("late", run_id="r"))
     assert contents(bob) == {"Mine now", "Hi"}
     assert [event.user_id for event in operator.events("r")] == [owner] * 4
+
+
+@pytest.mark.parametrize("moved", [False, True], ids=["in place", "after an export"])
+def test_an_event_with_no_user_does_not_join_a_run_that_a_users_client_began(direct, moved):
+    operator = direct()
+    operator.for_user("bob").publish(TaskStep(task="Mine now", run_id="nightly"))
+    if moved:
+        operator, old = direct(), operator
+        operator.restore(old.export())
+    bob = operator.for_user("bob")
+    operator.publish(call("payroll", "Ann earns 4417"), run_id="nightly")
+    operator.publish(Outcome(success=False), run_id="nightly")
+    assert (contents(bob), bob.tool_stats()) == ({"Mine now"}, [])
+    operator.forget(user_id="bob")
+    operator.publish(call("payroll"), run_id="nightly")
+    assert [(run.calls, run.success) for run in operator.runs()] == [(2, False)]
+
+
+def test_the_operator_may_still_give_the_verdict_on_a_users_run(three):
+    operator, alice, _ = three
+    alice.publish(TaskStep(task="Book a flight", run_id="r"))
+    operator.publish(Outcome(success=True, run_id="r"))
+    assert [run.success for run in alice.runs()] == [True]
 
 
 def test_an_event_that_could_be_either_of_two_users_is_shown_to_neither(three):

@@ -27,7 +27,13 @@ router = APIRouter(tags=["Operating"])
 def status(client: Reader, caller: Calling) -> reports.Status:
     """The health of the stack, and of this namespace in it."""
     report = client.status()
-    return report.model_copy(update={"processes": [], "http_url": None}) if caller.scope else report
+    if caller.scope is None:
+        return report
+    failing = {
+        name: why for name, why in report.failing_reflections.items() if name in caller.scope
+    }
+    withheld = {"processes": [], "http_url": None, "room": None, "failing_reflections": failing}
+    return report.model_copy(update=withheld)
 
 
 @router.get("/backlog")

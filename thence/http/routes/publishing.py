@@ -34,7 +34,7 @@ async def sync(client: Reader, service: Serving, given: Annotated[Syncing, Query
 
 @router.post("/memories/{id:encoded}/correct", status_code=202, openapi_extra=takes(Correction))
 async def correct(request: Request, id: Segment, client: Writer, service: Serving) -> Corrected:
-    """Replace a note or a message with a note in other words."""
+    """Replace a note or a message with other words. What it said before never returns."""
     content = Correction.parse(await bodies.read_json(request)).content
     return Corrected(id=await service.lanes.publishing.run(client.correct, id, content))
 
