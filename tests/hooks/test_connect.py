@@ -1,9 +1,14 @@
+import io
 import json
+import shlex
 import subprocess
 import sys
+from urllib.parse import unquote
 
 import pytest
 
+from thence import hooks
+from thence.hooks import transport
 from thence.hooks.connect import connect, main
 from thence.hooks.projects import namespace_of
 
@@ -20,6 +25,7 @@ def project(tmp_path, monkeypatch):
     (root / "src").mkdir()
     monkeypatch.setenv("HOME", str(root.parent))
     monkeypatch.delenv("THENCE_NAMESPACE", raising=False)
+    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
     monkeypatch.chdir(root / "src")
     return root
 
@@ -81,3 +87,20 @@ def test_a_project_has_one_namespace_in_its_folders_and_worktrees_and_its_namesa
     (tree / ".git").write_text(f"gitdir: {project}/.git/worktrees/tree\n")
     assert namespace_of(project / "src") == namespace_of(tree) != namespace_of(namesake)
     assert namespace_of(tree).startswith("app-")
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex"])
+def test_a_user_is_named_only_on_their_own_machine(project, agent, tmp_path, monkeypatch):
+    posted = []
+    monkeypatch.setattr(transport, "post", lambda path, *_: posted.append(unquote(path)))
+    monkeypatch.setenv("THENCE_HOME", str(tmp_path / "alices"))
+    connect(agent, user="alice")
+    connect(agent)
+    (shared,) = project.glob(".c*/*.json")
+    assert "alice" not in shared.read_text()
+    options = shlex.split(commands(shared, "Stop")[0].partition(" hook")[2].partition("||")[0])
+    for home in ("alices", "teammates"):
+        monkeypatch.setenv("THENCE_HOME", str(tmp_path / home))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"{}")))
+        hooks.main(options)
+    assert [path.partition("?")[2] for path in posted] == ["user_id=alice"]

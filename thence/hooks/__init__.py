@@ -6,7 +6,10 @@ loads nothing but a little of the standard library. `replies` is the part that t
 
 import sys
 
-_USAGE = """usage: thence hook [--namespace NAME] [--user ID]
+PER_USER = "--per-user"
+"""Do nothing on a machine where `thence connect --user` has named nobody."""
+
+_USAGE = """usage: thence hook [--namespace NAME] [--user ID] [--per-user]
 
 Reads one hook event of Claude Code or Codex on standard input, and writes the reply.
 `thence connect` makes the agent run it."""
@@ -21,7 +24,8 @@ def main(argv: list[str]) -> int:
             return 0
         from thence.hooks.relay import relay
 
-        sys.stdout.write(relay(sys.stdin.buffer.read(), **_options(argv)))
+        given = sys.stdin.buffer.read()
+        sys.stdout.write(relay(given, **_options(argv), per_user=PER_USER in argv))
         sys.stdout.flush()
     except (Exception, KeyboardInterrupt):
         pass

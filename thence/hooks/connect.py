@@ -10,12 +10,22 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from thence.hooks.projects import namespace_of, project_root
+from thence.hooks import PER_USER
+from thence.hooks.projects import home, namespace_of, project_root, user_file
 from thence.schemas.errors import InvalidInputError
 
-_EVENTS = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
+_EVENTS = {
+    "SessionStart": "compact",
+    "UserPromptSubmit": None,
+    "PreToolUse": "*",
+    "PostToolUse": "*",
+    "SubagentStart": None,
+    "SubagentStop": None,
+    "Stop": None,
+}
+"""Each with its matcher."""
 _AGENTS = {
-    "claude-code": (".claude/settings.json", (*_EVENTS, "PostToolUseFailure")),
+    "claude-code": (".claude/settings.json", _EVENTS | {"PostToolUseFailure": "*"}),
     "codex": (".codex/hooks.json", _EVENTS),
 }
 _PERSONAL = ".claude/settings.local.json"
@@ -48,9 +58,10 @@ def connect(
     found = _remove(settings)
     if undo and not found:
         return f"{path} has no hook of Thence's."
-    for event in () if undo else events:
-        hook = {"type": "command", "command": _command(namespace, user)}
-        group = {"matcher": "*"} if "Tool" in event else {}
+    user = _user(root, user, undo)
+    for event, matcher in () if undo else events.items():
+        hook = {"type": "command", "command": _command(namespace, per_user=bool(user))}
+        group = {"matcher": matcher} if matcher else {}
         groups = settings.setdefault("hooks", {}).setdefault(event, [])
         groups.append(group | {"hooks": [hook | {"timeout": _TIMEOUT_SECONDS}]})
     _write(path, settings, text)
@@ -58,18 +69,39 @@ def connect(
         return f"Took Thence's hooks out of {path}."
     namespace = namespace or namespace_of(root)
     trust = " Codex asks you to trust them first." if agent == "codex" else ""
-    return (
-        f"Added Thence's hooks to {path}.{trust}\n"
-        f"They use the namespace {namespace}: see `thence lessons -n {shlex.quote(namespace)}`."
-    )
+    told = [
+        f"Added Thence's hooks to {path}.{trust}",
+        f"They use the namespace {namespace}: see `thence lessons -n {shlex.quote(namespace)}`.",
+    ]
+    if user:
+        told += [
+            f"Here they act for {user}, as {user_file(root)} says.",
+            f"For a teammate they do nothing until `thence connect {agent} --user ID` is run.",
+        ]
+    return "\n".join(told)
 
 
-def _command(namespace: str | None, user: str | None) -> str:
+def _user(root: Path, given: str | None, undo: bool) -> str | None:
+    """Who works on the project here. Once named they stay so, lest their prompts become shared."""
+    path = user_file(root)
+    if given is not None and not given.strip():
+        raise InvalidInputError("the user's id must not be empty")
+    try:
+        if given and not undo:
+            home().mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(given.strip(), "utf-8")
+        return path.read_text("utf-8") if path.exists() else None
+    except OSError as error:
+        raise InvalidInputError(f"{path} cannot be written: {error.strerror}") from None
+
+
+def _command(namespace: str | None, per_user: bool) -> str:
     """By full path, since the agent's PATH may lack this environment, and harmless without it."""
     script = Path(sys.executable).with_name("thence")
     words = [str(script)] if script.exists() else [sys.executable, "-m", "thence"]
     words += ["hook", *(["--namespace", namespace] if namespace else [])]
-    return shlex.join([*words, *(["--user", user] if user else [])]) + " || true"
+    return shlex.join([*words, *([PER_USER] if per_user else [])]) + " || true"
 
 
 def _read(path: Path) -> tuple[str, dict[str, Any]]:
@@ -131,7 +163,7 @@ def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser("thence connect", description=__doc__)
     parser.add_argument("agent", help=" or ".join(_AGENTS))
     parser.add_argument("-n", "--namespace", help="instead of the project's own")
-    parser.add_argument("-u", "--user", help="record and advise for this user")
+    parser.add_argument("-u", "--user", help="record and advise for this user, on this machine")
     parser.add_argument("--local", action="store_true", help=f"use {_PERSONAL}")
     parser.add_argument("--undo", action="store_true", help="take the hooks out again")
     try:

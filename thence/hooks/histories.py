@@ -1,11 +1,14 @@
 """What the server remembers of the conversations in progress, so as not to read each run anew."""
 
 import threading
+from datetime import datetime
 from functools import lru_cache
 
 from thence.advice import Trail
 from thence.advice.arguments import identity
 from thence.client import Client
+from thence.hooks.reminders import Reminders
+from thence.hooks.subagents import Delegations
 from thence.logs.fields import dig
 from thence.logs.transcripts import OPEN
 from thence.schemas.errors import NotFoundError
@@ -26,6 +29,7 @@ class RunSoFar:
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
+        self.delegations = Delegations()
         self._forget()
 
     def catch_up(self, client: Client, run_id: str) -> None:
@@ -40,7 +44,9 @@ class RunSoFar:
     def _forget(self) -> None:
         self.trail = Trail()
         self.length = 0
-        self.has_task = False
+        self.reminders = Reminders()
+        self.first: Event | None = None
+        self.tasked_at: datetime | None = None
         self.stopped: set[str] = set()
         self.finished: set[str | None] = set()
         """The ids of the calls that have their result."""
@@ -50,7 +56,10 @@ class RunSoFar:
         self.trail.add(event)
         self.length += 1
         self._last_id = event.id
-        self.has_task |= isinstance(event, TaskStep)
+        self.reminders.note(event)
+        self.first = self.first or event
+        if isinstance(event, TaskStep):
+            self.tasked_at = self.tasked_at or event.time
         if isinstance(event, AdviceStep) and event.stopped:
             self.stopped.add(same_call(event.tool, event.arguments))
         if isinstance(event, ActionStep) and not str(event.id).endswith(OPEN):

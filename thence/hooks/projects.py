@@ -1,4 +1,4 @@
-"""Which project a coding agent is working in, and that project's namespace."""
+"""Which project a coding agent is working in, and that project's namespace and user."""
 
 import os
 import zlib
@@ -9,9 +9,9 @@ _SIGNS = (".git", ".claude", ".codex")
 
 def project_root(folder: Path) -> Path:
     """The nearest folder upward that is a repository or has an agent's settings, else this one."""
-    start, home = folder.resolve(), Path.home().resolve()
+    start, top = folder.resolve(), Path.home().resolve()
     for here in (start, *start.parents):
-        if here == home:  # the settings there are for every project
+        if here == top:  # the settings there are for every project
             break
         if any((here / name).exists() for name in _SIGNS):
             return here
@@ -19,9 +19,22 @@ def project_root(folder: Path) -> Path:
 
 
 def namespace_of(folder: Path) -> str:
-    """`THENCE_NAMESPACE`, else the project's name and a hash, since many are called `app`."""
+    return os.environ.get("THENCE_NAMESPACE") or _name(folder)
+
+
+def user_file(folder: Path) -> Path:
+    """Names who works on the project here. It lies outside, where no teammate can be given it."""
+    return home() / "hook-users" / _name(folder)
+
+
+def home() -> Path:
+    return Path(os.environ.get("THENCE_HOME") or "~/.thence").expanduser()
+
+
+def _name(folder: Path) -> str:
+    """With a hash, since many projects are called `app`."""
     root = _main_checkout(project_root(folder))
-    return os.environ.get("THENCE_NAMESPACE") or f"{root.name}-{zlib.crc32(bytes(root)) >> 8:06x}"
+    return f"{root.name}-{zlib.crc32(bytes(root)) >> 8:06x}"
 
 
 def _main_checkout(root: Path) -> Path:

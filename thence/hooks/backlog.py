@@ -1,0 +1,81 @@
+"""Hook events that wait on disk for the stack, one to a file, beside the client's spool.
+
+The client's own spool holds finished steps, and takes longer to import than a hook may run.
+"""
+
+import contextlib
+import json
+import os
+import time
+import zlib
+from pathlib import Path
+from typing import Any
+
+from thence.hooks import transport
+from thence.hooks.payloads import TAIL_KEY
+from thence.hooks.projects import home
+
+_SPOOL_BYTES = 256 * 1024 * 1024
+"""The default of THENCE_SPOOL_BYTES."""
+_BATCH_EVENTS, _BATCH_BYTES = 100, 4 * 1024 * 1024
+_NO = ("0", "f", "false", "n", "no", "off")
+
+
+class Backlog:
+    """Of one stack, and of the namespace and user that `path` names."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        target = f"{os.environ.get('THENCE_URL', '')}{path}".encode(errors="replace")
+        self._folder = home() / "spool" / f"hook-{zlib.crc32(target):08x}"
+
+    def keep(self, event: dict[str, Any]) -> None:
+        """Unless the spool is full."""
+        text = json.dumps(_redacted(event))
+        limit = int(os.environ.get("THENCE_SPOOL_BYTES") or _SPOOL_BYTES)
+        if len(text) + sum(file.stat().st_size for file in self._files()) > limit:
+            return
+        for folder in (home(), self._folder.parent, self._folder):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = self._folder / f"{time.time_ns()}-{os.getpid()}.new"
+        draft.touch(0o600)
+        draft.write_text(text, "utf-8")
+        draft.rename(draft.with_suffix(".jsonl"))
+
+    def deliver(self, deadline: float) -> None:
+        """All of it, in order, or raise `OSError`. An event that arrives twice counts once."""
+        while batch := self._oldest():
+            try:
+                recorded = transport.post(self._path, list(batch.values()), deadline)["recorded"]
+            except transport.UnacceptableError:
+                recorded = 1
+            for file in list(batch)[:recorded]:
+                file.unlink(missing_ok=True)
+
+    def _oldest(self) -> dict[Path, Any]:
+        batch, size = {}, 0
+        for file in self._files()[:_BATCH_EVENTS]:
+            with contextlib.suppress(FileNotFoundError):  # another hook has just delivered it
+                text = file.read_bytes()
+                if (size := size + len(text)) > _BATCH_BYTES and batch:
+                    break
+                try:
+                    batch[file] = json.loads(text)
+                except ValueError:  # the machine went down as it was written
+                    file.unlink()
+        return batch
+
+    def _files(self) -> list[Path]:
+        return sorted(self._folder.glob("*.jsonl"))
+
+
+def _redacted(event: dict[str, Any]) -> Any:
+    if os.environ.get("THENCE_REDACT", "").strip().lower() in _NO:
+        return event
+    from thence.schemas.redaction import redact
+
+    lines = []
+    for line in event.get(TAIL_KEY, ()):
+        with contextlib.suppress(ValueError):  # the first may be cut short
+            lines.append(json.dumps(redact(json.loads(line))))
+    return redact(event | {TAIL_KEY: []}) | {TAIL_KEY: lines}

@@ -1,0 +1,16 @@
+"""What the relay adds to a hook event, and what is taken out of one."""
+
+from typing import Any
+
+TAIL_KEY = "transcript_tail"
+TIME_KEY = "thence_time"
+"""When the hook ran, in epoch seconds. An event that had to wait keeps its place by it."""
+
+_WHOLE_FILES = ("originalFile", "originalFileContents", "original_file", "updated_file")
+
+
+def without_files(event: dict[str, Any]) -> dict[str, Any]:
+    """After an edit, Claude Code sends the whole file, which the model was not shown."""
+    if not isinstance(response := event.get("tool_response"), dict):
+        return event
+    return event | {"tool_response": {k: v for k, v in response.items() if k not in _WHOLE_FILES}}
