@@ -41,7 +41,8 @@ export function scoreParts(parts, best) {
 export function trend(points) {
   const calls = (point) => point.successes + point.failures;
   const known = points.filter(calls);
-  if (known.length < 2) return h("p.quiet", "A trend needs at least two calls with known results.");
+  if (known.length < 2)
+    return h("p.quiet", "A trend needs two calls with a known result and a time of their own.");
   const rate = (point) => point.successes / calls(point);
   const at = known.map((point, n) => [(100 * n) / (known.length - 1), 100 - 100 * rate(point)]);
   const said = (p) => `${moment(p.start)}: ${p.successes} of ${count(calls(p), "call")} succeeded`;
