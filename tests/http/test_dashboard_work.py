@@ -80,10 +80,14 @@ def test_a_read_only_key_sees_no_control_that_changes_anything(page, locked, key
     advised.for_user("ada").publish(note("Likes tea", id="tea"))
     advised.sync()
     sign_in(page, locked, keys.create([advised.namespace], read_only=True)[0])
-    for view, params in [("lessons", {}), ("memories", {"user": "ada"}), ("tool", {"id": "post"})]:
+    advised.add_example("Post the news", [POST])
+    places = [("lessons", {}), ("memories", {"user": "ada"}), ("tool", {"id": "post"})]
+    for view, params in [*places, ("examples", {}), ("run", {"id": "careless0"})]:
         main = visit(page, locked, advised, view, **params)
-        expect(main.locator(".items li").first).to_be_visible()
-        expect(main.get_by_role("button", name=re.compile("Mute|Forget|Correct"))).to_have_count(0)
+        expect(main.locator(".items li, .timeline li").first).to_be_visible()
+        expect(
+            main.get_by_role("button", name=re.compile("Mute|Forget|Correct|Add|It was"))
+        ).to_have_count(0)
 
 
 def test_a_key_for_one_user_meets_no_refusal_on_any_page(page, locked, keys, client):

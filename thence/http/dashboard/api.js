@@ -1,5 +1,6 @@
 // Calls the server that served this page.
 
+import { fromJson } from "./format.js";
 import { current, queryString } from "./route.js";
 
 const KEY = "thence.key";
@@ -33,7 +34,10 @@ async function exchange(method, path, { params = {}, body } = {}) {
   } catch {
     throw new Failure(0, "The server is not answering. Start it with `thence up`.");
   }
-  const content = await reply.json().catch(() => null);
+  const content = await reply
+    .text()
+    .then(fromJson)
+    .catch(() => null);
   if (reply.ok) return { content, headers: reply.headers };
   throw new Failure(reply.status, content?.detail ?? `The server answered ${reply.status}.`);
 }

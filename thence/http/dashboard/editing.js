@@ -1,10 +1,11 @@
 // Correcting and forgetting. Each first shows what would be withdrawn.
 
 import { post } from "./api.js";
-import { fill, h } from "./dom.js";
+import { confirmFirst } from "./dialogs.js";
+import { h } from "./dom.js";
 import { count, cut } from "./format.js";
 import { textArea } from "./forms.js";
-import { flash, later, notice } from "./parts.js";
+import { flash } from "./parts.js";
 import { go, refresh, to } from "./route.js";
 
 const LISTED = 10;
@@ -21,18 +22,26 @@ const tally = (removal) =>
   Object.entries(REMOVED)
     .filter(([name]) => removal[name])
     .map(([name, nouns]) => count(removal[name], ...nouns))
-    .join(", ") || "nothing";
+    .join(", ");
+
+const mayChange = ({ user_id }, access) =>
+  !access.read_only && (!access.user_id || access.user_id === user_id);
 
 /** The buttons for one memory. `after` is called once it has been forgotten. */
-export function memoryButtons(memory, access, after = refresh) {
-  if (access.read_only || (access.user_id && access.user_id !== memory.user_id)) return null;
+export function memoryButtons(memory, access, after) {
   const correctable = ["note", "message"].includes(memory.kind) && !memory.replaced_at;
-  const forgetIt = () => forget("Forget this memory?", memory.content, { id: memory.id }, after);
   return h(
     "div.buttons",
-    correctable && h("button", { onclick: () => correct(memory) }, "Correct"),
-    h("button", { onclick: forgetIt }, "Forget"),
+    correctable &&
+      mayChange(memory, access) &&
+      h("button", { onclick: () => correct(memory) }, "Correct"),
+    forgetButton(memory, access, "memory", after),
   );
+}
+
+export function forgetButton(it, access, noun, after = refresh) {
+  const onclick = () => forget(`Forget this ${noun}?`, it.content, { id: it.id }, after);
+  return mayChange(it, access) && h("button", { onclick }, "Forget");
 }
 
 export function forgetUserButton(user_id) {
@@ -42,26 +51,28 @@ export function forgetUserButton(user_id) {
 }
 
 function forget(title, what, selector, after) {
-  const foreseen = (preview) => [
-    h("p.said", { dir: "auto" }, cut(what, 300)),
-    h("p", `This removes ${tally({ ...preview, conclusions: 0 })}. It cannot be undone.`),
-    withdrawn(preview),
-  ];
-  confirmFirst(title, selector, foreseen, "button.danger", "Forget", async () => {
-    flash("good", `Forgotten: ${tally(await post(["forget"], selector))}.`);
+  const body = post(["forget", "preview"], selector).then((preview) => {
+    const removed = tally({ ...preview, conclusions: 0 });
+    return [
+      h("p.said", { dir: "auto" }, cut(what, 300)),
+      h("p", removed && `This removes ${removed}. `, "It cannot be undone."),
+      withdrawn(preview),
+    ];
+  });
+  confirmFirst({ title, body, label: "Forget", kind: "danger" }, async () => {
+    flash("good", `Forgotten: ${tally(await post(["forget"], selector)) || "nothing"}.`);
     after();
   });
 }
 
 function correct({ id, content }) {
-  const field = textArea("What is true", "content", content, { rows: 4, dir: "auto" });
-  const foreseen = (preview) => [
-    field,
+  const body = post(["forget", "preview"], { id }).then((preview) => [
+    textArea("What is true", "content", content, { rows: 4, dir: "auto" }),
     h("p", "The old words are kept, marked as replaced, and are no longer given to agents."),
     withdrawn(preview),
-  ];
-  confirmFirst("Correct this memory", { id }, foreseen, "button.primary", "Save", async () => {
-    const { value } = field.querySelector("textarea");
+  ]);
+  confirmFirst({ title: "Correct this memory", body, label: "Save" }, async (form) => {
+    const { value } = form.elements.content;
     if (!value.trim()) throw new Error("Write what is true, or forget the memory instead.");
     await post(["memories", id, "correct"], { content: value });
     await post(["sync"], undefined, { searchable: false });
@@ -79,30 +90,4 @@ function withdrawn({ withdrawn: all, conclusions }) {
     h("ul.lines", items, rest > 0 && h("li", `and ${rest} more`)),
     h("p.quiet", "Any that the remaining evidence bears out is drawn again."),
   ];
-}
-
-function confirmFirst(title, selector, foreseen, kind, label, act) {
-  const refused = h("div", { role: "alert" });
-  const onclick = async () => {
-    proceed.disabled = true;
-    await act().then(close, (error) => fill(refused, notice("bad", error.message)));
-    proceed.disabled = false;
-  };
-  const proceed = h(kind, { onclick, disabled: true }, label);
-  const looked = post(["forget", "preview"], selector).then((preview) => {
-    proceed.disabled = false;
-    return foreseen(preview);
-  });
-  const close = () => dialog.close();
-  const dialog = h(
-    "dialog",
-    { "aria-label": title, onclose: () => dialog.remove() },
-    h("h2", title),
-    later("Looking at what rests on it…", looked),
-    refused,
-    h("div.buttons", h("button", { onclick: close, autofocus: true }, "Cancel"), proceed),
-  );
-  addEventListener("hashchange", close, { once: true }); // it must not act in another namespace
-  document.body.append(dialog);
-  dialog.showModal();
 }

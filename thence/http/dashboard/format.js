@@ -15,6 +15,12 @@ export const cut = (text, most) =>
 export const asText = (value, indent) =>
   typeof value === "string" ? value : JSON.stringify(value, null, indent);
 
+/** As `JSON.parse`, but an id too long for a number keeps its digits where the browser can. */
+export const fromJson = (text) =>
+  JSON.parse(text, (_, value, { source } = {}) =>
+    /^-?\d{16,}$/.test(source) && !Number.isSafeInteger(value) ? JSON.rawJSON(source) : value,
+  );
+
 export const day = (time) => new Date(time).toLocaleDateString("en", { dateStyle: "medium" });
 export const moment = (time) =>
   new Date(time).toLocaleString("en", {
@@ -35,7 +41,7 @@ export function duration(seconds) {
 
 export const between = (start, end) => (new Date(end) - new Date(start)) / 1000;
 
-const rounded = (digits) => (value) =>
+export const rounded = (digits) => (value) =>
   value?.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits }) ??
   "–";
 

@@ -2,6 +2,7 @@
 
 import { Failure } from "./api.js";
 import { h } from "./dom.js";
+import { capital, fromJson } from "./format.js";
 
 const entered = (form) =>
   Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, value.trim()]));
@@ -56,6 +57,32 @@ export function choiceField(label, name, value, choices, blank = "Any") {
   return labelled(label, h("select", { id: `field-${name}`, name, onchange }, options));
 }
 
+export const checkField = (label, name) =>
+  h("label.check", h("input", { type: "checkbox", name }), label);
+
+/** A fieldset for each item, which can be removed and added to. `fields` gets a key for its names. */
+export function repeated(noun, items, fields) {
+  let keys = 0;
+  const list = h("div.stack");
+  const append = (item) => {
+    const onclick = () => (
+      row.remove(),
+      more.focus(),
+      list.dispatchEvent(new Event("change", { bubbles: true }))
+    );
+    const remove = h("button.plain", { type: "button", onclick }, `Remove this ${noun}`);
+    const row = h("fieldset", { "aria-label": capital(noun) }, fields(item, keys++), remove);
+    return list.appendChild(row);
+  };
+  const more = h(
+    "button.plain",
+    { type: "button", onclick: () => append({}).elements[0].focus() },
+    `Add a ${noun}`,
+  );
+  items.forEach(append);
+  return [list, more];
+}
+
 const isDay = (value) => /^\d{4}-\d\d-\d\d$/.test(value);
 
 /** A day in the reader's zone. A link may give an exact time instead, which is shown as its day. */
@@ -71,7 +98,7 @@ const at = (value, time) => (isDay(value) && new Date(`${value}T${time}`).toJSON
 
 export function parsedJson(text, what) {
   try {
-    return JSON.parse(text);
+    return fromJson(text);
   } catch (error) {
     throw new Failure(422, `${what} are not JSON: ${error.message}`);
   }

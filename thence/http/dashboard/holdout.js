@@ -1,8 +1,8 @@
 // Runs that got advice, against those that were chosen at random to get none.
 
 import { h } from "./dom.js";
-import { number } from "./format.js";
-import { card, prose } from "./parts.js";
+import { count, MEASURES, number, rounded } from "./format.js";
+import { badge, card, prose } from "./parts.js";
 import { table } from "./tables.js";
 
 const TITLE = "Does advice help?";
@@ -10,29 +10,35 @@ const NO_TRIAL =
   "To measure it, set `THENCE_HOLDOUT=0.1` for a guarded agent. " +
   "A tenth of its runs then get none, and the two groups are compared here.";
 
-const figure = (value) => (value == null ? "–" : value.toFixed(2));
-const range = (bounds) => (bounds ? bounds.map(figure).join(" to ") : "–");
+const signed = (value, written) => `${value < 0 ? "−" : "+"}${written(Math.abs(value))}`;
+
+const COLUMNS = {
+  Measure: (row) => row.title,
+  ">With advice": (row) => row.written(row.advised),
+  ">Held out": (row) => row.written(row.held_out),
+  ">Difference, 95% interval": ({ interval, written }) =>
+    interval?.map((end) => signed(end, written)).join(" to ") ?? "–",
+  Verdict: ({ interval, difference, rising }) => {
+    if (!interval) return badge("too few runs");
+    if (interval[0] <= 0 && 0 <= interval[1]) return badge("may be chance");
+    return badge(difference > 0 === Boolean(rising) ? "better" : "worse");
+  },
+};
 
 export function holdout(trial) {
   if (!trial) return card(TITLE, h("p.quiet", prose(NO_TRIAL)));
-  const { advised, held_out, difference, interval } = trial;
-  const columns = {
-    Runs: (group) => group.title,
-    ">Number": (group) => number(group.runs),
-    ">Failed calls": (group) => number(group.failed_calls),
-    ">Per run": (group) => figure(group.failed_calls_per_run),
-    ">95% interval": (group) => range(group.interval),
-  };
-  const groups = [
-    { title: "With advice", ...advised },
-    { title: "Held out, with none", ...held_out },
+  const { advised, held_out, difference, interval, success, calls, tokens } = trial;
+  const failed = { advised: advised.failed_calls_per_run, held_out: held_out.failed_calls_per_run };
+  const rows = [
+    success && { ...MEASURES.success_rate, ...success, rising: true },
+    { ...MEASURES.failed_calls_per_run, ...failed, difference, interval },
+    calls && { title: "Calls per run", written: rounded(2), ...calls },
+    tokens && { ...MEASURES.tokens_per_run, ...tokens },
   ];
-  return card(TITLE, h("p.said", verdict(difference, interval)), table(columns, groups));
-}
-
-function verdict(difference, interval) {
-  if (!interval) return "Each group needs at least two runs before they can be compared.";
-  const size = `${figure(Math.abs(difference))} ${difference > 0 ? "more" : "fewer"}`;
-  const unsure = interval[0] <= 0 && 0 <= interval[1] ? " That may be chance." : "";
-  return `With advice, a run has ${size} failed calls (a change of ${range(interval)}).${unsure}`;
+  const groups = `${count(advised.runs, "run")} had it, and ${number(held_out.runs)} chosen at random had none.`;
+  return card(
+    TITLE,
+    h("p.quiet", `Over the whole trial, ${groups}`),
+    table(COLUMNS, rows.filter(Boolean)),
+  );
 }

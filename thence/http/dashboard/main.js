@@ -10,6 +10,7 @@ import ask from "./views/ask.js";
 import conclusions from "./views/conclusions.js";
 import entities from "./views/entities.js";
 import entity from "./views/entity.js";
+import examples from "./views/examples.js";
 import failures from "./views/failures.js";
 import health from "./views/health.js";
 import key from "./views/key.js";
@@ -29,6 +30,7 @@ import tools from "./views/tools.js";
 const SECTIONS = [
   { overview },
   { lessons, lesson },
+  { examples },
   { preview },
   { runs, run },
   { tools, tool, failures },

@@ -3,12 +3,12 @@
 import { fill, h } from "./dom.js";
 import { cut, words } from "./format.js";
 import { backTo } from "./places.js";
-import { refresh, to } from "./route.js";
+import { current, refresh, to, varied } from "./route.js";
 
 const FLASH_MS = 8000;
 const FOLDED_CHARS = 600;
 const TONES = {
-  good: ["active", "healthy", "success", "succeeded", "better"],
+  good: ["active", "healthy", "success", "succeeded", "better", "approved"],
   warn: ["stale", "degraded", "replaced", "contested", "stopped", "muted"],
   bad: ["retracted", "forgotten", "unhealthy", "unreachable", "error", "failed", "worse"],
 };
@@ -36,6 +36,18 @@ export function heading(title, about, back) {
 }
 
 export const card = (title, ...body) => h("section.card", title && h("h2", title), body);
+
+/** `choices` maps each value of the parameter `name` to its label. The first is the usual. */
+export function tabs(label, name, choices) {
+  const chosen = current().params[name] ?? Object.keys(choices)[0];
+  const tab = ([value, text]) =>
+    h(
+      "a",
+      { href: varied({ [name]: value, offset: null }), "aria-current": value === chosen && "true" },
+      text,
+    );
+  return h("nav.tabs", { "aria-label": label }, Object.entries(choices).map(tab));
+}
 
 /** Prose of our own or the server's, in which `this` is a command. */
 export const prose = (text) => text.split("`").map((part, n) => (n % 2 ? h("code", part) : part));

@@ -1,8 +1,6 @@
-import { h } from "../dom.js";
 import { capital } from "../format.js";
 import { conclusionList } from "../lists.js";
-import { card, empty, heading, link } from "../parts.js";
-import { varied } from "../route.js";
+import { card, empty, heading, link, tabs } from "../parts.js";
 import { page } from "../tables.js";
 import { nothingYet } from "../welcome.js";
 
@@ -11,12 +9,6 @@ const STATUSES = ["all", "active", "stale", "retracted", "expired"];
 export default async function conclusions({ status = "all", entity, source }) {
   const lessons = Boolean(source); // they have a page of their own, and often say the same
   const { rows, pager, none } = await page(["derived"], { status, entity, source, lessons });
-  const tab = (each) =>
-    h(
-      "a",
-      { href: varied({ status: each, offset: null }), "aria-current": each === status && "true" },
-      capital(each),
-    );
   const only = (entity && `Those about ${entity}.`) || (source && `Those that rest on ${source}.`);
   const about = [
     "What questions have concluded. Open one to see why. See also ",
@@ -33,7 +25,7 @@ export default async function conclusions({ status = "all", entity, source }) {
       : empty("No such conclusions", "Try another status.");
   return [
     heading("Conclusions", only || about),
-    h("nav.tabs", { "aria-label": "Status" }, STATUSES.map(tab)),
+    tabs("Status", "status", Object.fromEntries(STATUSES.map((each) => [each, capital(each)]))),
     none ? await nothing() : card(null, conclusionList(rows)),
     pager,
   ];

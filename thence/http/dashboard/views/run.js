@@ -8,13 +8,14 @@ import { badge, card, disclosure, dotted, facts, folded, heading } from "../part
 import { link, notice, toneOf } from "../parts.js";
 import { varied } from "../route.js";
 import { page } from "../tables.js";
+import { correctRun, mayCorrect, runButtons } from "../teaching.js";
 
 const STEPS = 50;
 const SCANNED = 1000;
 const LINE_CHARS = 80;
 const TITLES = { planning: "Plan", action: "Step" };
 
-export default async function run({ id, event }) {
+export default async function run({ id, event }, access) {
   const segments = ["runs", id, "events"];
   let steps = await page(segments, {}, STEPS);
   const absent = () => event && !steps.rows.some((step) => step.id === event);
@@ -25,15 +26,17 @@ export default async function run({ id, event }) {
   }
   const [summary] = await get(["runs"], { run_id: id });
   const start = summary?.started_at ?? (await get(segments, { limit: 1 }))[0].time;
+  const correct = mayCorrect(summary, access) && ((place) => correctRun(summary, access, place));
   return [
     header(id, start, summary),
+    runButtons(summary, access),
     absent() &&
       notice("warn", `The event ${event} is not one of this run's steps. A note never is.`),
     card(
       null,
       h(
         "ol.timeline",
-        steps.rows.map((step) => entry(step, start, step.id === event)),
+        steps.rows.map((step) => entry(step, start, step.id === event, correct)),
       ),
     ),
     steps.pager,
@@ -59,7 +62,7 @@ async function positionOf(segments, event, offset = 0) {
   return steps.length < SCANNED ? -1 : positionOf(segments, event, offset + SCANNED);
 }
 
-function entry(step, start, chosen) {
+function entry(step, start, chosen, correct) {
   const title = step.speaker ?? step.role ?? TITLES[step.type] ?? step.type;
   const tokens = step.token_usage && step.token_usage.input_tokens + step.token_usage.output_tokens;
   const elapsed = between(start, step.time);
@@ -76,7 +79,7 @@ function entry(step, start, chosen) {
       ),
       disclosure("JSON", () => folded(asText(step, 2), "pre")),
     ),
-    body(step),
+    body(step, correct),
   );
 }
 
@@ -88,7 +91,7 @@ function result(step) {
   return statuses.includes("success") ? "succeeded" : "";
 }
 
-function body(step) {
+function body(step, correct) {
   if (step.type === "outcome")
     return dotted(badge(result(step)), step.score != null && `score ${step.score}`);
   if (step.type === "system_prompt")
@@ -98,7 +101,9 @@ function body(step) {
     return folded(asText(step.task ?? step.content ?? step.plan ?? step.output ?? ""));
   return [
     step.model_output && folded(step.model_output),
-    step.tool_calls.map((each) => call(each, step)),
+    step.tool_calls.map((each, n) =>
+      call(each, step, correct && (() => correct({ event: step.id, n }))),
+    ),
     facts({ Observed: value(step.observations), Error: value(step.error?.message ?? step.error) }),
   ];
 }
@@ -120,7 +125,7 @@ function value(item) {
   return folded(asText(item, asText(item).length > LINE_CHARS ? 2 : 0), "pre");
 }
 
-function call({ name, status, duration: seconds, arguments: given, output, error }, step) {
+function call({ name, status, duration: seconds, arguments: given, output, error }, step, correct) {
   const { run_id, id: event_id, user_id } = step;
   return h(
     "div.call",
@@ -129,6 +134,7 @@ function call({ name, status, duration: seconds, arguments: given, output, error
       badge(status),
       seconds != null && duration(seconds),
       status === "error" && tryLink({ tool: name, arguments: given, run_id, event_id, user_id }),
+      correct && status === "error" && h("button.plain", { onclick: correct }, "Correct this call"),
     ),
     facts({
       Given: value(given),
