@@ -149,6 +149,7 @@ class HttpBackend:
     events = _route(Backend.events, "GET runs/{run_id}/events", returns=list[AnyEvent])
     entities = _route(Backend.entities, "GET entities")
     entity = _route(Backend.entity, "GET entities/{name}")
+    correct = _route(Backend.correct, "POST memories/{id}/correct", field="id")
     forget = _route(Backend.forget, "POST forget", spread="selector")
     preview_forget = _route(Backend.preview_forget, "POST forget/preview", spread="selector")
     erase = _route(Backend.erase, "POST erase")

@@ -1,6 +1,7 @@
 """The back end that works on Redis itself, by calling the pipeline. The HTTP server uses it too."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -13,6 +14,7 @@ from thence.pipeline.jobs import results
 from thence.pipeline.lessons.holdout import holdout
 from thence.pipeline.reflection import verifying
 from thence.pipeline.service import (
+    correcting,
     curation,
     examples,
     forgetting,
@@ -23,6 +25,7 @@ from thence.pipeline.service import (
     playbook,
     reading,
     restoring,
+    rollbacks,
     runs,
     transfer,
 )
@@ -256,8 +259,19 @@ class RedisBackend(Linked):
 
     # Removing
 
+    @contextmanager
+    def _removing(self) -> Iterator[None]:
+        """Redis may be put back to a backup the moment that this returns."""
+        yield
+        rollbacks.copy_now(self.store.redis, self._settings)
+
+    def correct(self, id: str, content: str) -> str:
+        with self._removing():
+            return correcting.correct(self.store, id, content)
+
     def forget(self, selector: Selector, timeout: Timeout) -> reports.Removal:
-        return forgetting.forget(self._reaching(selector), selector, Deadline(timeout))
+        with self._removing():
+            return forgetting.forget(self._reaching(selector), selector, Deadline(timeout))
 
     def preview_forget(self, selector: Selector, timeout: Timeout) -> RemovalPreview:
         store = self._reaching(selector)
@@ -270,7 +284,8 @@ class RedisBackend(Linked):
         return self.store if own else self._whole("forget another")
 
     def erase(self) -> reports.Removal:
-        return erasing.erase(self._whole("erase the namespace"))
+        with self._removing():
+            return erasing.erase(self._whole("erase the namespace"))
 
     # Operating
 

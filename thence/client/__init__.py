@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from thence import timeline
-from thence.arguments import require_matchable
+from thence.arguments import checked, require_matchable
 from thence.client.advising import Advising
 from thence.client.asking import Asking
 from thence.client.browsing import Browsing
@@ -17,7 +17,8 @@ from thence.client.operating import Operating
 from thence.client.teaching import Teaching
 from thence.pipeline.values.deadline import Deadline
 from thence.schemas import reports
-from thence.schemas.errors import ForbiddenError, InvalidInputError
+from thence.schemas.events import Note
+from thence.schemas.redaction import redact_text
 from thence.schemas.selectors import Selector
 from thence.schemas.users import RemovalPreview
 
@@ -50,23 +51,14 @@ class Client(Advising, Asking, Browsing, Operating, Teaching):
         return timeline.AgentMemory.from_events(run_id, self.events(run_id), self)
 
     def correct(self, id: str, content: str) -> str:
-        """Replace a note or a message with a note in other words, and return the new one's id.
+        """Put other words in the place of a note or a message, and return the new one's id.
 
-        The same people see it. What rested on the old one is withdrawn.
+        All else about it stays. What rested on the old words is withdrawn, and they never return.
         """
-        old = self.get(id)
-        if old.kind not in ("note", "message"):
-            raise InvalidInputError(
-                f"id: only a note or a message can be corrected, and {old.id!r} is a "
-                f"{old.kind.replace('_', ' ')}. It can be forgotten."
-            )
-        if self.user_id not in (None, old.user_id):
-            raise ForbiddenError("A client or API key for one user may not correct what is shared.")
-        kept = {"user_id", "run_id", "metadata"}
-        if old.kind == "note":
-            kept.add("memory_type")
-        note = {"type": "note", "content": content, "supersedes": [old.id]}
-        return self.publish(note | old.model_dump(include=kept))[0]
+        words = Note.parse({"content": content}).content
+        redacted = redact_text(words) if self.settings.redact else words
+        timeline.flush(self, FLUSH_SECONDS)
+        return self._backend.correct(checked(id=id).id, redacted)
 
     def forget(
         self,

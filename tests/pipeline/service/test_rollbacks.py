@@ -86,6 +86,15 @@ def test_a_removal_is_made_again_after_each_rollback(server, settings, client, r
     assert not any(word in copy.read_text().lower() for word in ('"ann', "quillon", "account"))
 
 
+def test_corrected_words_do_not_return_with_a_backup(server, settings, client):
+    roll_back = saved(server.redis)
+    client.correct("desk", "The desk opens at ten")
+    catch_up(server.redis, settings)
+    roll_back()
+    catch_up(server.redis, settings)
+    assert "at nine" not in stored_text(client)
+
+
 def test_what_came_after_a_removal_is_not_removed_with_it(server, settings, client):
     client.forget(user_id="ann")
     client.erase()
