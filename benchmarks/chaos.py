@@ -1,7 +1,8 @@
 """`make chaos`: publishes and asks while processes are killed, then checks an independent tally.
 
 Each round sends a share of the load from three threads, kills one process of a real local stack
-with SIGKILL at a random moment, and waits until all of that round's work is done.
+with SIGKILL at a random moment, and waits until all of that round's work is done. In a last
+round Redis fills, a worker is killed meanwhile, and the load waits for a `forget` to make room.
 """
 
 import argparse
@@ -13,11 +14,13 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from benchmarks import chaos_full
 from benchmarks import chaos_load as load
 from benchmarks.chaos_load import PATIENCE_SECONDS, Tally
 from benchmarks.rig import isolated
@@ -77,10 +80,31 @@ def run(home: Path, *, events: int, jobs: int, kills: int, seed: int) -> Report:
                 pauses.append((role, time.monotonic() - killed))
                 acting.result()
                 print(f"kill {number}/{kills}: {role}, {pauses[-1][1]:.1f} s", file=sys.stderr)
-        faults = compare(client, tally) + compare_users(remote, tally)
+            faults = fill_up(pool, clients, tally, -(-events // kills), rng)
+        faults += compare(client, tally) + compare_users(remote, tally)
     finally:
         local.stop(settings)
     return Report(tally.events, len(tally.jobs), pauses, faults + compare_index(settings, tally))
+
+
+def fill_up(
+    pool: ThreadPoolExecutor,
+    clients: Sequence[Client],
+    tally: Tally,
+    events: int,
+    rng: random.Random,
+) -> list[str]:
+    client = clients[0]
+    client.reflect(PATIENCE_SECONDS)
+    with chaos_full.limited(client, events):
+        faults = chaos_full.fill(client)
+        sending = pool.submit(load.send_events, clients, tally, events, rng)
+        kill(client.settings, "ingest")
+        faults += chaos_full.find_the_way_out(clients)
+        sending.result()
+        client.sync(PATIENCE_SECONDS)
+    print("Redis filled, and a forget made room", file=sys.stderr)
+    return faults
 
 
 def compare(client: Client, tally: Tally) -> list[str]:
@@ -146,7 +170,8 @@ def main() -> None:
     ]
     print(
         "\n".join(report.faults + slow)
-        or "Nothing was lost, counted twice or leaked; the index agrees; the lesson was learned."
+        or "Nothing was lost, counted twice or leaked; the index agrees; the lesson was learned; "
+        "a full Redis recovered."
     )
     sys.exit(1 if report.faults or slow else 0)
 

@@ -150,18 +150,34 @@ def test_another_embedding_model_is_refused_until_reindex(own, client, tmp_path)
     wait_until(lambda: client.status().healthy)
 
 
-def test_at_maxmemory_a_publish_is_refused_whole_and_work_resumes_after(own, client):
+def test_at_maxmemory_a_publish_is_refused_whole_and_all_else_goes_on(own, client):
     own.redis.config_set("maxmemory", 1)
     try:
         with pytest.raises(UnavailableError, match="maxmemory"):
             client.publish([call("ping")] * 50)
-        assert "maxmemory" in " ".join(client.status().problems)
+        (problem,) = client.status().problems
+        assert "maxmemory" in problem
+        assert client.reason(BILLING).answer_entities == ["Yorick"]
+        assert "Yorick" in client.context(BILLING)
         assert client.forget("n").events == 1
+        client.reflect()
+        assert not finds_the_note(client)
     finally:
         own.redis.config_set("maxmemory", 0)
     client.publish(call("ping"))
     client.sync()
     assert client.tool_stats()[0].total_calls == 1
+
+
+def test_status_is_unhealthy_while_reflection_fails_in_another_namespace(own, client):
+    with own.client("spoilt") as other:
+        own.redis.set(other._store.keys.lessons, "a key of the wrong type")
+        other.publish(call("ping", "no route"))
+        status = wait_until(lambda: (s := client.status()).failing_reflections and s)
+        assert status.failing_reflections == {"spoilt": "it raises ResponseError"}
+        assert (status.healthy, "spoilt" in str(status.problems)) == (False, False)
+        own.redis.delete(other._store.keys.lessons)
+        wait_until(lambda: client.status().healthy)
 
 
 def test_sync_and_a_job_ride_out_a_redis_restart(own, client):

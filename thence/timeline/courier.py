@@ -11,6 +11,7 @@ import logging
 import os
 import threading
 import time
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import orjson
@@ -41,6 +42,8 @@ HELD_BYTES = 16 * 1024 * 1024
 
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 0.25, 5.0
 _BATCH_EVENTS = 500
+_SENDER = "sender"
+"""Added to the line of a user's client, which is then delivered with no more than its rights."""
 
 
 class Courier:
@@ -169,8 +172,11 @@ def _publish(client: Recipient, lines: list[bytes]) -> None:
     """Publish what can be. An event that is refused for good must not block those behind it."""
     lines = [line for line in lines if line]
     try:
-        if lines:
-            client.publish([orjson.loads(line) for line in lines])
+        by_sender: dict[str | None, list[dict[str, Any]]] = {}
+        for event in map(orjson.loads, lines):
+            by_sender.setdefault(event.pop(_SENDER, None), []).append(event)
+        for user_id, events in by_sender.items():
+            (client if user_id is None else client.for_user(user_id)).publish(events)
     except (InvalidInputError, orjson.JSONDecodeError) as error:
         if len(lines) == 1:
             log.warning("Thence dropped a step that it cannot store: %s", error)
@@ -200,7 +206,10 @@ def send(client: Recipient, event: Event) -> bool:
             short = parse_event(abridge(fields_of(event)) | {"id": event.id})
             sealed, whole = seal(short, redacting=redacting), False
         courier, durably = _courier(client.unscoped), not isinstance(event, AdviceStep)
-        return courier.send(client.unscoped, sealed.line, durably=durably) and whole
+        line = sealed.line
+        if client.user_id is not None:
+            line = b"%b,%b" % (orjson.dumps({_SENDER: client.user_id})[:-1], line[1:])
+        return courier.send(client.unscoped, line, durably=durably) and whole
     except Exception:
         log.exception("Thence could not record a step")
         return False
