@@ -1,1 +1,1 @@
-"""Reads event files and agent logs, and publishes them. docs/publishing.md gives the rules."""
+"""Reads event files and agent logs, and publishes them. docs/log-formats.md gives the rules."""
