@@ -103,4 +103,5 @@ class Client(Advising, Asking, Browsing, Operating, Teaching):
 
     def erase(self) -> reports.Removal:
         """Drop the whole namespace."""
+        timeline.flush(self, FLUSH_SECONDS)
         return self._backend.erase()
