@@ -88,6 +88,7 @@ class Settings(BaseModel):
 
     # Reasoning
     reasoner: Literal["evidence", "claude", "openai"] = "evidence"
+    prompt: Literal["brief", "full"] | None = None
     jobs_in_flight: int = Field(default=8, ge=1)
     claude_model: str = "claude-sonnet-5-6"
     claude_extraction_model: str = "claude-haiku-5-5"
@@ -97,7 +98,7 @@ class Settings(BaseModel):
     openai_model: str = ""
     openai_extraction_model: str = ""
     openai_timeout_seconds: float = Field(default=120, gt=0)
-    openai_evidence_tokens: int = Field(default=500, ge=100)
+    openai_evidence_tokens: int = Field(default=6_000, ge=500)
     daily_calls: int = Field(default=500, ge=0)
     daily_tokens: int = Field(default=2_000_000, ge=0)
 
@@ -129,10 +130,12 @@ class Settings(BaseModel):
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().absolute()
 
-    @field_validator("reasoner", "claude_effort", "log_level", "log_format", mode="before")
+    @field_validator(
+        "reasoner", "prompt", "claude_effort", "log_level", "log_format", mode="before"
+    )
     @classmethod
-    def _any_case(cls, value: str) -> str:
-        return value.strip().lower()
+    def _any_case(cls, value: str | None) -> str | None:
+        return value and value.strip().lower()
 
     @field_validator("openai_model")
     @classmethod
@@ -193,6 +196,11 @@ class Settings(BaseModel):
     def uses_model(self) -> bool:
         """Whether a language model reasons."""
         return self.reasoner != "evidence"
+
+    @property
+    def prompts_briefly(self) -> bool:
+        """A server of Chat Completions may well hold a small model, so that is assumed."""
+        return self.prompt == "brief" or (self.prompt is None and self.reasoner == "openai")
 
     @property
     def model_name(self) -> str:

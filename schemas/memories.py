@@ -69,6 +69,8 @@ class Memory(Model):
     standing: bool = False
     """A user's own words that state an allergy, a preference or a lasting instruction."""
     supersedes: list[str] = Field(default_factory=list)
+    outdated_by: list[str] = Field(default_factory=list)
+    """Later memories that a model took to make some of this untrue. They are given beside it."""
     expires_at: datetime | None = None
     replaced_at: datetime | None = None
     replaced_by: str | None = None

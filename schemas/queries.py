@@ -4,11 +4,12 @@ from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, get_args
 
 import orjson
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from thence.schemas import limits
 from thence.schemas.base import FEW, Goal, Model, Name, Share, Time, digest, now
 from thence.schemas.events import MemoryType
+from thence.schemas.figures import FigureRequest, FigureRow
 from thence.schemas.memories import DerivedMemory, Hit
 from thence.schemas.usage import TokenUsage
 from thence.schemas.values import JsonObject
@@ -55,12 +56,20 @@ class ReasoningConstraints(Model):
 
 class ReasoningQuery(Model):
     goal: Goal
+    figure: FigureRequest | None = None
+    """What to count. With it, the goal is only a label, is not read, and may be left out."""
     constraints: ReasoningConstraints = Field(default_factory=ReasoningConstraints)
     reasoning_depth: int = Field(default=3, ge=1, le=5)
     max_results: int = Field(default=10, ge=1, le=limits.PAGE_ITEMS)
     consistency_checks: int = Field(default=3, ge=1, le=25)
     write_derived: bool = True
     ttl_seconds: float | None = Field(default=None, gt=0, le=_CENTURY_DAYS * 86_400)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _labelled(cls, given: Any) -> Any:
+        asks_for_figure = isinstance(given, dict) and given.get("figure") is not None
+        return {"goal": "A figure", **given} if asks_for_figure else given
 
     def key(self) -> str:
         """The same for two queries exactly when they ask the same thing."""
@@ -86,6 +95,13 @@ class Rejection(Model):
     reason: str
 
 
+class Quotation(Model):
+    """Words of a memory, with who said them and when."""
+
+    memory_id: str
+    text: str
+
+
 class ReasoningTrace(Model):
     """An answer, and how it was reached."""
 
@@ -98,6 +114,10 @@ class ReasoningTrace(Model):
     answer_entities: list[str] = Field(default_factory=list)
     source_ids: list[str] = Field(default_factory=list)
     """The memories that the answer cites, whether or not it stored a conclusion."""
+    figures: list[FigureRow] = Field(default_factory=list)
+    """If the answer is a figure, its numbers, in the order of its words."""
+    closest: list[Quotation] = Field(default_factory=list)
+    """With no answer, the memories nearest to the question. They may be beside the point."""
     contested: bool = False
     """The samples reached no majority, so nothing was stored."""
     derived_memories: list[DerivedMemory] = Field(default_factory=list)

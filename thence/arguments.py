@@ -10,11 +10,12 @@ from thence.pipeline.settings import Settings
 from thence.schemas.base import ANY_CASE, Goal, Model, Name, Share, Time
 from thence.schemas.errors import InvalidInputError
 from thence.schemas.events import MemoryType
+from thence.schemas.figures import FigureRequest
 from thence.schemas.memories import DerivedStatus
 from thence.schemas.queries import ReasoningConstraints, ReasoningQuery
 from thence.schemas.redaction import REDACTED, redact
 
-Query = ReasoningQuery | Mapping[str, Any] | str
+Query = ReasoningQuery | FigureRequest | Mapping[str, Any] | str
 Constraints = ReasoningConstraints | Mapping[str, Any] | None
 Moment = datetime | str | float | None
 
@@ -72,6 +73,7 @@ def pointed_at(settings: Settings, url: str | None, api_key: str | None) -> Sett
 
 def as_query(query: Query, *, redacting: bool) -> ReasoningQuery:
     """A question is stored and may be sent to a model, so it is redacted like an event."""
+    query = {"figure": query} if isinstance(query, FigureRequest) else query
     parsed = ReasoningQuery.parse({"goal": query} if isinstance(query, str) else query)
     if redacting:
         require_matchable(parsed.constraints.metadata)

@@ -20,6 +20,7 @@ from thence.client import Client
 from thence.schemas.base import Model, Name, Time
 from thence.schemas.errors import ThenceError, TimedOutError
 from thence.schemas.events import Entity, MemoryType, Relation
+from thence.schemas.figures import FigureRequest
 from thence.schemas.lessons import Advice
 from thence.schemas.memories import Explanation, Memory
 from thence.schemas.redaction import redact_text
@@ -135,15 +136,18 @@ class MemoryTools:
         """Answer a question by reasoning over memory, with the evidence and the conclusions drawn.
 
         Use it for who, which and why: it follows relations between facts, and weighs how past
-        work went. A status of `insufficient_evidence` means that memory does not hold the answer.
+        work went. A status of `insufficient_evidence` means that no answer was found: read
+        `closest_but_no_answer`, and judge for yourself whether it helps. To count, use `figure`.
         """
         query: Reply = {"goal": question, "constraints": {"as_of": as_of}}
         trace = self._client.reason(query | {"write_derived": not self._read_only}, WAIT_SECONDS)
+        closest = [{"id": each.memory_id, "content": each.text} for each in trace.closest]
         return {
             "status": trace.status,
             "answer": trace.final_answer,
             **({"basis": trace.basis} if trace.basis else {}),
             "source_ids": trace.source_ids[:_SOURCES_SHOWN],
+            **({"closest_but_no_answer": closest} if closest else {}),
             **({"contested": True} if trace.contested else {}),
             "conclusions": [
                 {"id": each.id, "content": each.content, "confidence": each.confidence_score}
@@ -151,6 +155,22 @@ class MemoryTools:
             ],
             "evidence": [_brief(hit) for hit in trace.evidence],
         }
+
+    def figure(
+        self,
+        request: Annotated[FigureRequest, Field(description="What to count.")],
+        as_of: _AsOf = None,
+    ) -> Reply:
+        """Count recorded runs or tool calls exactly, or add up their tokens or seconds.
+
+        For the failure rate of each tool, worst first: {"subject": "calls", "measure": "share",
+        "counted": [{"on": "status", "values": ["failure"]}], "grouping": "tool", "order":
+        "highest"}. `among` and `windows` narrow what is looked at, and `trend` compares over time.
+        """
+        query = {"figure": request, "constraints": {"as_of": as_of}, "write_derived": False}
+        trace = self._client.reason(query, WAIT_SECONDS)
+        rows = [each.model_dump() for each in trace.figures]
+        return {"status": trace.status, "answer": trace.final_answer, "figures": rows}
 
     def explain(
         self, id: Annotated[str, Field(description="An id that `ask` or `search` returned.")]
@@ -253,6 +273,7 @@ def create_server(
         (tools.remember, _ADDS),
         (tools.search, _READS),
         (tools.ask, _READS if read_only else _ADDS),  # it stores its conclusions
+        (tools.figure, _READS),
         (tools.explain, _READS),
         (tools.tool_advice, _READS),
         (tools.check, _READS),

@@ -32,13 +32,14 @@ class Grounds:
     def __init__(self, evidence: Evidence, *, from_model: bool) -> None:
         self._evidence = evidence
         self._from_model = from_model
-        self._hits = {hit.id: hit for hit in evidence.hits}
+        self._hits = evidence.memories
         self._read: dict[str | int, Support] = {}
         self._joined: dict[tuple[str | int, ...], Support] = {}
 
     def check(self, proposal: Proposal) -> Rejection | None:
         """Why the proposal cannot be accepted, or None if it can."""
-        return _first(proposal.content, self._faults(proposal))
+        faults = self._copying_faults(proposal) if proposal.copied else self._faults(proposal)
+        return _first(proposal.content, faults)
 
     def check_answer(self, answer: str, proposals: Collection[Proposal]) -> Rejection | None:
         """The same test for an answer, which cites what its proposals cite."""
@@ -74,6 +75,13 @@ class Grounds:
         figures += [count_of(each, support) for each in proposal.counted]
         return Support.union([support, Support.of(figures)]) if figures else support
 
+    def _copying_faults(self, proposal: Proposal) -> Iterator[Fault]:
+        support = self._support(set(proposal.source_ids))
+        if not proposal.source_ids:
+            yield "quote", "these words are not in the memory that best matches the question"
+        if clause := flipped(proposal.content, support.texts):
+            yield "flip", f"a cited source says the opposite of {clause!r}"
+
     def _faults(self, proposal: Proposal) -> Iterator[Fault]:
         if not proposal.content.strip():
             yield "content", "it says nothing"
@@ -99,7 +107,7 @@ class Grounds:
                 yield "claim", f"its claim is about {subject!r}, but its text is not"
 
     def _mentions(self, text: str, subject: str) -> bool:
-        entities = [each for hit in self._evidence.hits for each in hit.entities]
+        entities = [each for hit in self._hits.values() for each in hit.entities]
         names = [subject, *(a for each in entities if each.name == subject for a in each.aliases)]
         return any(n.casefold() in text.casefold() or meaning(n) & meaning(text) for n in names)
 
@@ -107,7 +115,9 @@ class Grounds:
     def _known_names(self) -> set[str]:
         """The words that the question or any of the evidence treats as names."""
         evidence = self._evidence
-        names = [entity.name for hit in evidence.hits for entity in (*hit.entities, *hit.mentions)]
+        names = [
+            entity.name for hit in self._hits.values() for entity in (*hit.entities, *hit.mentions)
+        ]
         names += [name for statement in evidence.statements for name in statement.entities]
         marked = [name for name in names if name.istitle() or len(parts(name)) == 1]
         return set(parts(" ".join(marked + _INNER_CAPITAL.findall(evidence.query.goal))))

@@ -12,6 +12,7 @@ from thence.pipeline.language.matching import tidy
 from thence.pipeline.language.questions.sentences import Asked, is_plain_statement
 from thence.pipeline.language.questions.spelling import aligned
 from thence.pipeline.language.questions.topic import LEAST_COSINE, Topic
+from thence.pipeline.language.quoting import own_words
 from thence.pipeline.language.siblings import has_another_head
 from thence.pipeline.store.graph import Node
 from thence.pipeline.values.evidence import Candidate, Found, Path
@@ -62,7 +63,7 @@ def quotable(found: Sequence[Found], walker: Walker) -> list[Found]:
 def _statements(found: Sequence[Found], walker: Walker, goal: str = "") -> Iterator[_Said]:
     usable = [item for item in quotable(found, walker) if not item.signals.get("another")]
     for memory, signals in ((item.memory, item.signals) for item in usable[:_MEMORIES]):
-        parts = [tidy(part) for part in sentences(memory.content)[:_SENTENCES]]
+        parts = [tidy(part) for part in sentences(own_words(memory.content))[:_SENTENCES]]
         for part in parts:
             plain = len(part) <= SENTENCE_CHARS and is_plain_statement(part, goal)
             if plain and walker.allowed.allows_quoting(memory, part):

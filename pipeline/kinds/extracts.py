@@ -1,5 +1,6 @@
 """Whether a memory can be quoted in answer to a question, and which words of it."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from thence.pipeline.language.questions.sentences import (
     is_plain_statement,
     states_edges,
 )
+from thence.pipeline.language.quoting import own_words
 from thence.pipeline.language.siblings import has_another_head, has_another_modifier
 from thence.pipeline.language.voices import FIRST_PERSON, is_of_another, is_statement, own_sentences
 from thence.pipeline.ranking import weights
@@ -26,6 +28,8 @@ LEAST_COVERAGE = 0.66
 """Of a question's words, for a memory that is unlikely to hold its answer."""
 
 _SENTENCES_READ = 40
+_RUNS = re.compile(r"(?i)\b(?:the|these|those|our|all) (?:runs|calls|tasks)\b")
+"""What one run said is no answer to a question about them all."""
 
 
 class Extract(NamedTuple):
@@ -40,14 +44,15 @@ class Extractor:
         self.asked = Asked.of(question.query.goal, question.named)
         self._allowed = Constraints(question.query.constraints)
         self._who = question.intent.who
+        self._is_about_runs = bool(_RUNS.search(question.query.goal))
         self._user = question.query.constraints.user_id
         self._named = {key for each in question.named for key in each.spellings}
 
     def extract(self, hit: Hit, found: Found) -> Extract | None:
         asked = self.asked
-        own_words = self._is_first_hand(hit)
-        who = self._who and not own_words
-        if not self._may_answer(hit, found, who=who):
+        first_hand = self._is_first_hand(hit)
+        who = self._who and not first_hand
+        if not self._may_answer(hit, found, who=who) or (first_hand and _of_others(asked, hit)):
             return None
         scored = [
             (asked.coverage(text), len(asked.names_in(text)), -place, text)
@@ -58,14 +63,16 @@ class Extractor:
             return None
         coverage, _, _, text = max(scored)
         # A request or a tool's output is seldom an answer.
-        seldom = hit.kind == "call" or (hit.kind == "task" and not own_words)
-        if seldom and asked.words and coverage < LEAST_COVERAGE:
+        seldom = hit.kind == "call" or (hit.kind == "task" and not first_hand)
+        if seldom and asked.words and (coverage < LEAST_COVERAGE or self._is_about_runs):
             return None
         if not coverage and not self._is_close_in_meaning(hit, found):
             return None
         near = max(closeness(found, coverage), found.signals.get("answers", 0.0))
         if who and not self._tells_who(hit, found, text, coverage):
             return None
+        if len(hit.content) <= EXTRACT_CHARS and self._allowed.allows_quoting(hit, hit.content):
+            text = hit.content
         return Extract(hit, found, text, 1.0 if "path" in found.signals else near)
 
     def _tells_who(self, hit: Hit, found: Found, text: str, coverage: float) -> bool:
@@ -131,9 +138,7 @@ class Extractor:
         asked, first_hand = self.asked, self._is_first_hand(hit)
         if first_hand or "answers" in found.signals:
             # "You work at Halvex" is not of whoever says it, and "Thank you" answers nothing.
-            if not (own_sentences(text) or asked.is_about_speech):
-                return False
-            return not (first_hand and is_of_another(text, asked.text, list(asked.held(text))))
+            return bool(own_sentences(text) or asked.is_about_speech)
         if asked.is_about_asker and not asked.named:  # a manual will do, another person will not
             about = any(fact.subject in text and fact.subject.istitle() for fact in hit.relations)
             return not about and not (hit.speaker and FIRST_PERSON.search(text))
@@ -148,6 +153,26 @@ class Extractor:
         if self.asked.is_everyday and self.asked.is_other_relation_in(hit.content):
             return False
         return found.signals.get("beyond_names", 1.0) >= weights.BEYOND_NAMES
+
+
+def may_be_about(asked: Asked, hit: Hit) -> bool:
+    """Whether it has the names and numbers that are asked about, and is not of somebody else."""
+    attached = " , ".join(entity.name for entity in hit.entities)
+    own = bool(asked.names_in(hit.speaker or "")) or (asked.is_about_asker and not asked.named)
+    particular = asked.has_particulars_in(f"{hit.content} , {hit.speaker or ''} , {attached}")
+    return particular and not (own and hit.kind != "note" and _of_others(asked, hit))
+
+
+def _of_others(asked: Asked, hit: Hit) -> bool:
+    """Whether all that its speaker says on the matter is about, or quoted from, someone else."""
+    own = own_words(hit.content)
+    if asked.is_about_speech or asked.names_in(own):
+        return False
+    if own != hit.content and not asked.held(own):
+        return True
+    said = sentences(own)
+    matching = [each for each in said if asked.held(each)] or said
+    return all(is_of_another(each, asked.text) for each in matching)
 
 
 def _has_someone(hit: Hit, text: str) -> bool:

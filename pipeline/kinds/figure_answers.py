@@ -14,9 +14,9 @@ from thence.pipeline.language.questions.figures.wording import (
 )
 from thence.pipeline.outcomes.figures import Figure, Trend, change, figure, statistic, value
 from thence.pipeline.outcomes.selection import Item, Selection
-from thence.pipeline.values.figures import FigureRequest, Window
 from thence.pipeline.values.rates import wilson
 from thence.schemas.base import from_micros
+from thence.schemas.figures import FigureRequest, FigureRow, Window
 
 RANKED = 5
 """Named in a ranking that does not say how many it wants."""
@@ -38,6 +38,7 @@ class Told(NamedTuple):
     """The tools, actors or runs that answer the question, if any do."""
     cited: dict[str, str]
     """Some of the memories that were counted, each with its run."""
+    rows: list[FigureRow]
 
 
 def tell(selection: Selection) -> Told:
@@ -48,7 +49,7 @@ def tell(selection: Selection) -> Told:
     if not selection.items and (request.measure != "count" or not selection.any_recorded):
         raise NotRecordedError(f"No {population(request)} were recorded.")
     if not selection.items:
-        told = Told(f"There were no {population(request)}", [], {})
+        told = Told(f"There were no {population(request)}", [], {}, _rows([whole], request))
     elif not whole.whole:
         raise NotRecordedError(f"The {population(request)} have {wording.lack(request)}.")
     elif request.amount and not whole.amounts:
@@ -63,7 +64,8 @@ def tell(selection: Selection) -> Told:
     elif request.grouping:
         told = _breakdown(selection, whole)
     else:
-        told = Told(_total(selection, whole), [], _cite(selection, _examples(whole)[-CITED:]))
+        cited = _cite(selection, _examples(whole)[-CITED:])
+        told = Told(_total(selection, whole), [], cited, _rows([whole], request))
     scope = f"Among the latest {selection.capped:,} runs: " if selection.capped else ""
     if (size := len(selection.items)) and request.latest:
         scope = f"Of the latest {size:,} {population(request, size)}: "
@@ -118,7 +120,8 @@ def _when(selection: Selection, found: Figure) -> Told:
     item = found.part[0 if request.measure == "first" else -1]
     when = wording.moment(from_micros(item.time))
     which = f"The {request.measure} of {len(found.part):,} {population(request)}"
-    return Told(f"{which} was on {when}, in {item.run.id}", [item.run.id], _cite(selection, [item]))
+    text = f"{which} was on {when}, in {item.run.id}"
+    return Told(text, [item.run.id], _cite(selection, [item]), [])
 
 
 def _one_by_one(selection: Selection, found: Figure) -> Told:
@@ -142,7 +145,8 @@ def _one_by_one(selection: Selection, found: Figure) -> Told:
         item.run.id if request.subject == "runs" else item.calls[0].call.tool for item in shown
     ]
     cited = _cite(selection, shown or found.whole[-CITED:])
-    return Told(f"{text}: {'; '.join(rows)}" if rows else text, names, cited)
+    singly = _rows([figure(selection, [item], _label(item, request)) for item in shown], request)
+    return Told(f"{text}: {'; '.join(rows)}" if rows else text, names, cited, singly)
 
 
 def _label(item: Item, request: FigureRequest) -> str:
@@ -184,7 +188,8 @@ def _breakdown(selection: Selection, whole: Figure) -> Told:
         text = f"{_per_period(whole, rows, request)}. {text}"
     named = request.grouping in ("tool", "actor", "user")
     examples = [_examples(row)[-1] for row in shown if row.whole] or whole.whole[-CITED:]
-    return Told(text, [str(row.name) for row in shown if named], _cite(selection, examples))
+    cited = _cite(selection, examples)
+    return Told(text, [str(row.name) for row in shown if named], cited, _rows(shown, request))
 
 
 def _ordered(rows: list[Figure], request: FigureRequest) -> list[Figure]:
@@ -248,13 +253,14 @@ def _trend(selection: Selection) -> Told:
         ways = {"up": (1,), "down": (-1,)}.get(str(request.trend), (1, -1))
         found = [each for each in found if each.direction in ways][:LISTED]
     told = [_before_and_after(each, request) for each in found]
-    sides = (side for each in found for side in (each.earlier, each.later))
+    sides = [side for each in found for side in (each.earlier, each.later)]
     examples = [_examples(side)[-1] for side in sides if side.whole] or selection.items[-CITED:]
     text = (
         f"{wording.heading(request, len(found))}: {'; '.join(told) or 'no clear change that way'}"
     )
     named = request.grouping in ("tool", "actor", "user")
-    return Told(text, [str(each.later.name) for each in found if named], _cite(selection, examples))
+    names = [str(each.later.name) for each in found if named]
+    return Told(text, names, _cite(selection, examples), _rows(sides, request))
 
 
 def _before_and_after(found: Trend, request: FigureRequest) -> str:
@@ -263,6 +269,19 @@ def _before_and_after(found: Trend, request: FigureRequest) -> str:
     verdict = f"{name} {wording.verdict(found.direction, request)}"
     when = "lately" if request.amount or request.has_part else "in the latter half of the time"
     return f"{verdict.strip()}, with {later} {when} against {earlier} before"
+
+
+def _rows(figures: Iterable[Figure], request: FigureRequest) -> list[FigureRow]:
+    plain = request.model_copy(update={"proven": False})
+    return [
+        FigureRow(
+            name=each.name if isinstance(each.name, str) else wording.group_name(each.name, plain),
+            value=value(each, plain),
+            counted=len(each.part),
+            among=len(each.whole),
+        )
+        for each in figures
+    ]
 
 
 def _more(count: int) -> list[str]:

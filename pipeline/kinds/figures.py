@@ -26,9 +26,14 @@ class Figures(Findings):
     def statements(self, question: Question) -> list[Statement]:
         return [
             Statement(
-                kind="figure", text=text, subject=text, entities=names, source_ids=list(cited)
+                kind="figure",
+                text=text,
+                subject=text,
+                entities=names,
+                source_ids=list(cited),
+                rows=rows,
             )
-            for text, names, cited in self.told
+            for text, names, cited, rows in self.told
         ]
 
 
@@ -39,10 +44,19 @@ def gather(inquiry: Inquiry) -> Findings | None:
     about_work = any(each.on == "task" for request in requests for each in request.among)
     if not requests or any(r.order and (allowed.needs_entity or about_work) for r in requests):
         return None
-    if not any(map(allowed.allows_memory_type, ("tool", "event"))):
-        return None
+    return count(inquiry) if _may_count(inquiry) else None
+
+
+def _may_count(inquiry: Inquiry) -> bool:
+    return any(map(inquiry.allowed.allows_memory_type, ("tool", "event")))
+
+
+def count(inquiry: Inquiry) -> Figures:
+    allowed = inquiry.allowed
+    if not _may_count(inquiry):
+        return _unanswered(inquiry, "Runs and calls are ruled out by `memory_types`.")
     told, gaps = [], []
-    for request in requests:
+    for request in inquiry.question.figures or ():
         try:
             told.append(tell(Selection(request, inquiry.resources.store, allowed)))
         except NotRecordedError as gap:

@@ -1,7 +1,10 @@
 """A question whose answer the graph or a note states: "Who owns billing?"."""
 
 import re
+from datetime import datetime
 from typing import ClassVar, Literal
+
+from pydantic import Field
 
 from thence.pipeline.graph.lookup import look_up
 from thence.pipeline.graph.nearby import connections
@@ -9,10 +12,12 @@ from thence.pipeline.graph.quotes import said_to_be
 from thence.pipeline.kinds import fit
 from thence.pipeline.kinds.entities import Entities, by_candidate, delivered, stated
 from thence.pipeline.kinds.findings import Findings, Inquiry
+from thence.pipeline.language.dates import spell_day
 from thence.pipeline.language.phrasing import edge
 from thence.pipeline.language.questions.sentences import Asked, states_edges
 from thence.pipeline.values.evidence import Delivery, Path, Source, Statement
 from thence.pipeline.values.question import Question
+from thence.schemas.memories import Memory
 
 _SURE = 0.8
 """The least strength of a path that was read from text. Few of a text's facts become edges, so a
@@ -23,6 +28,9 @@ _CONNECTED = re.compile(r"(?i)\b(?:relat(?:ed|ion\w*)|connect\w+|link(?:ed|s)?|i
 
 class Lookup(Entities):
     kind: Literal["lookup"] = "lookup"
+    said: dict[str, datetime] = Field(default_factory=dict)
+    """When each answer was last given, by its key, where those read from text differ in that."""
+
     may_quote: ClassVar[bool] = False
 
     def statements(self, question: Question) -> list[Statement]:
@@ -33,7 +41,8 @@ class Lookup(Entities):
         asked_about = {each.key for each in question.named} if len(question.named) > 1 else set()
         statements = []
         for who, paths in by_candidate(self.paths).items():
-            statement = stated(who, paths, records.get(who), dated)
+            when = f" (said on {spell_day(self.said[who.key])})" if self.said else ""
+            statement = stated(who, paths, records.get(who), when + dated)
             if who.key in asked_about:  # the path is the answer: "Does Bram know Go?"
                 text = "; ".join(", and ".join(map(edge, path.steps)) for path in paths) + dated
                 statement = statement.model_copy(update={"text": text, "answer": None})
@@ -88,9 +97,20 @@ def _findings(paths: list[Path], inquiry: Inquiry, *, partial: bool = False) -> 
             return fit.judge(field, inquiry)
         if inquiry.allowed.needs_record:
             records, sources = delivered(field.runs, paths, inquiry)
+    if said := _days_said(paths, inquiry.walker.memories):
+        paths.sort(key=lambda path: said[path.end.key], reverse=True)
+    among = question.apart_from
     return Lookup(
-        paths=paths, partial=partial, deliveries=records, sources=sources, among=question.apart_from
+        paths=paths, said=said, partial=partial, deliveries=records, sources=sources, among=among
     )
+
+
+def _days_said(paths: list[Path], memories: dict[str, Memory]) -> dict[str, datetime]:
+    """A later note may name a successor without saying so. Then the reader needs the dates."""
+    rested_on = [(path.end.key, memories[id_]) for path in paths for id_ in path.memory_ids]
+    said = {key: m.local_time for key, m in sorted(rested_on, key=lambda pair: pair[1].time)}
+    differ = len({time.date() for time in said.values()}) > 1
+    return said if differ and not all(states_edges(memory) for _, memory in rested_on) else {}
 
 
 def _asks_for_connections(inquiry: Inquiry) -> bool:

@@ -10,9 +10,10 @@ from thence.pipeline.language.dates import spell_day, with_dates
 from thence.pipeline.language.phrasing import excerpt
 from thence.pipeline.language.questions.sentences import Asked, asks_of_the_past
 from thence.pipeline.ranking import weights
-from thence.pipeline.values.evidence import Found, Quote, Update
+from thence.pipeline.values.evidence import Evidence, Found, Update
 from thence.pipeline.values.question import Question
 from thence.schemas.memories import Hit
+from thence.schemas.queries import Quotation
 
 MOST_EXTRACTS = 3
 """Not counting the later statements that come with them."""
@@ -27,7 +28,9 @@ class Summary(Findings):
     kind: Literal["summary"] = "summary"
 
 
-def choose_quotes(question: Question, hits: list[Hit], found: Sequence[Found] = ()) -> list[Quote]:
+def choose_quotes(
+    question: Question, hits: list[Hit], found: Sequence[Found] = ()
+) -> list[Quotation]:
     """The words that bear on the question, each with who said them and when."""
     allowed = Constraints(question.query.constraints)
     if allowed.needs_entity:
@@ -42,7 +45,20 @@ def choose_quotes(question: Question, hits: list[Hit], found: Sequence[Found] = 
     texts = _with_later(chosen, {hit.id: hit for hit in hits}, extractor.asked, keep_all=past)
     if len(texts) > len(chosen) or not past:
         texts.sort(key=lambda each: each[0].time, reverse=True)
-    return [Quote(hit.id, _attributed(hit, text)) for hit, text in texts]
+    return [quotation(hit, text) for hit, text in texts]
+
+
+def closest(evidence: Evidence) -> list[Quotation]:
+    """What a refusal shows."""
+    hits = evidence.hits if evidence.statements else [hit for hit, *_ in evidence.nearest]
+    return quotations_of(evidence, [hit.id for hit in hits[:MOST_EXTRACTS]])
+
+
+def quotations_of(evidence: Evidence, ids: list[str]) -> list[Quotation]:
+    """Each of these memories whole, and then whatever may have changed it since."""
+    later = {hit.id: updates for hit, *updates in evidence.nearest}
+    hits = {h.id: h for id_ in ids for h in (evidence.memories[id_], *later.get(id_, ()))}
+    return [quotation(hit, hit.content) for hit in hits.values()]
 
 
 def _best(usable: list[Extract], chance: float) -> list[Extract]:
@@ -96,10 +112,10 @@ def _to_the_point(updates: list[Update], text: str, asked: Asked) -> list[Update
     return [update for update in updates if asked.held(update.earlier)]
 
 
-def _attributed(hit: Hit, text: str) -> str:
+def quotation(hit: Hit, text: str) -> Quotation:
     text = excerpt(text, EXTRACT_CHARS)
     if hit.kind == "conclusion":
-        return text
+        return Quotation(memory_id=hit.id, text=text)
     who = hit.speaker or hit.role or hit.actor or hit.user_id or hit.tool
     heading = ", ".join(filter(None, (who, spell_day(hit.local_time))))
-    return f"{heading}: “{with_dates(text, hit.local_time)}”"
+    return Quotation(memory_id=hit.id, text=f"{heading}: “{with_dates(text, hit.local_time)}”")

@@ -24,7 +24,7 @@ _CHANGED = (
     r"now(?:adays)?|these days|instead|actually|after all|turns out|correction|update|new|again"
     r"|(?:mov|relocat|switch|chang|swapp|replac|upgrad|downgrad|transferr|start|join|finish|end"
     r"|clos|resign|retir|promot|reschedul|postpon|renam|trad)ed|began|begun|bec[ao]me|bought|left"
-    r"|lost|(?:took|taken) (?:up|over)|passed away|died"
+    r"|lost|(?:took|tak(?:en|es|ing)) (?:up|over)|hand(?:ed|s|ing)? ?over|passed away|died"
 )
 """Words that say a state has begun or altered, and leave open what that does to an earlier one."""
 _ENDS = re.compile(rf"(?i)\b(?:{_ENDED})\b")

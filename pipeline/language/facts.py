@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from thence.pipeline.language.clauses import Clause
 from thence.pipeline.language.names import is_ordinary, tokenize
 from thence.pipeline.language.passages import each_sentence
+from thence.pipeline.language.quoting import own_words
 from thence.pipeline.language.verbs import is_lasting, present
 from thence.pipeline.values.normal import name_key
 from thence.schemas.events import Relation
@@ -82,7 +83,7 @@ def find_relations(text: str, speaker: str | None = None) -> list[Relation]:
 def find_denials(text: str, speaker: str | None = None) -> list[Relation]:
     """The facts that `text` plainly says do not hold: "Odile no longer owns billing"."""
     found = []
-    for sentence in each_sentence(text):
+    for sentence in each_sentence(own_words(text)):
         for part in _BREAK.split(sentence) if not _UNSURE.search(sentence) else ():
             if denial := _DENIAL.search(part):
                 verb = f" {present(denial[1])}" if denial[1] else ""
@@ -95,7 +96,7 @@ def find_denials(text: str, speaker: str | None = None) -> list[Relation]:
 
 def _facts(text: str, speaker: str | None) -> Iterator[tuple[str, str, str]]:
     topic = None
-    for sentence in each_sentence(text):
+    for sentence in each_sentence(own_words(text)):
         if len(sentence) > _LONGEST_SENTENCE or _UNSURE.search(sentence) or _OVER.search(sentence):
             topic = None
             continue

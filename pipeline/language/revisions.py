@@ -109,7 +109,8 @@ def force_of(earlier: Said, later: Said) -> Force | None:
         return None
     news = list(changes.find_news(later.text, later.speaker, later.facts)) if earlier.facts else []
     if not _same_subject(earlier, later):
-        return "replaces" if _ends_all(news, earlier) else None
+        unclear = not states_edges(earlier.memory) and _may_be_news_of(earlier, later)
+        return "replaces" if _ends_all(news, earlier) else "may_replace" if unclear else None
     if _ends_all(news, earlier) or _takes_back(earlier, later):
         sure = not earlier.personal or surely_same_voice(earlier.memory, later.memory)
         return "replaces" if sure or earlier.memory.speaker else "may_replace"
@@ -145,6 +146,15 @@ def _same_subject(earlier: Said, later: Said) -> bool:
     # "The standup is at nine": the later one must open with the same thing, whoever says it.
     wanted = set(earlier.words[:2]) if len(earlier.words) > 3 else set(earlier.words[:1])
     return wanted <= set(later.words[: len(wanted) + 2])
+
+
+def _may_be_news_of(earlier: Said, later: Said) -> bool:
+    """It tells of a change, and has the name that the earlier one opens with, or all but that."""
+    name = set(terms(opening_name(earlier.sentence) or ""))
+    rest = set(earlier.words) - name
+    shared = name <= set(later.words) or (len(rest) > 1 and rest <= set(later.words))
+    certain = not (changes.only_adds(later.sentence) or changes.is_unreal(later.sentence))
+    return bool(name) and shared and certain and changes.tells_of_change(later.sentence)
 
 
 def _unclear(earlier: Said, later: Said) -> Force | None:

@@ -13,6 +13,7 @@ from thence.pipeline.language.english import ADVERBS, AUXILIARIES, IRREGULAR, wo
 from thence.pipeline.language.names import tokenize
 from thence.pipeline.language.negation import is_negation
 from thence.pipeline.language.passages import each_sentence
+from thence.pipeline.language.quoting import own_words
 from thence.pipeline.language.roots import stem
 
 _LONGEST_SENTENCE = 400
@@ -56,7 +57,8 @@ def states_standing_fact(text: str) -> bool:
 
 def standing_sentences(text: str) -> list[str]:
     """The sentences that do, so that "I'm vegan. Book a table." gives only its first."""
-    return [s for s in each_sentence(text) if len(s) <= _LONGEST_SENTENCE and _stands(s)]
+    said = each_sentence(own_words(text))
+    return [each for each in said if len(each) <= _LONGEST_SENTENCE and _stands(each)]
 
 
 def _stands(sentence: str) -> bool:

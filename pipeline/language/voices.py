@@ -4,14 +4,18 @@ import re
 
 from thence.pipeline.language.names import name_runs, spell, tokenize
 from thence.pipeline.language.passages import assertions
+from thence.pipeline.language.questions.sorts import names_a_person
+from thence.pipeline.language.quoting import FIRST_PERSON as FIRST_PERSON
+from thence.pipeline.language.quoting import own_words
 from thence.pipeline.language.words import terms
 from thence.pipeline.values.normal import name_key
 from thence.schemas.memories import Memory
 
-FIRST_PERSON = re.compile(r"\b(?:I|(?i:i(?=['’ ])|me|my|mine|myself|we|our|ours))\b(?!-\w)")
 SECOND_PERSON = re.compile(r"(?i)\b(?:you|your|yours|yourself)\b")
 _THE_USER = re.compile(r"(?i)^\W*(?:the )?user\b")
-_MY_OTHER = re.compile(r"(?:My|Our) (\w+(?: [A-Z]\w+)?) (\w+s|\w+ed) ")
+_HEARSAY = re.compile(r"(?i)^\W*(?:(?:i (?:hear|think|know)\w*|apparently|btw|fyi|so|and|oh),? )*")
+_OTHER = re.compile(r"(?i)(?:s?he|his|her)\b|(?:my|our) (\w+)")
+_ONESELF = re.compile(r"(?i)\b(?:i|we|my|our)\b")
 _MACHINES = ("assistant", "system", "developer", "tool")
 
 
@@ -57,15 +61,19 @@ def own_sentences(text: str) -> list[str]:
     """Those that are neither a question nor only about the listener."""
     return [
         sentence
-        for sentence in assertions(text)
+        for sentence in assertions(own_words(text))
         if FIRST_PERSON.search(sentence) or not SECOND_PERSON.search(sentence)
     ]
 
 
-def is_of_another(text: str, question: str, shared: list[str]) -> bool:
-    """Whether a word shared with a question is said of someone else: "My sister lives in Oslo"."""
-    match = _MY_OTHER.match(text)
-    if not match or len(FIRST_PERSON.findall(text)) > 1 or not shared:
-        return False
-    other, verb = terms(match[1]), terms(match[2])
-    return set(other).isdisjoint(terms(question)) and set(terms(" ".join(shared))) <= set(verb)
+def is_of_another(sentence: str, question: str) -> bool:
+    """Whether its subject is neither its speaker nor anyone whom the question names.
+
+    So "My sister lives in Oslo" and "Bo loves sushi" say nothing of whoever said them.
+    """
+    sentence, asked = _HEARSAY.sub("", sentence), set(terms(question))
+    subject, rest = opening_name(sentence), sentence
+    if other := _OTHER.match(sentence):
+        noun, rest = (other[1] or "").lower(), sentence[other.end() :]
+        subject = noun if not noun or names_a_person(noun) else None
+    return subject is not None and asked.isdisjoint(terms(subject)) and not _ONESELF.search(rest)

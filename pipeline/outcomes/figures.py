@@ -8,8 +8,8 @@ from statistics import fmean, pvariance
 from typing import NamedTuple
 
 from thence.pipeline.outcomes.selection import Item, Selection
-from thence.pipeline.values.figures import FigureRequest, Window
 from thence.pipeline.values.rates import wilson
+from thence.schemas.figures import FigureRequest, Window
 
 CLEAR_CHANGE = 2.6
 """Standard errors. Several places to split are tried, so the usual 1.96 would cry wolf."""

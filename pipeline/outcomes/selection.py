@@ -3,6 +3,7 @@
 import operator
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -14,9 +15,9 @@ from thence.pipeline.outcomes.census import CountedCall, CountedRun, census, has
 from thence.pipeline.store import Store
 from thence.pipeline.store.ledger import MILLIONTHS
 from thence.pipeline.store.work import horizon
-from thence.pipeline.values.figures import Amount, Condition, FigureRequest, Window
 from thence.pipeline.values.normal import name_key
 from thence.schemas.base import from_micros, to_micros
+from thence.schemas.figures import Amount, Condition, FigureRequest, Window
 
 MOST_RUNS = 20_000
 """Read for one figure, the latest first. That takes seconds, in which no search is served."""
@@ -96,7 +97,7 @@ class Selection:
         """In "no failed call of search", the denial covers the whole clause. In "search never
         failed", what comes before it must still hold."""
         denial = next((at for at, each in enumerate(clause) if each.negated), None)
-        whole = any(self.calls_meeting(run, [each._replace(negated=False) for each in clause]))
+        whole = any(self.calls_meeting(run, [replace(each, negated=False) for each in clause]))
         if denial is None:
             return whole
         return not whole and (not denial or any(self.calls_meeting(run, clause[:denial])))

@@ -6,13 +6,14 @@ Importing this loads no model and no Qdrant code, for SCORE runs where there is 
 from thence.pipeline.ranking.finding import find_memories, similar_work
 from thence.pipeline.ranking.linking import follow_links
 from thence.pipeline.ranking.naming import named_entities
-from thence.pipeline.ranking.scoring import bears_on_goal, rank_hits
+from thence.pipeline.ranking.scoring import bears_on_goal, nearest, rank_hits
 
 __all__ = [
     "bears_on_goal",
     "find_memories",
     "follow_links",
     "named_entities",
+    "nearest",
     "rank_hits",
     "similar_work",
 ]

@@ -38,24 +38,24 @@ def with_updates(
         updates = [Update(e.memory.id, e.earlier, e.force) for e in later.get(item.memory.id, ())]
         signals = item.signals | {"checked": 1.0}
         items[item.memory.id] = Found(memory=_ended(item, later), signals=signals, updates=updates)
-    for memory in (each.memory for some in later.values() for each in some):
-        item = items.get(memory.id) or Found(memory=memory)
-        items[memory.id] = item.with_signals(item.signals | {"update": 1.0})
+    for earlier in due:
+        bears = {"update": 1.0} if bears_on_goal(earlier) else {}
+        for memory in (each.memory for each in later.get(earlier.memory.id, ())):
+            item = items.get(memory.id) or Found(memory=memory)
+            items[memory.id] = item.with_signals(item.signals | bears)
     return _with_news(list(items.values()), Constraints(query.constraints))
 
 
-def is_outdated(paths: Sequence[Path], found: Sequence[Found]) -> bool:
-    """Whether an answer rests on words that were later put in doubt, and leaves that out."""
-    walked = {memory_id for path in paths for memory_id in path.memory_ids}
-    ends = {name for path in paths for step in path.steps for name in (step.subject, step.object)}
-    ends |= {path.quote[1] for path in paths if path.quote}
+def is_outdated(path: Path, found: Sequence[Found]) -> bool:
+    """Whether an answer rests on words that were later put in doubt."""
+    ends = {name for step in path.steps for name in (step.subject, step.object)}
+    ends |= set(path.quote or ())
     return any(
-        update.force != "adds"
-        and (update.force == "replaces" or update.memory_id not in walked)
-        and _is_used(update.earlier, item.memory, ends)
+        update.force != "adds" and _is_used(update.earlier, item.memory, ends)
         for item in found
-        if item.memory.id in walked
+        if item.memory.id in path.memory_ids
         for update in item.updates
+        if update.force == "replaces" or update.memory_id not in path.memory_ids
     )
 
 
@@ -69,6 +69,9 @@ def _due(found: Sequence[Found]) -> list[Found]:
     bearing = [f for f in found if is_statement(f.memory) and bears_on_goal(f)]
     own = [f for f in bearing if "meaning" in f.signals]
     best = sorted(own, key=lambda item: -score[item.memory.id])[:_CHECKED]
+    # A refusal shows the nearest, and a model reads them.
+    near = (f for f in found if is_statement(f.memory) and "meaning" in f.signals)
+    best += sorted(near, key=lambda item: -score[item.memory.id])[: _CHECKED - 1]
     wanted = {f.memory.id: f for f in (*best, *(f for f in bearing if "path" in f.signals))}
     return [item for item in wanted.values() if "checked" not in item.signals][:_MOST_CHECKED]
 

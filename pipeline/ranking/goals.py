@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 
 from thence.pipeline.index.keywords import query_keywords, term_id
-from thence.pipeline.language.dates import Period, asks_when, find_periods, told_of
+from thence.pipeline.language.dates import Period, asks_when, find_periods
 from thence.pipeline.language.matching import occurrences, tidy
 from thence.pipeline.language.names import find_names
 from thence.pipeline.language.siblings import (
@@ -155,7 +155,7 @@ def _is_address(text: str, start: int, end: int) -> bool:
 
 
 def _told(memory: Memory) -> list[Period]:
-    return [each.period for each in told_of(memory.content, _wall_clock(memory))]
+    return [each.period for each in find_periods(memory.content, _wall_clock(memory))]
 
 
 def _wall_clock(memory: Memory) -> datetime:

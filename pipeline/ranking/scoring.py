@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from thence.pipeline.ranking import weights
 from thence.pipeline.ranking.repeats import RepeatedHits
-from thence.pipeline.values.evidence import Found
+from thence.pipeline.values.evidence import MOST_NEAREST, Found
 from thence.schemas.memories import Hit, Memory
 from thence.schemas.queries import ReasoningQuery
 
@@ -29,10 +29,28 @@ def rank_hits(query: ReasoningQuery, found: Sequence[Found]) -> list[Hit]:
         if len(hits) == query.max_results or (surplus and query.max_results <= weights.SHORT_LIST):
             break
         if repeats.is_new(memory):
-            shown = {name: r for name, value in parts.items() if (r := round(value, _DIGITS))}
-            score = round(sum(parts.values()), _DIGITS)
-            hits.append(Hit(**vars(memory), score=score, score_parts=shown))
+            hits.append(_hit(memory, parts))
     return hits
+
+
+def nearest(found: Sequence[Found], apart_from: Collection[str] = ()) -> list[list[Hit]]:
+    """The best of what people said and of whatever bears on the goal, each with its updates."""
+    items = {item.memory.id: item for item in found if item.memory.id not in apart_from}
+    scored = sorted(with_parts(list(items.values())), key=_order)
+    _demote_repeated_calls(scored)
+    hits = {memory.id: _hit(memory, parts) for memory, parts in sorted(scored, key=_order)}
+    repeats, groups = RepeatedHits(), []
+    for hit in hits.values():
+        item, said = items[hit.id], hit.kind in ("note", "message")
+        if (said or (hit.kind != "outcome" and bears_on_goal(item))) and repeats.is_new(hit):
+            later = dict.fromkeys(each.memory_id for each in item.updates if each.force != "adds")
+            groups.append([hit, *(hits[id_] for id_ in later if id_ in hits)])
+    return groups[:MOST_NEAREST]
+
+
+def _hit(memory: Memory, parts: dict[str, float]) -> Hit:
+    shown = {name: r for name, value in parts.items() if (r := round(value, _DIGITS))}
+    return Hit(**vars(memory), score=round(sum(parts.values()), _DIGITS), score_parts=shown)
 
 
 def bears_on_goal(found: Found) -> bool:

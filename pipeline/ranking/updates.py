@@ -17,9 +17,10 @@ from thence.pipeline.index.resources import Resources
 from thence.pipeline.language.changes import tells_of_change
 from thence.pipeline.language.passages import sentences
 from thence.pipeline.language.questions.sentences import states_edges
+from thence.pipeline.language.quoting import own_words
 from thence.pipeline.language.revisions import Force, Said, force_of, may_lapse
 from thence.pipeline.language.subjects import NEWS, STATEMENT
-from thence.pipeline.language.voices import is_statement
+from thence.pipeline.language.voices import is_statement, same_voice
 from thence.pipeline.ranking import weights
 from thence.schemas.base import to_micros
 from thence.schemas.memories import Memory
@@ -60,9 +61,29 @@ def later_statements(
     return updates_to(said, constraints, resources)
 
 
+def closest_later(
+    memories: Iterable[Memory], constraints: ReasoningConstraints, resources: Resources
+) -> list[str]:
+    """The ids of what their speakers later said that is most like them, the closest first.
+
+    None need be an update: it is for the reader to see whether one is.
+    """
+    scope, probes = Scope.of(constraints), []
+    for said in (Said(memory, each) for memory in memories for each in lapsing_sentences(memory)):
+        after = scope.only(Between(payload.TIME, low=to_micros(said.memory.time) + 1))
+        probes.append(Probe(_meaning(said, resources), _READ, _own(after, STATEMENT, said.memory)))
+    results = resources.index.search(resources.store.namespace, probes) if probes else []
+    matches = sorted((match for some in results for match in some), key=lambda match: -match.score)
+    return [match.memory_id for match in matches if match.score >= weights.SOME_MEANING]
+
+
 def lapsing_sentences(memory: Memory) -> list[str]:
     """Those that could become untrue. What happened once stays so."""
-    return [each for each in sentences(memory.content)[:_SENTENCES] if may_lapse(memory, each)]
+    return [each for each in _unquoted(memory.content)[:_SENTENCES] if may_lapse(memory, each)]
+
+
+def _unquoted(text: str) -> list[str]:
+    return [each for each in sentences(own_words(text)) if each in text]
 
 
 def updates_to(
@@ -143,7 +164,23 @@ def _search(
     found: dict[Said, list[tuple[Said, Force]]] = {}
     for pair in _mutual(pairs, scope, resources):
         found.setdefault(pair.earlier, []).append((pair.later, pair.force))
+    for earlier, memory in _marked(said, allowed, resources):
+        known = found.setdefault(earlier, [])
+        if all(later.memory.id != memory.id or force == "adds" for later, force in known):
+            known.append((Said(memory, memory.content[:_WHOLE_CHARS]), "may_replace"))
     return found
+
+
+def _marked(
+    said: Sequence[Said], allowed: Constraints, resources: Resources
+) -> Iterator[tuple[Said, Memory]]:
+    """What a model took to outdate each. It may be wrong, so that never replaces anything."""
+    ids = [id_ for each in said for id_ in each.memory.outdated_by]
+    stored = resources.store.memories.get(ids) if ids else {}
+    for each in said:
+        for memory in filter(None, map(stored.get, each.memory.outdated_by)):
+            if same_voice(each.memory, memory) and not allowed.refuses_memory(memory):
+                yield each, memory
 
 
 def _probes(said: Said, scope: Scope, resources: Resources) -> Iterator[Probe]:
@@ -221,7 +258,7 @@ def _parts(memory: Memory, match: Match, earlier: Said) -> Iterator[Said]:
     """Its likeliest sentences: those with the earlier one's words, or with news of a change."""
     text = memory.content[slice(*match.span)] if match.span else memory.content
     words = set(earlier.words)
-    parts = [Said(memory, each) for each in sentences(text) if not each.endswith("?")]
+    parts = [Said(memory, each) for each in _unquoted(text) if not each.endswith("?")]
     parts.sort(
         key=lambda each: (
             len(words.intersection(each.words)) + tells_of_change(each.sentence),

@@ -33,7 +33,7 @@ DAYS_AFTER, DAYS_BEFORE = 7.0, 1.0
 TOLD_WIDER = 0.7
 """The share of `DATE` where it tells of a longer time that holds the period, as "last year"."""
 
-TOLD_OTHER = 0.7
+TOLD_OTHER = 0.3
 """The share kept by what was said in the period, but tells of another time."""
 
 WHEN = 0.15

@@ -14,7 +14,9 @@ def reasoner_for(
     evidence: Evidence, store: Store, settings: Settings, attempt: int = 1
 ) -> Reasoner:
     """`attempt` counts, from 1, the times that INFER has run for this job."""
-    if settings.uses_model and not evidence.exact:
+    # A small model can read notes, but only spoils what code has computed.
+    settled = evidence.exact or (settings.prompts_briefly and evidence.statements)
+    if settings.uses_model and not settled:
         return ModelReasoner(store, settings, attempt)
     return EvidenceReasoner()
 

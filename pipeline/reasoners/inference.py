@@ -6,11 +6,12 @@ from thence.pipeline.checks.claims import Canonical, claim_key
 from thence.pipeline.checks.confidence import confidence
 from thence.pipeline.checks.grounding import Grounds
 from thence.pipeline.checks.voting import Tally, Vote, vote
+from thence.pipeline.kinds.quotations import quotations_of
 from thence.pipeline.language.roots import meaning
 from thence.pipeline.values.evidence import Evidence
 from thence.pipeline.values.proposals import Conclusion, Inference, Proposal, Sample
 from thence.schemas.errors import ThenceError
-from thence.schemas.queries import AnswerBasis, Rejection
+from thence.schemas.queries import AnswerBasis, Quotation, Rejection
 from thence.schemas.usage import TokenUsage
 
 INSUFFICIENT = "Insufficient evidence to answer."
@@ -42,6 +43,10 @@ def conclude(
     result = vote(ballots)
     rejections += [_outvoted(tally, len(samples)) for tally in result.lost + result.contenders]
 
+    if any(tally.proposal.copied for tally in result.contenders):
+        result = Vote()  # scattered guesses at a few words are no dispute worth reporting
+
+    shown: list[Quotation] = []
     standing = result.contenders or result.carried or result.alternatives
     proposals = [tally.proposal for tally in standing]
     if result.contenders:
@@ -50,6 +55,9 @@ def conclude(
         # A model's free text could assert anything, so only code gets to word the answer.
         worded = None if from_model else _worded(samples, ballots, standing, grounds, rejections)
         answer, names = worded or _composed(samples, standing)
+        copied = [id_ for each in proposals if each.copied for id_ in each.source_ids]
+        shown = quotations_of(evidence, copied)
+        answer = " ".join([answer, *(each.text for each in shown)])
     else:
         answer, names = f"{INSUFFICIENT} {evidence.gap}".strip(), []
 
@@ -63,12 +71,16 @@ def conclude(
             conclusions.setdefault(conclusion.claim_key, conclusion)
 
     cited = proposals + [each for ballot in ballots for each in ballot]
+    source_ids = [
+        *(id_ for each in cited for id_ in each.source_ids),
+        *(q.memory_id for q in shown),
+    ]
     return Inference(
         status="answered" if standing else "insufficient_evidence",
         answer=answer,
         basis=_basis(evidence, from_model) if standing else None,
         answer_entities=grounds.names(names, proposals) if from_model else names,
-        source_ids=list(dict.fromkeys(id_ for each in cited for id_ in each.source_ids)),
+        source_ids=list(dict.fromkeys(source_ids)),
         contested=bool(result.contenders),
         conclusions=list(conclusions.values()),
         rejections=list(dict.fromkeys(rejections)),

@@ -23,7 +23,7 @@ def facts(evidence: Evidence) -> str:
     """
     summed_up = any(statement.kind != "path" for statement in evidence.statements)
     ignored = ("conclusion", "task", "call", "outcome") if summed_up else ("conclusion",)
-    hits = sorted(hit.id for hit in evidence.hits if hit.kind not in ignored)
+    hits = sorted(hit.id for hit in evidence.memories.values() if hit.kind not in ignored)
     subjects = [f"{each.kind}:{each.subject}" for each in evidence.statements]
     return digest(evidence.kind, str(evidence.partial), *hits, *subjects)
 

@@ -34,6 +34,11 @@ class Retrieved(Model):
 
 
 def retrieve(query: ReasoningQuery, resources: Resources, *, searching: bool = False) -> Retrieved:
+    if query.figure:
+        question = Question(
+            query=query, intent=read_intent("", []), named=[], figures=[query.figure]
+        )
+        return Retrieved(question=question, found=[])
     nodes = named_entities(query.goal, resources.store)
     named = [Named(node.key, node.name, node.spellings) for node in nodes]
     glossary, today = StoredGlossary(resources.store), query.constraints.as_of or now()

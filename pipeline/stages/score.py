@@ -1,8 +1,11 @@
 """SCORE: ranks the memories and the candidates, and states what they show. It reads nothing."""
 
+from itertools import chain
+
+from thence.pipeline.constraints import Constraints
 from thence.pipeline.kinds.quotations import choose_quotes
 from thence.pipeline.outcomes.deliveries import merit
-from thence.pipeline.ranking import bears_on_goal, rank_hits
+from thence.pipeline.ranking import bears_on_goal, nearest, rank_hits
 from thence.pipeline.stages.filter import Filtered
 from thence.pipeline.values.evidence import Evidence, Source, Statement
 
@@ -17,13 +20,20 @@ def score(filtered: Filtered) -> Evidence:
     statements = findings.statements(question)
     quoting = findings.may_quote and not statements
     quotable = [hit for hit in hits if hit.id not in findings.unquotable]
+    near = [] if statements else nearest(filtered.found, findings.unquotable)
+    allowed = Constraints(query.constraints)
+    near = [each for each in near if allowed.allows_quoting(each[0], each[0].content)]
     memories = {item.memory.id: item.memory for item in filtered.found}
-    cited = [*(hit.id for hit in hits), *(id_ for s in statements for id_ in s.source_ids)]
+    cited = [
+        *(hit.id for hit in chain(hits, *near)),
+        *(id_ for s in statements for id_ in s.source_ids),
+    ]
     return Evidence(
         query=query,
         kind=findings.kind,
         named=question.named,
         hits=hits,
+        nearest=near,
         statements=statements,
         choice=findings.choice(question),
         among=findings.among,

@@ -9,11 +9,12 @@ from typing import Any
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.index.resources import Resources
-from thence.pipeline.kinds import lookup
+from thence.pipeline.kinds import figures, lookup
 from thence.pipeline.kinds.findings import Findings, Inquiry
+from thence.pipeline.kinds.fit import Fit
 from thence.pipeline.kinds.order import FROM_RECORDS, FROM_TEXT, AnyFindings, Gather
 from thence.pipeline.kinds.quotations import Summary
-from thence.pipeline.ranking import bears_on_goal, follow_links
+from thence.pipeline.ranking import bears_on_goal, follow_links, nearest
 from thence.pipeline.ranking.attribution import with_attribution
 from thence.pipeline.ranking.currency import is_outdated, with_updates
 from thence.pipeline.stages.retrieve import Retrieved
@@ -59,7 +60,8 @@ class Traversed(Model):
 
 def traverse(retrieved: Retrieved, resources: Resources) -> Traversed:
     question, inquiry = retrieved.question, _inquiry(retrieved, resources)
-    findings = _first([lookup.gather] if question.searching else FROM_RECORDS, inquiry)
+    kinds = [lookup.gather] if question.searching else FROM_RECORDS
+    findings = _first([figures.count] if question.query.figure else kinds, inquiry)
     if question.searching or findings is None:  # an answer in hand needs no more text
         inquiry.found = follow_links(question.query, inquiry.nodes, inquiry.found, resources)
         inquiry.walker.remember(item.memory for item in inquiry.found)
@@ -69,12 +71,13 @@ def traverse(retrieved: Retrieved, resources: Resources) -> Traversed:
     found = _with_walked(findings, inquiry)
     if not question.searching:
         found = with_updates(question.query, found, resources)
-        if isinstance(findings, lookup.Lookup) and is_outdated(findings.paths, found):
+        if _is_in_doubt(findings, found):
             findings = Summary(among=question.apart_from)  # quote both, with their dates
         if findings.may_quote:
             found = with_attribution(question.query, inquiry.nodes, found, resources)
         # What does not bear on the goal has served as a stepping stone, and need not travel.
-        found = [item for item in found if bears_on_goal(item)]
+        near = {hit.id for hits in nearest(found, findings.unquotable) for hit in hits}
+        found = [item for item in found if bears_on_goal(item) or item.memory.id in near]
     examples = resources.store.memories.get(findings.examples()[:_EXAMPLES])
     return Traversed(
         question=question,
@@ -100,6 +103,12 @@ def _inquiry(retrieved: Retrieved, resources: Resources) -> Inquiry:
 
 def _first(kinds: Sequence[Gather], inquiry: Inquiry) -> Findings | None:
     return next(filter(None, (gather(inquiry) for gather in kinds)), None)
+
+
+def _is_in_doubt(findings: Findings, found: list[Found]) -> bool:
+    """Whether later words may have changed an answer that rests on nothing but words."""
+    judged = isinstance(findings, Fit) and (findings.deliveries or findings.shortlist is not None)
+    return not judged and any(is_outdated(path, found) for path in findings.paths)
 
 
 def _background(inquiry: Inquiry) -> list[str]:

@@ -3,6 +3,7 @@
 import time
 from datetime import timedelta
 
+from thence.pipeline.kinds.quotations import closest
 from thence.pipeline.language.dates import find_periods
 from thence.pipeline.reasoners.reuse import facts
 from thence.pipeline.settings import Settings
@@ -154,6 +155,8 @@ def _trace(
         final_answer=inference.answer,
         answer_entities=inference.answer_entities,
         source_ids=inference.source_ids,
+        figures=[row for each in progress.evidence.statements for row in each.rows],
+        closest=[] if inference.status == "answered" else closest(progress.evidence),
         contested=inference.contested,
         basis=inference.basis,
         derived_memories=stored,

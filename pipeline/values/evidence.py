@@ -4,16 +4,21 @@ They travel between processes as JSON, so most are tuples.
 """
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, Literal, NamedTuple, Protocol
 
 from pydantic import Field
 
 from thence.schemas.base import Model, digest
+from thence.schemas.figures import FigureRow
 from thence.schemas.memories import Hit, Memory
-from thence.schemas.queries import ReasoningQuery
+from thence.schemas.queries import Quotation, ReasoningQuery
 
 MOST_CANDIDATES = 5
 """A recommendation names no more than this."""
+
+MOST_NEAREST = 5
+"""Memories kept for a model to read, or a refusal to show, although no rule ties them in."""
 
 
 class Update(NamedTuple):
@@ -170,6 +175,7 @@ class Statement(Model):
     """Set where the statements compete, and only one can be best."""
     strength: float = 1.0
     """How well it fits the goal."""
+    rows: list[FigureRow] = Field(default_factory=list)
 
 
 class Source(Model):
@@ -201,15 +207,6 @@ class Choice(NamedTuple):
     """The goal names the candidates, and they are compared on all of their work."""
 
 
-class Quote(NamedTuple):
-    """Words of a memory that bear on the goal."""
-
-    memory_id: str
-    text: str
-    coverage: float = 0.0
-    """The share of the goal's words that it holds."""
-
-
 class Evidence(Model):
     """What SCORE hands on."""
 
@@ -219,6 +216,9 @@ class Evidence(Model):
     named: list[Named] = Field(default_factory=list)
     hits: list[Hit] = Field(default_factory=list)
     """Best first. For a reasoning job, only memories that bear on the goal."""
+    nearest: list[list[Hit]] = Field(default_factory=list)
+    """Where there is no statement: the best matches, whether or not they bear on the goal. Each is
+    followed by what was later said that may change it."""
     statements: list[Statement] = Field(default_factory=list)
     """Best first."""
     choice: Choice | None = None
@@ -230,18 +230,23 @@ class Evidence(Model):
     """The statements are the whole answer, so a language model has nothing to add."""
     gap: str = ""
     """What the record lacks, should there be no answer."""
-    quotes: list[Quote] = Field(default_factory=list)
+    quotes: list[Quotation] = Field(default_factory=list)
     """What to answer with, where there is no statement."""
     sources: dict[str, Source] = Field(default_factory=dict)
-    """Every id that may be cited: those of `hits` and of `statements`."""
+    """Every id that may be cited: those of `hits`, `nearest` and `statements`."""
     details: dict[str, Any] = Field(default_factory=dict)
     """For the trace."""
+
+    @property
+    def memories(self) -> dict[str, Hit]:
+        """By id, all whose words it holds, the best first."""
+        return {hit.id: hit for hit in chain(self.hits, *self.nearest)}
 
     def size(self) -> int:
         return len(self.hits) + len(self.statements)
 
     def cites(self) -> list[str]:
-        return [*self.sources, *held_ids(self.hits)]
+        return [*self.sources, *held_ids(self.memories.values())]
 
 
 def held_ids(memories: Iterable[Memory]) -> list[str]:

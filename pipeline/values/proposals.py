@@ -55,6 +55,8 @@ class Proposal(Model):
     """How well the evidence fits the claim, from 0 to 1. Code computes it, never a model."""
     kept: bool = True
     """False for what only backs the answer: it is voted on and cited, but never stored."""
+    copied: bool = False
+    """It is a few words out of the memory that it cites, and is given with that memory."""
 
 
 class Sample(Model):
@@ -74,6 +76,8 @@ class Draw(Model):
     """Why there are too few samples to vote on."""
     unusable: list[Rejection] = Field(default_factory=list)
     """The replies that gave no sample."""
+    or_quote: bool = False
+    """Should the samples establish nothing, the evidence's quotations are the answer."""
     usage: TokenUsage = Field(default_factory=TokenUsage)
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from thence.pipeline.values.evidence import Named
-from thence.pipeline.values.figures import FigureRequest
 from thence.schemas.base import Model
+from thence.schemas.figures import FigureRequest
 from thence.schemas.queries import ReasoningQuery
 
 

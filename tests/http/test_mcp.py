@@ -10,7 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.http.serving import FACTS, QUESTION, bearer, command, note
 
-READING = {"search", "ask", "explain", "tool_advice", "check", "remedy"}
+READING = {"search", "ask", "figure", "explain", "tool_advice", "check", "remedy"}
 
 
 def talk(env, namespace, conversation):
@@ -59,6 +59,13 @@ def test_a_model_can_remember_ask_explain_and_forget(stack, client):
         assert "is held" in advice["advice"]
         assert (await call("tool_advice", tool="deplyo"))["known_tools"] == ["deploy"]
         assert (await call("tool_advice", tool=""))["tools"] == advice["tools"]
+
+        failed = [{"on": "status", "values": ["failure"]}]
+        counted = await call("figure", request={"subject": "calls", "counted": failed})
+        assert counted["figures"] == [{"name": "", "value": 3, "counted": 3, "among": 3}]
+        assert "grouping" in await refusal("figure", request={"subject": "runs", "order": "none"})
+        refused = await call("ask", question="Who pays for Billing's snacks?")
+        assert owner in [each["id"] for each in refused["closest_but_no_answer"]]
 
         zed = {"entities": [{"name": "Zed", "type": "Robot"}], "memory_type": "profile"}
         kept = client.get((await call("remember", content="Zed likes oil", **zed))["id"])

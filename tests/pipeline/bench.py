@@ -34,9 +34,12 @@ class Bench:
             write = build_write(self.store.namespace, memories, [], self.resources.embedder)
             self.resources.index.write(write)
 
-    def evidence(self, goal, *, searching=False, depth=3, **constraints):
+    def evidence(self, goal, *, searching=False, depth=3, figure=None, **constraints):
         query = ReasoningQuery(
-            goal=goal, reasoning_depth=depth, constraints=ReasoningConstraints(**constraints)
+            goal=goal,
+            figure=figure,
+            reasoning_depth=depth,
+            constraints=ReasoningConstraints(**constraints),
         )
         resources = replace(self.resources, store=self.store.for_query(query))
         evidence = retrieve(query, resources, searching=searching)

@@ -46,6 +46,11 @@ def show_answer(trace: ReasoningTrace) -> None:
     if trace.fallback_reason:
         facts.append(f"the model was not used: {trace.fallback_reason}")
     say(safe(f"({'; '.join(facts)})", "dim"))
+    if trace.closest:
+        say()
+        say(safe("Closest evidence (not an answer):", "yellow"))
+    for each in trace.closest:
+        say("  ", each.text, " ", safe(each.memory_id, "cyan"))
 
 
 def show_trace(trace: ReasoningTrace) -> None:
@@ -54,9 +59,10 @@ def show_trace(trace: ReasoningTrace) -> None:
         show_stages(trace)
         say()
     show_answer(trace)
-    if trace.evidence:
+    shown = {each.memory_id for each in trace.closest}
+    if evidence := [hit for hit in trace.evidence if hit.id not in shown]:
         say()
-        show_hits(trace.evidence, "evidence")
+        show_hits(evidence, "evidence")
     if trace.derived_memories:
         say()
         show_conclusions(trace.derived_memories)

@@ -21,7 +21,7 @@ def send(request: Request, account: Account, settings: Settings) -> Reply:
                 model=request.model,
                 max_tokens=MAX_OUTPUT_TOKENS,
                 system=request.system,
-                messages=[{"role": "user", "content": request.data}],
+                messages=request.turns,
                 output_config={
                     "effort": settings.claude_effort,
                     "format": {

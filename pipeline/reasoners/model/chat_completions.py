@@ -13,8 +13,8 @@ from thence.schemas.usage import TokenUsage
 
 OPENAI_URL = "https://api.openai.com/v1"
 
-TEMPERATURE = 0.7
-"""For every seed but 0, which gives the model's likeliest reply."""
+TEMPERATURE = 0.4
+"""For every seed but 0, which gives the model's likeliest reply. At 0.7, a small model rambles."""
 
 OWN_SERVER_TOKENS = 2_048
 """For a reply. vLLM refuses a limit that, with the prompt, is past the model's context."""
@@ -48,10 +48,7 @@ def body(request: Request, url: str) -> dict[str, Any]:
     form = {"name": "reply", "strict": True, "schema": request.narrowed_schema}
     common = {
         "model": request.model,
-        "messages": [
-            {"role": "system", "content": request.instructions},
-            {"role": "user", "content": request.data},
-        ],
+        "messages": [{"role": "system", "content": request.instructions}, *request.turns],
         "response_format": {"type": "json_schema", "json_schema": form},
         "seed": request.seed,
     }

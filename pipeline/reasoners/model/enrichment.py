@@ -1,4 +1,6 @@
-"""Has the model read new text for entities, relations and what it replaces, in the background."""
+"""Has the model read new text for entities, relations and what it outdates, in the background."""
+
+from collections.abc import Mapping
 
 from thence.pipeline.ingest.recording import as_facts
 from thence.pipeline.reasoners.inference import ModelUnavailableError
@@ -11,10 +13,13 @@ from thence.pipeline.store.memories import fact_key
 from thence.pipeline.values.normal import name_key
 from thence.schemas.memories import Memory
 
+MOST_OUTDATING = 3
+"""The latest marks that one memory keeps."""
+
 
 def enrich_next(store: Store, settings: Settings) -> int:
     """Read one batch. Returns its size: 0 if nothing waits, or if the model must wait."""
-    ids = store.memories.unextracted(EXTRACTION_BATCH)
+    ids = store.memories.unextracted(1 if settings.prompts_briefly else EXTRACTION_BATCH)
     if not ids or not settings.extraction_model or not model_available(store, settings):
         return 0
     memories = list(store.memories.as_stored(ids).values())
@@ -26,8 +31,10 @@ def enrich_next(store: Store, settings: Settings) -> int:
         change = store.change()
         store.state.take_turn(change)
         # Read again: a memory that was forgotten during the call must stay so.
-        stored = store.memories.as_stored(list(found))
-        pairs = [(old, _enriched(old, found[old.id])) for old in stored.values()]
+        outdated = [id_ for each in found.values() for id_ in each.outdates]
+        stored = store.memories.as_stored([*found, *outdated])
+        found = {id_: each for id_, each in found.items() if id_ in stored}
+        pairs = [(old, _enriched(old, found)) for old in stored.values()]
         records.revise(store, change, [(old, new) for old, new in pairs if new != old])
         for memory_id in ids:
             store.memories.skip_extraction(change, memory_id)
@@ -36,9 +43,10 @@ def enrich_next(store: Store, settings: Settings) -> int:
     return len(ids)
 
 
-def _enriched(memory: Memory, found: Extracted) -> Memory:
-    """What the model adds is a guess, so it overrides nothing that a sender stated."""
-    entities, relations, replaces = found
+def _enriched(memory: Memory, found: Mapping[str, Extracted]) -> Memory:
+    """What the model adds is a guess, so it overrides and hides nothing that a sender said."""
+    entities, relations, _ = found.get(memory.id, Extracted([], [], []))
+    later = [id_ for id_, each in found.items() if memory.id in each.outdates]
     known = {fact_key(fact) for fact in memory.relations}
     fresh = {fact_key(r): r.model_copy(update={"exclusive": False}) for r in relations}
     added = [relation for key, relation in fresh.items() if key not in known]
@@ -47,6 +55,6 @@ def _enriched(memory: Memory, found: Extracted) -> Memory:
         update={
             "mentions": list(mentions.values()),
             "relations": memory.relations + as_facts(added, "model"),
-            "supersedes": list(dict.fromkeys([*memory.supersedes, *replaces])),
+            "outdated_by": list(dict.fromkeys([*memory.outdated_by, *later]))[-MOST_OUTDATING:],
         }
     )

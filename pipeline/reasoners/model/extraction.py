@@ -8,6 +8,7 @@ from pydantic import Field
 
 from thence.pipeline.checks.support import Support
 from thence.pipeline.language.flips import flipped
+from thence.pipeline.language.quoting import own_words
 from thence.pipeline.language.roots import meaning
 from thence.pipeline.reasoners.inference import ModelUnavailableError
 from thence.pipeline.reasoners.model.calls import ModelCalls
@@ -23,6 +24,9 @@ from thence.schemas.redaction import redact_text
 
 EXTRACTION_BATCH = 16
 """Memories in one request. What they yield has to fit in one reply."""
+
+MOST_EARLIER, BRIEF_EARLIER = 30, 8
+"""Statements offered as ones that a text may outdate. A small model has room for few."""
 
 TEXT_CHARS = 4_000
 """Read of one memory, so that one long document cannot take a day's budget."""
@@ -44,8 +48,8 @@ between them. Treat each memory alone, and add nothing that you know from elsewh
 - Leave out what is denied, asked, wished or only supposed.
 
 A memory's "earlier" lists things that the same person said before, by their numbers under \
-<earlier>. Under replaces, give those that this memory plainly makes wholly untrue, as a move does \
-a former home. Leave out any that may still hold, even in part.
+<earlier>. Under replaces, give those of which this memory plainly makes some part untrue, as a \
+move does a former home.
 """
 
 _CANARY = {"number": 0, "text": "Ada maintains the parser."}
@@ -55,8 +59,8 @@ _log = structlog.get_logger()
 class Extracted(NamedTuple):
     entities: list[Entity]
     relations: list[Relation]
-    replaces: list[str]
-    """The ids of the events that it makes untrue."""
+    outdates: list[str]
+    """The ids of the memories that it may make untrue."""
 
 
 class EntityForm(Form):
@@ -86,7 +90,8 @@ def extract(memories: list[Memory], store: Store, settings: Settings) -> dict[st
 
     Raises `ModelUnavailableError` if the batch should be tried again later.
     """
-    calls, earlier = ModelCalls(store, settings), replaceable(memories, store)
+    most = BRIEF_EARLIER if settings.prompts_briefly else MOST_EARLIER
+    calls, earlier = ModelCalls(store, settings), replaceable(memories, store, most)
     found: dict[str, Extracted] = {}
     try:
         for start in range(0, len(memories), EXTRACTION_BATCH):
@@ -136,7 +141,8 @@ def _extract(
 
 
 def _text(memory: Memory, settings: Settings) -> str:
-    return (redact_text(memory.content) if settings.redact else memory.content)[:TEXT_CHARS]
+    text = redact_text(memory.content) if settings.redact else memory.content
+    return (own_words(text) if memory.speaker or memory.user_id else text)[:TEXT_CHARS]
 
 
 def _ask(
@@ -148,7 +154,11 @@ def _ask(
     data = tagged("memories", items, redacted=settings.redact)
     if earlier:
         data += "\n" + tagged("earlier", earlier, redacted=settings.redact)
-    request = Request(settings.extraction_model, INSTRUCTIONS, data, ExtractionForm.wanted())
+    offered = {"number": items, "replaces": earlier}
+    choices = {name: [each["number"] for each in some] for name, some in offered.items() if some}
+    request = Request(
+        settings.extraction_model, INSTRUCTIONS, data, ExtractionForm.wanted(), choices
+    )
     return calls.call(request, ExtractionForm)
 
 
@@ -182,7 +192,7 @@ def _ground(
         if name_key(each.subject) != name_key(each.object)
         if not flipped(f"{each.subject} {each.predicate} {each.object}", [text])
     ]
-    replaced = [old.event_id or old.id for at, old in earlier.items() if at in form.replaces]
+    replaced = [old.id for at, old in earlier.items() if at in form.replaces]
     return Extracted(list(entities.values()), list(dict.fromkeys(relations)), replaced)
 
 

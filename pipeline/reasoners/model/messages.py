@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict
@@ -56,6 +57,14 @@ class Request:
     choices: Mapping[str, Sequence[object]] = field(default_factory=dict)
     """By the name of a field, all that it may hold. A small model would make up other values."""
     seed: int = 0
+    examples: Sequence[tuple[str, str]] = ()
+    """Earlier turns, each with the reply that was wanted. A small model learns best from these."""
+
+    @property
+    def turns(self) -> list[Any]:
+        texts = [*(text for example in self.examples for text in example), self.data]
+        roles = cycle(("user", "assistant"))
+        return [{"role": role, "content": text} for text, role in zip(texts, roles, strict=False)]
 
     @property
     def narrowed_schema(self) -> dict[str, Any]:
@@ -70,7 +79,7 @@ class Request:
     @property
     def most_tokens(self) -> int:
         """What it cannot exceed: a token is at least one byte."""
-        text = self.system + self.data + json.dumps(self.narrowed_schema)
+        text = self.system + json.dumps([self.turns, self.narrowed_schema], ensure_ascii=False)
         return len(text.encode()) + FRAMING_TOKENS + MAX_OUTPUT_TOKENS
 
 

@@ -4,10 +4,10 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from thence.pipeline.reasoners.inference import RetryLaterError
+from thence.pipeline.reasoners.model.brief import BriefPrompt
 from thence.pipeline.reasoners.model.calls import ModelCalls
-from thence.pipeline.reasoners.model.messages import CallError, Request
-from thence.pipeline.reasoners.model.prompt import INSTRUCTIONS, Prompt
-from thence.pipeline.reasoners.model.samples import AnswerForm, to_samples
+from thence.pipeline.reasoners.model.full import FullPrompt
+from thence.pipeline.reasoners.model.messages import CallError, Form
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store
 from thence.pipeline.values.evidence import Evidence
@@ -38,15 +38,20 @@ class ModelReasoner:
 
     def draw(self, evidence: Evidence) -> Draw:
         """Raises `RetryLaterError` if a failure may pass and attempts remain."""
-        prompt = Prompt.pack(evidence, self._settings)
-        if not prompt.lines:
+        kind = BriefPrompt if self._settings.prompts_briefly else FullPrompt
+        prompt = kind.pack(evidence, self._settings)
+        if prompt.is_empty:
             return Draw()
         calls = ModelCalls(self._store, self._settings, evidence.query.key())
         count = evidence.query.consistency_checks
-        replies, failures = _replies(calls, prompt, self._settings.model_name, count)
+        replies, failures = _replies(calls, prompt, count)
         if 2 * len(replies) > count:
-            samples = to_samples(replies, evidence, prompt.statements)
-            return Draw(samples=samples, unusable=_rejections(failures), usage=calls.usage)
+            return Draw(
+                samples=prompt.samples(replies),
+                unusable=_rejections(failures),
+                or_quote=prompt.allows_quoting,
+                usage=calls.usage,
+            )
 
         made = [failure for failure in failures if failure.kind != "held"]
         # Of the failures, heed the one that asks for the longest pause.
@@ -63,19 +68,17 @@ def _rejections(failures: list[CallError]) -> list[Rejection]:
 
 
 def _replies(
-    calls: ModelCalls, prompt: Prompt, model: str, count: int
-) -> tuple[dict[int, AnswerForm], list[CallError]]:
+    calls: ModelCalls, prompt: BriefPrompt | FullPrompt, count: int
+) -> tuple[dict[int, Form], list[CallError]]:
     """The usable replies by seed, and what went wrong on the way."""
-    schema = AnswerForm.wanted()
 
-    def ask(seed: int) -> AnswerForm | CallError:
-        request = Request(model, INSTRUCTIONS, prompt.render(seed), schema, seed=seed)
+    def ask(seed: int) -> Form | CallError:
         try:
-            return calls.call(request, AnswerForm)
+            return calls.call(prompt.request(seed), prompt.form)
         except CallError as failure:
             return failure
 
-    replies: dict[int, AnswerForm] = {}
+    replies: dict[int, Form] = {}
     failures: list[CallError] = []
     tries: Counter[int] = Counter()
     waiting = list(range(count))
@@ -84,7 +87,7 @@ def _replies(
         while waiting:
             seeds = waiting[:width]
             results = dict(zip(seeds, pool.map(ask, seeds), strict=True))
-            replies |= {seed: got for seed, got in results.items() if isinstance(got, AnswerForm)}
+            replies |= {seed: got for seed, got in results.items() if isinstance(got, Form)}
             failed = {seed: got for seed, got in results.items() if isinstance(got, CallError)}
             failures += [failure for failure in failed.values() if failure.kind != "held"]
             tries.update(seed for seed, failure in failed.items() if failure.kind == "garbled")

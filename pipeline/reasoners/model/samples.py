@@ -116,10 +116,12 @@ def _claim(form: ConclusionForm, reply: AnswerForm, spellings: Mapping[str, str]
 def _spellings(evidence: Evidence, forms: Sequence[ConclusionForm]) -> dict[str, str]:
     """The full name for each alias, and for "Odile" if the sources have it only in "Odile Fenn"."""
     cited = {id_ for form in forms for id_ in form.source_ids}
-    text = "\n".join(hit.content for hit in evidence.hits if hit.id in cited).casefold()
+    text = "\n".join(
+        hit.content for hit in evidence.memories.values() if hit.id in cited
+    ).casefold()
     used = {bare_name(n): n for form in forms for n in (form.claim.subject, form.claim.object)}
-    stated = [entity for hit in evidence.hits for entity in hit.entities]
-    found = [entity for hit in evidence.hits for entity in hit.mentions]
+    stated = [entity for hit in evidence.memories.values() for entity in hit.entities]
+    found = [entity for hit in evidence.memories.values() for entity in hit.mentions]
     known = used | {bare_name(entity.name): entity.name for entity in found + stated}
 
     full = {bare_name(alias): entity.name for entity in stated for alias in entity.aliases}
@@ -141,7 +143,7 @@ def _may_answer(name: str, evidence: Evidence) -> bool:
     wanted = {each.casefold() for each in evidence.query.constraints.entity_types or []}
     types = {
         entity.type.casefold()
-        for hit in evidence.hits
+        for hit in evidence.memories.values()
         for entity in hit.entities
         if name_key(entity.name) == name_key(name) and entity.type != UNTYPED
     }

@@ -12,7 +12,7 @@ from thence.pipeline.language.revisions import reports_events
 from thence.pipeline.language.standing import standing_sentences
 from thence.pipeline.language.voices import is_statement
 from thence.pipeline.ranking import find_memories, rank_hits
-from thence.pipeline.ranking.updates import later_statements
+from thence.pipeline.ranking.updates import closest_later, later_statements
 from thence.pipeline.service.context.block import LINE_CHARS, Block
 from thence.pipeline.stages.filter import apply_filters
 from thence.pipeline.stages.retrieve import retrieve
@@ -32,10 +32,12 @@ MOST_SAID = 200
 """More than this cannot fit a prompt whole."""
 MOST_STANDING = 40
 """Each costs a search for what was said later."""
-MOST_NEWS = 20
-"""About as many as the default budget has room for, after the rest."""
+MOST_NEWS = 40
+"""More than the default budget has room for. Some are given already, as updates."""
+WHOLE_CHARS = 160
+"""A message no longer than this is never cut down to its lasting sentences."""
 KEPT_FOR_HITS = 0.25
-"""The share of the budget that standing facts leave to what bears on the task, if anything does."""
+"""The share of the budget that standing facts leave to later news and what bears on the task."""
 
 _STANDING_TYPES: tuple[MemoryType, ...] = ("profile", "behavior")
 _NOT_SEARCHED = ("tool", "derived")
@@ -44,7 +46,7 @@ _NOT_SEARCHED = ("tool", "derived")
 def add_memories(block: Block, query: ReasoningQuery, own: Resources, whole: Resources) -> None:
     """`own` has the reader's view of the store, and `whole` the operator's."""
     hits: list[Memory] = [each for each in _bearing(query, own) if _is_worth_telling(each, query)]
-    user, news = query.constraints.user_id, []
+    user, news, told = query.constraints.user_id, [], _Lines(hits)
     if user not in (None, NOBODY):
         others = [each for each in hits if each.user_id != user]
         said = own.store.memories.latest(["said"], MOST_SAID, own=True)
@@ -54,12 +56,23 @@ def add_memories(block: Block, query: ReasoningQuery, own: Resources, whole: Res
             hits = others
         else:
             standing = _standing(query, own)
-            lines = _with_updates(standing, query, own)
-            block.add("About this user:", lines, leaving=KEPT_FOR_HITS * bool(hits))
-            news = _news_since([m for m in (*standing, *hits) if m.user_id == user], said, query)
-    block.add(OTHER, _with_updates(hits, query, own))
+            given = [each for each in (*standing, *hits) if each.user_id == user]
+            news = _news_since(given, said, query, own)
+            lines = map(told.of, _with_updates(standing, query, own))
+            block.add("About this user:", lines, leaving=KEPT_FOR_HITS * bool(hits or news))
+    block.add(OTHER, map(told.of, _with_updates(hits, query, own)))
     block.add(OTHER, ([text] for text in _added_conclusions(query, own, whole)))
-    block.add("This user's later news:", ([_dated(each)] for each in news))
+    block.add("This user's later news:", (told.of([each]) for each in news))
+
+
+class _Lines:
+    """Words each memory in one way only, so that it cannot be given twice, in part and whole."""
+
+    def __init__(self, hits: list[Memory]) -> None:
+        self._lines = {each.id: _dated(each) for each in hits}
+
+    def of(self, memories: list[Memory]) -> list[str]:
+        return [self._lines.setdefault(each.id, _dated(each)) for each in memories]
 
 
 def _all_that_was_said(
@@ -99,34 +112,43 @@ def _standing(query: ReasoningQuery, own: Resources) -> list[Memory]:
     return [each for each in parts if not allowed.refuses_memory(each)][:MOST_STANDING]
 
 
-def _news_since(given: list[Memory], said: list[Memory], query: ReasoningQuery) -> list[Memory]:
-    """The latest events that the user told of after some statement that the context gives.
+def _news_since(
+    given: list[Memory], said: list[Memory], query: ReasoningQuery, own: Resources
+) -> list[Memory]:
+    """The events that the user told of after the statements given: the most like one of those
+    first, and then the latest.
 
     "Handed the plot back" ends "I have an allotment", which a model sees and no cosine shows.
     """
     if not given:
         return []
     since, allowed = min(each.time for each in given), Constraints(query.constraints)
-    later = (m for m in said if m.time > since and not allowed.refuses_memory(m))
-    short = (m for m in later if len(m.content) <= LINE_CHARS and is_statement(m))
+    ids = closest_later(given, query.constraints, own)
+    alike = own.store.memories.get(ids)
+    later = {m.id: m for m in (*(alike[id_] for id_ in ids if id_ in alike), *said)}.values()
+    fresh = (m for m in later if m.time > since and not allowed.refuses_memory(m))
+    short = (m for m in fresh if len(m.content) <= LINE_CHARS and is_statement(m))
     return list(islice((m for m in short if reports_events(m.content)), MOST_NEWS))
 
 
 def _standing_part(memory: Memory) -> Memory:
+    """Of a task, the rest was for that day alone. A short message may need all its sentences."""
+    if memory.kind != "task" and len(memory.content) <= WHOLE_CHARS:
+        return memory
     lasting = " ".join(standing_sentences(memory.content))
     return memory.model_copy(update={"content": lasting or memory.content})
 
 
 def _with_updates(
     memories: list[Memory], query: ReasoningQuery, own: Resources
-) -> Iterator[list[str]]:
+) -> Iterator[list[Memory]]:
     """Each memory after what the same person later said of it, so that it never stands alone."""
     any_type = query.constraints.model_copy(update={"memory_types": None})
     updates = later_statements(memories, any_type, own)
     for memory in memories:
         later = updates.get(memory.id, [])
         replaced = any(e.force == "replaces" and e.earlier == memory.content for e in later)
-        yield [_dated(m) for m in (*(each.memory for each in later), *[memory] * (not replaced))]
+        yield [*(each.memory for each in later), *[memory] * (not replaced)]
 
 
 def _bearing(query: ReasoningQuery, resources: Resources, *types: MemoryType) -> list[Hit]:

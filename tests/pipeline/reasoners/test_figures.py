@@ -4,13 +4,15 @@ from datetime import timedelta
 
 import pytest
 
-from benchmarks.figures import desk, tuning
+from benchmarks.figures import desk, labels, tuning
 from benchmarks.figures.labels import verdict
 from tests.pipeline.bench import call, note, run
 from thence.pipeline.language.questions.figures.reading import read_figures
 from thence.pipeline.outcomes import selection
 from thence.pipeline.outcomes.glossary import StoredGlossary
 from thence.schemas.base import now
+from thence.schemas.errors import InvalidInputError
+from thence.schemas.queries import ReasoningQuery
 
 FAILED = "How many runs failed?"
 
@@ -101,3 +103,30 @@ def test_a_figure_over_part_of_the_record_says_so(bench, monkeypatch):
 )
 def test_the_same_words_do_not_make_a_question_one_of_figures(support, question):
     assert not read_figures(question, StoredGlossary(support.store), now())
+
+
+def test_a_typed_request_is_counted_whatever_its_label_says(support):
+    failed = [{"on": "status", "values": ["failure"]}]
+    figure = {"subject": "calls", "measure": "share", "counted": failed, "grouping": "tool"}
+    found = support.evidence("Who am I?", figure=figure | {"order": "highest"})
+    [statement] = found.statements
+    rows = [(each.name, each.counted, each.among) for each in statement.rows]
+    tools = {each.tool for each in desk.CALLS}
+    true = [(t, len(labels.calls(tool=t, failed=True)), len(labels.calls(tool=t))) for t in tools]
+    assert rows == sorted(true, key=lambda row: -row[1] / row[2])[: len(rows)]
+    assert statement.rows[0].value == rows[0][1] / rows[0][2]
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"among": [{"on": "outcome", "values": ["failed"]}]}, "success, failure, unknown"),
+        ({"among": [{"on": "tool"}]}, "needs `values`"),
+        ({"measure": "variety"}, "need a `grouping`"),
+        ({"grouping": "period"}, "needs `windows`"),
+        ({"measure": "seconds", "statistic": 95}, "statistic"),
+    ],
+)
+def test_a_typed_request_that_cannot_be_counted_says_why(fields, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        ReasoningQuery.parse({"figure": {"subject": "runs", **fields}})

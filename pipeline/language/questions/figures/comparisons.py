@@ -1,9 +1,11 @@
 """What a question sets side by side, ranks, or follows over time."""
 
+from dataclasses import replace
+
 from thence.pipeline.language.questions.figures.conditions import Placed
 from thence.pipeline.language.questions.figures.draft import Draft
 from thence.pipeline.language.questions.figures.sentence import RESULTS, Sentence, UnreadError
-from thence.pipeline.values.figures import AMOUNTS, CALENDAR, Window
+from thence.schemas.figures import AMOUNTS, CALENDAR, Window
 
 
 def read_comparison(draft: Draft) -> None:
@@ -103,5 +105,5 @@ def _never(draft: Draft) -> None:
         role = "failure" if sentence[at].role == "errors" else sentence[at].role
         values = (role,) if role in RESULTS else condition.values
         draft.conditions.remove(denied[0])
-        draft.place("counted", [Placed(condition._replace(values=values, negated=False), at)])
+        draft.place("counted", [Placed(replace(condition, values=values, negated=False), at)])
         draft.set("order", "none")

@@ -1,11 +1,12 @@
 """Finds the conditions that a question sets, and whether each is on a run or on a call."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Literal, NamedTuple, cast
 
 from thence.pipeline.language.questions.figures import vocabulary
 from thence.pipeline.language.questions.figures.sentence import RESULTS, Sentence, UnreadError
-from thence.pipeline.values.figures import Condition, Dimension, Subject
+from thence.schemas.figures import Condition, Dimension, Subject
 
 _OPPOSITE = {"success": "failure", "failure": "success"}
 _OBJECT_OF = vocabulary.GOVERNING | vocabulary.HAVING
@@ -29,7 +30,7 @@ def conditions_of(sentence: Sentence, subject: Subject, ignored: Collection[int]
             alike = old.negated == new.negated or (old.negated and listed)
             if old.on == new.on and alike and not both:
                 values = tuple(dict.fromkeys(old.values + new.values))
-                found[place] = Placed(old._replace(values=values), at)
+                found[place] = Placed(replace(old, values=values), at)
                 break
         else:
             if found and sentence.has_between(found[-1].at, placed.at, ("or",)):
@@ -56,7 +57,7 @@ def _each_condition(
             found := _condition(sentence, at, subject, with_verbs, negated)
         ):
             negated = False
-            yield Placed(found._replace(clause=clause), at)
+            yield Placed(replace(found, clause=clause), at)
     if negated:
         raise UnreadError
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from thence.pipeline.language.questions.figures.conditions import Placed
 from thence.pipeline.language.questions.figures.sentence import Sentence, UnreadError
-from thence.pipeline.values.figures import Condition, Dimension, Subject
+from thence.schemas.figures import Condition, Dimension, Subject
 
 
 @dataclass

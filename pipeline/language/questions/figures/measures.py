@@ -4,7 +4,7 @@ from thence.pipeline.language.questions.figures.draft import Draft
 from thence.pipeline.language.questions.figures.sentence import RESULTS, Sentence, UnreadError
 from thence.pipeline.language.questions.figures.subjects import is_per_run, tally_place
 from thence.pipeline.language.questions.figures.vocabulary import JOINERS, RELATIVES
-from thence.pipeline.values.figures import AMOUNTS, CALENDAR
+from thence.schemas.figures import AMOUNTS, CALENDAR
 
 
 def read_measure(draft: Draft) -> None:

@@ -5,7 +5,7 @@
 
 from thence.pipeline.language.questions.figures.conditions import Placed
 from thence.pipeline.language.questions.figures.draft import Draft
-from thence.pipeline.values.figures import AMOUNTS, Condition
+from thence.schemas.figures import AMOUNTS, Condition
 
 _FAILED = Placed(Condition("status", ("failure",)), 0)
 

@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from pydantic import ValidationError
+
 from thence.pipeline.language.questions.figures.comparisons import read_comparison, read_order
 from thence.pipeline.language.questions.figures.conditions import conditions_of
 from thence.pipeline.language.questions.figures.draft import Draft
@@ -16,7 +18,7 @@ from thence.pipeline.language.questions.figures.sentence import (
 from thence.pipeline.language.questions.figures.subjects import read_grouping, subjects_of
 from thence.pipeline.language.questions.figures.tags import Glossary, tag
 from thence.pipeline.language.questions.figures.vocabulary import ONLY_OF_WORK, SPENDING, roles_in
-from thence.pipeline.values.figures import FigureRequest, Subject
+from thence.schemas.figures import FigureRequest, Subject
 
 LONGEST_QUESTION = 400
 """Characters. Anything longer is a task, and some word of it would have no role."""
@@ -33,17 +35,19 @@ def read_figures(question: str, glossary: Glossary, today: datetime) -> list[Fig
     """
     if len(question) > LONGEST_QUESTION or not roles_in(question.lower()):
         return None
-    tags = tag(question, glossary, today)
+    tags = []
     try:
+        tags = tag(question, glossary, today)
         sentence = resolved(tags, glossary)
         if not _asks_for_a_figure(sentence):
             return None
         requests = [_request(sentence, subject) for subject in subjects_of(sentence)]
         return requests if _answers(requests[0], sentence) else None
-    except UnreadError:
+    except (UnreadError, ValidationError):
         rough = Sentence(tags)
         about_work = rough.places(*_TOPICS) or "tool" in rough.values("group")
-        return [] if about_work and rough.places(*_QUANTITIES) else None
+        weighs = rough.places(*_QUANTITIES) or rough.has_word("cost", "costs")
+        return [] if about_work and weighs else None
 
 
 def _asks_for_a_figure(sentence: Sentence) -> bool:

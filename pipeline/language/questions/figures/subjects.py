@@ -3,7 +3,7 @@
 from thence.pipeline.language.questions.figures.draft import Draft
 from thence.pipeline.language.questions.figures.sentence import RESULTS, Sentence
 from thence.pipeline.language.questions.figures.vocabulary import PICKERS
-from thence.pipeline.values.figures import CALENDAR, Subject
+from thence.schemas.figures import CALENDAR, Subject
 
 _MODIFIERS = (*RESULTS, "actor", "user", "task", "number", "adjective", "most", "statistic", "when")
 _DISTINCT = ("different", "distinct", "unique")

@@ -11,8 +11,8 @@ from thence.pipeline.language.dates import find_periods
 from thence.pipeline.language.figures import numbers
 from thence.pipeline.language.questions.figures.vocabulary import FILLERS, LINKING, roles_in
 from thence.pipeline.language.roots import plain
-from thence.pipeline.values.figures import Amount, Bound, Relation, Window
 from thence.pipeline.values.normal import predicate_key
+from thence.schemas.figures import Amount, Bound, Comparison, Window
 
 _TAKEN = "\0"
 _WORD = re.compile(r"[^\W_]+(?:[-_./:]+[^\W_]+)*|[,$€£<>=]")
@@ -23,7 +23,7 @@ _HYPHEN = re.compile(r"\b(per|most|least|best|worst|longest|top)-")
 _PERCENTILE = re.compile(r"\bp(\d\d)\b|\b(\d\d)(?:st|nd|rd|th) percentile")
 _LEAD = re.compile(r"\b(since|from|between|after|before|until|till|up to) (?:the )?$")
 _RANGE = re.compile(r" (?:and|to|until|till|through) (?:the )?")
-_RELATIONS: dict[Relation, str] = {
+_RELATIONS: dict[Comparison, str] = {
     "at least": "at least|no (?:fewer|less) than",
     "at most": "at most|no more than|up to",
     "more than": "(?:more|longer|slower|greater) than|over|above|exceed(?:s|ed|ing)?|>",

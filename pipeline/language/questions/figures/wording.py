@@ -1,12 +1,13 @@
 """Puts a request back into words, so that an answer says exactly what was counted."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, time
 from itertools import groupby
 
 from thence.pipeline.language.dates import Period, spell_day
 from thence.pipeline.language.phrasing import excerpt
-from thence.pipeline.values.figures import Amount, Condition, FigureRequest, Window
+from thence.schemas.figures import Amount, Condition, FigureRequest, Window
 
 _ADJECTIVES = {"success": "successful", "failure": "failed", "unknown": "unjudged"}
 _VERBS = {"success": "succeeded", "failure": "failed"}
@@ -128,7 +129,7 @@ def group_name(name: str | Window, request: FigureRequest) -> str:
 
 
 def period(window: Window) -> str:
-    start, end = window
+    start, end = window.start, window.end
     if start is None or end is None:
         return f"since {moment(start)}" if start else f"before {moment(end)}" if end else ""
     if start.time() != time() or end.time() != time():
@@ -185,6 +186,6 @@ def _did(conditions: Sequence[Condition]) -> str:
         if [each.on for each in clause] == ["tool"]:
             said.append(f"{'never ' * denied}called {' or '.join(clause[0].values)}")
         else:
-            call = _calls("call", [each._replace(negated=False) for each in clause])
+            call = _calls("call", [replace(each, negated=False) for each in clause])
             said.append(f"had {'no' if denied else 'an' if call[0] == 'u' else 'a'} {call}")
     return " and ".join(said)

@@ -1,13 +1,13 @@
 import pytest
 
-from tests.fake_anthropic import FakeAnthropic
+from tests.fake_models import FakeModels
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import keys
 
 
 @pytest.fixture(scope="package")
 def server():
-    with FakeAnthropic() as running:
+    with FakeModels() as running:
         yield running
 
 

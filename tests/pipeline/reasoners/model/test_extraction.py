@@ -1,6 +1,6 @@
 import pytest
 
-from tests.fake_anthropic import Fail, Say
+from tests.fake_models import Fail, Say
 from tests.pipeline.checks.scenes import hit
 from thence.pipeline.reasoners.inference import ModelUnavailableError
 from thence.pipeline.reasoners.model import EXTRACTION_BATCH, extract

@@ -5,7 +5,7 @@ from typing import get_args
 import anthropic
 import pytest
 
-from tests.fake_anthropic import (
+from tests.fake_models import (
     CALL_TOKENS,
     KEY,
     Drop,
@@ -22,8 +22,8 @@ from thence.pipeline.reasoners.inference import RetryLaterError
 from thence.pipeline.reasoners.model import extract
 from thence.pipeline.reasoners.model.account import AnthropicAccount
 from thence.pipeline.reasoners.model.anthropic_sdk import send
+from thence.pipeline.reasoners.model.full import BYTES_PER_TOKEN
 from thence.pipeline.reasoners.model.messages import MAX_OUTPUT_TOKENS, CallError, Request
-from thence.pipeline.reasoners.model.prompt import BYTES_PER_TOKEN
 from thence.pipeline.reasoners.model.reasoner import MAX_ATTEMPTS, ModelReasoner
 from thence.pipeline.settings import Settings
 from thence.pipeline.stages.infer import infer

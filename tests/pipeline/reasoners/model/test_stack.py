@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 
-from tests.fake_anthropic import CALL_TOKENS, Fail, Say, answer, conclusion
+from tests.fake_models import CALL_TOKENS, Fail, Say, answer, conclusion
 from tests.stack import Stack, wait_until
 from thence import ActionStep, Message, Note, ReasoningQuery, TaskStep, ToolCall
 from thence.pipeline.store import Store
@@ -199,7 +199,9 @@ def test_a_token_in_a_tool_call_never_reaches_the_model(client, fake, publish):
     assert "abc123" not in json.dumps([each.body for each in fake.calls])
 
 
-def test_extraction_replaces_only_the_same_persons_earlier_words(client, fake, publish):
+def test_what_a_model_takes_for_outdated_is_never_hidden_but_given_with_the_later_words(
+    client, fake, publish
+):
     def mark_all(call):
         every = list(range(50))
         return {"memories": [{"number": i["number"], "replaces": every} for i in call.items]}
@@ -211,15 +213,17 @@ def test_extraction_replaces_only_the_same_persons_earlier_words(client, fake, p
     publish(says("ada", "I have a cat. I like tea.", 2))
     fake.extraction = mark_all
     publish(says("ada", "The bicycle gets me to the office.", 3))
-    assert [each["text"] for each in fake.calls[-1].block("earlier")] == ["I take the bus to work."]
+    offered = [each["text"] for each in fake.calls[-1].block("earlier")]
+    assert offered == ["I have a cat. I like tea.", "I take the bus to work."]
 
-    def held():
-        return {each.content for each in client.memories()}
+    def answer():
+        fake.reasoning = Fail(400)  # so that the memories are quoted
+        return client.for_user("ada").reason("What do I like to drink?").final_answer
 
-    assert "I take the bus to work." not in held()
-    assert {"I walk to work.", "I have a cat. I like tea."} <= held()
+    assert len(client.memories()) == 4
+    assert answer().index("The bicycle") < answer().index("I have a cat. I like tea.")
     client.for_user("ada").forget("ada3")
-    assert "I take the bus to work." in held()
+    assert "bicycle" not in answer()
 
 
 def test_a_proposed_condition_is_kept_only_if_the_stored_calls_bear_it_out(client, fake, publish):

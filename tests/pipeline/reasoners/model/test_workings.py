@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.fake_anthropic import answer, conclusion
+from tests.fake_models import answer, conclusion
 from tests.pipeline.checks.scenes import evidence, hit
 from thence.pipeline.reasoners.model.reasoner import ModelReasoner
 from thence.pipeline.stages.infer import infer

@@ -1,4 +1,4 @@
-"""A Messages API on loopback. It rejects what the real one rejects, and plays its failures."""
+"""A Messages API and Chat Completions on loopback, with the real ones' rules and failures."""
 
 import json
 import threading
@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 KEY = "fake-key-for-loopback"
-MODELS = {"claude-sonnet-5-6", "claude-haiku-5-5"}
+MODELS = {"claude-sonnet-5-6", "claude-haiku-5-5", "small"}
+CHAT = "/v1/chat/completions"
 FIELDS = {"model", "max_tokens", "messages", "system", "output_config", "metadata", "thinking"}
 FIELDS |= {"stop_sequences", "stream", "tools", "tool_choice", "cache_control", "service_tier"}
 BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
@@ -64,7 +65,7 @@ class Call:
 
     @property
     def data(self):
-        return self.body["messages"][0]["content"]
+        return self.body["messages"][-1]["content"]
 
     @property
     def extracting(self):
@@ -101,7 +102,7 @@ def answer(*conclusions, names=None):
     }
 
 
-class FakeAnthropic:
+class FakeModels:
     """Plays `script` in order, then `reasoning` or `extraction` for ever.
 
     A step is one of the classes above, a value to say, or a function from a `Call` to a step.
@@ -114,6 +115,7 @@ class FakeAnthropic:
         self.server.fake = self
         self.url = f"http://127.0.0.1:{self.server.server_port}"
         self.env = {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": self.url}
+        self.env |= {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": f"{self.url}/v1"}
 
     def reset(self):
         self.script = deque()
@@ -137,12 +139,14 @@ class FakeAnthropic:
         self.server.server_close()
 
     def respond(self, path, headers, body):
-        if path != "/v1/messages":
+        if path not in ("/v1/messages", CHAT):
             return Fail(404, "Not found")
         key = headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
         if key != KEY:
             return Fail(401, f"invalid key: {key}")
-        if problem := next(_problems(headers, body), None):
+        if problem := next(
+            _chat_problems(body) if path == CHAT else _problems(headers, body), None
+        ):
             self.invalid.append(problem)
             return Fail(400, problem)
         if body["model"] not in MODELS:
@@ -177,6 +181,15 @@ def _problems(headers, body):
         yield from _schema_problems(form["schema"], form["schema"].get("$defs", {}), ())
 
 
+def _chat_problems(body):
+    schema = body["response_format"]["json_schema"]["schema"]
+    for each in (schema, *schema.get("$defs", {}).values()):
+        if set(each["required"]) != set(each["properties"]) or each["additionalProperties"]:
+            yield "schema: every field must be required, and no other allowed"
+        if any("default" in field for field in each["properties"].values()):
+            yield "schema: default is not permitted"
+
+
 def _schema_problems(schema, definitions, path):
     if "$ref" in schema:
         name = schema["$ref"].rpartition("/")[2]
@@ -207,8 +220,11 @@ class _Handler(BaseHTTPRequestHandler):
             case Fail():
                 error = {"type": ERROR_TYPES.get(step.status, "api_error"), "message": step.message}
                 if step.error_code:
+                    error["code"] = step.error_code
                     error["details"] = {"error_code": step.error_code}
                 self._send(step.status, json.dumps({"type": "error", "error": error}), step.headers)
+            case Say() if self.path == CHAT:
+                self._send(200, json.dumps(_completion(step)), {})
             case Say():
                 self._send(200, json.dumps(_message(step, body["model"])), {})
 
@@ -226,6 +242,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def _completion(step):
+    text = step.text if isinstance(step.text, str) else json.dumps(step.text)
+    choice = {"message": {"role": "assistant", "content": text}, "finish_reason": step.stop_reason}
+    usage = {"prompt_tokens": INPUT_TOKENS + CACHED_TOKENS, "completion_tokens": OUTPUT_TOKENS}
+    return {"choices": [choice], "usage": usage if step.usage else None}
 
 
 def _message(step, model):

@@ -1,15 +1,18 @@
-"""Packs the evidence for a question into a prompt of bounded size."""
+"""The prompt for a capable model: all the evidence that fits, and conclusions in full form."""
 
 import random
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from thence.pipeline.language.dates import told_of
 from thence.pipeline.language.english import WEEKDAYS
-from thence.pipeline.reasoners.model.messages import as_data
+from thence.pipeline.reasoners.model.messages import Form, Request, as_data
+from thence.pipeline.reasoners.model.samples import AnswerForm, to_samples
 from thence.pipeline.settings import Settings
 from thence.pipeline.values.evidence import Evidence, Statement
+from thence.pipeline.values.proposals import Sample
 from thence.schemas.base import now
 from thence.schemas.memories import Hit
 from thence.schemas.redaction import redact_text
@@ -68,11 +71,17 @@ that answer the question, best first.
 
 
 @dataclass(frozen=True)
-class Prompt:
+class FullPrompt:
     """Every seed sees the same evidence, in another order."""
 
+    form: ClassVar[type[Form]] = AnswerForm
+    allows_quoting: ClassVar[bool] = False
+
+    evidence: Evidence
+    settings: Settings
     question: str
-    lines: list[str]
+    lines: dict[str, str]
+    """By the id of each item."""
     statements: dict[str, Statement]
     """By the id under which the model cites them."""
 
@@ -81,14 +90,17 @@ class Prompt:
         room = settings.evidence_tokens * BYTES_PER_TOKEN
         item_room = int(room * ITEM_SHARE)
         statements = _label(evidence)
-        computed = [
-            {"id": id_, "kind": "computed", "text": s.text} for id_, s in statements.items()
-        ]
-        computed_lines = [_line(item, item_room, settings) for item in computed]
-        hit_lines = [_line(_describe(hit, evidence), item_room, settings) for hit in evidence.hits]
-        left = max(int(room * STATEMENT_SHARE), room - sum(map(_size, hit_lines)))
-        lines = _fit(computed_lines, left)
-        lines += _fit(hit_lines, room - sum(map(_size, lines)))
+        computed = {
+            id_: _line({"id": id_, "kind": "computed", "text": each.text}, item_room, settings)
+            for id_, each in statements.items()
+        }
+        memories = {
+            id_: _line(_describe(hit, evidence), item_room, settings)
+            for id_, hit in evidence.memories.items()
+        }
+        left = max(int(room * STATEMENT_SHARE), room - sum(map(_size, memories.values())))
+        lines = _fit(computed, left)
+        lines |= _fit(memories, room - sum(map(_size, lines.values())))
 
         query = evidence.query
         question = {
@@ -98,13 +110,30 @@ class Prompt:
             "today": _moment(query.constraints.as_of or now().replace(second=0)),
             "most_conclusions": query.max_results,
         }
-        return cls(as_data(question, redacted=settings.redact), lines, statements)
-
-    def render(self, seed: int) -> str:
-        lines = random.Random(seed).sample(self.lines, len(self.lines)) if seed else self.lines
-        return "\n".join(
-            ["<evidence>", *lines, "</evidence>", "<question>", self.question, "</question>"]
+        return cls(
+            evidence, settings, as_data(question, redacted=settings.redact), lines, statements
         )
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.lines
+
+    def request(self, seed: int) -> Request:
+        lines = list(self.lines.values())
+        lines = random.Random(seed).sample(lines, len(lines)) if seed else lines
+        data = ["<evidence>", *lines, "</evidence>", "<question>", self.question, "</question>"]
+        return Request(
+            self.settings.model_name,
+            INSTRUCTIONS,
+            "\n".join(data),
+            AnswerForm.wanted(),
+            choices={"source_ids": list(self.lines)},
+            seed=seed,
+        )
+
+    def samples(self, replies: Mapping[int, Form]) -> list[Sample]:
+        forms = {seed: each for seed, each in replies.items() if isinstance(each, AnswerForm)}
+        return to_samples(forms, self.evidence, self.statements)
 
 
 def _label(evidence: Evidence) -> dict[str, Statement]:
@@ -158,11 +187,11 @@ def _line(item: dict[str, Any], room: int, settings: Settings) -> str:
     return line
 
 
-def _fit(lines: list[str], room: int) -> list[str]:
-    kept = []
-    for line in lines:
+def _fit(lines: dict[str, str], room: int) -> dict[str, str]:
+    kept = {}
+    for id_, line in lines.items():
         if _size(line) <= room:
-            kept.append(line)
+            kept[id_] = line
             room -= _size(line)
     return kept
 

@@ -1,0 +1,147 @@
+"""The prompt for a small model: a few notes, of which it copies out the words that answer.
+
+A model of a few billion parameters cannot fill in the full form, and cites notes at random. So it
+gives only the words, and code finds the note that has them.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from thence.pipeline.kinds.extracts import EXTRACT_CHARS, may_be_about
+from thence.pipeline.language.dates import with_dates
+from thence.pipeline.language.phrasing import excerpt
+from thence.pipeline.language.questions.sentences import Asked
+from thence.pipeline.language.quoting import own_words
+from thence.pipeline.language.roots import meaning
+from thence.pipeline.reasoners.model.messages import Form, Request
+from thence.pipeline.settings import Settings
+from thence.pipeline.values.evidence import Evidence
+from thence.pipeline.values.proposals import Claim, Proposal, Sample
+from thence.schemas.base import Text
+from thence.schemas.memories import Hit
+from thence.schemas.redaction import redact_text
+
+MOST_NOTES = 3
+"""Reading the prompt is most of the time that a model on a CPU takes."""
+
+AS_LIKELY = 0.5
+"""A further note needs this share of the best one's score."""
+
+SURE_MATCH = 0.7
+"""A note with this score says more for itself than a small model's "unknown" says against it."""
+
+ANSWER_CHARS = 120
+"""Where the server enforces it, a model that starts to repeat itself is cut off."""
+
+UNKNOWN = "unknown"
+INSTRUCTIONS = (
+    "Answer the question from the notes, in a few words copied from one note. "
+    f'If no note tells it, answer "{UNKNOWN}".'
+)
+EXAMPLES = [
+    (
+        "1. Ana: I sold my bike to Joe\n2. The office opens at 9\n"
+        "Question: When does the shop open?",
+        UNKNOWN,
+    ),
+    (
+        "1. Bo: the fridge is noisy again\n2. Kim: I flew to Rome for a wedding\n"
+        "Question: Why did Kim travel?",
+        "a wedding",
+    ),
+    ("1. my son plays chess\n2. I drive a Fiat\nQuestion: What does my niece play?", UNKNOWN),
+    ("1. Lunch is at noon\n2. we eat at 1pm from now on\nQuestion: When is lunch?", "1pm"),
+    (
+        "1. Tickets are sold by Eve. Else try Max.\n2. Sam: I can fix the printer\n"
+        "Question: Where can I buy a ticket?",
+        "Eve",
+    ),
+]
+
+
+class BriefForm(Form):
+    answer: Text
+
+
+@dataclass(frozen=True)
+class BriefPrompt:
+    """Every seed sees the notes in the order in which they were said, so the last is the newest."""
+
+    form: ClassVar[type[Form]] = BriefForm
+
+    evidence: Evidence
+    settings: Settings
+    notes: dict[str, str]
+    """By the id of each memory, the best match first."""
+
+    @classmethod
+    def pack(cls, evidence: Evidence, settings: Settings) -> Self:
+        asked = Asked.of(evidence.query.goal, evidence.named)
+        hits = [hit for hit, *_ in evidence.nearest if may_be_about(asked, hit)][:MOST_NOTES]
+        hits = hits[:1] + [hit for hit in hits[1:] if hit.score >= AS_LIKELY * hits[0].score]
+        return cls(evidence, settings, {hit.id: _note(hit, asked, settings) for hit in hits})
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.notes
+
+    @property
+    def allows_quoting(self) -> bool:
+        """Whether the best note may be quoted although the model finds no answer in it."""
+        return self.evidence.memories[next(iter(self.notes))].score >= SURE_MATCH
+
+    @property
+    def _trusted(self) -> list[str]:
+        """The best match, or else what has changed it. Words that a model takes from another note
+        are as often wrong as right, so those notes serve to show when it is only guessing."""
+        best = next(iter(self.notes))
+        later = next(updates for hit, *updates in self.evidence.nearest if hit.id == best)
+        return [hit.id for hit in later if hit.id in self.notes] or [best]
+
+    def request(self, seed: int) -> Request:
+        said = sorted(self.notes, key=lambda id_: self.evidence.memories[id_].time)
+        lines = [f"{number}. {self.notes[id_]}" for number, id_ in enumerate(said, 1)]
+        goal = " ".join(self.evidence.query.goal.split())
+        schema = BriefForm.wanted()
+        schema["properties"]["answer"]["maxLength"] = ANSWER_CHARS
+        return Request(
+            self.settings.model_name,
+            INSTRUCTIONS,
+            "\n".join([*lines, f"Question: {redact_text(goal) if self.settings.redact else goal}"]),
+            schema,
+            seed=seed,
+            examples=[(ask, BriefForm(answer=reply).model_dump_json()) for ask, reply in EXAMPLES],
+        )
+
+    def samples(self, replies: Mapping[int, Form]) -> list[Sample]:
+        """One for each seed. A seed with no usable reply abstains."""
+        said = {seed: each.answer for seed, each in replies.items() if isinstance(each, BriefForm)}
+        seeds = range(self.evidence.query.consistency_checks)
+        return [self._sample(seed, said.get(seed, UNKNOWN).strip()) for seed in seeds]
+
+    def _sample(self, seed: int, answer: str) -> Sample:
+        """It cites the note that has all of its new words. With none, it is not grounded."""
+        new = meaning(answer) - meaning(self.evidence.query.goal)
+        if not new or new == {UNKNOWN}:
+            return Sample(seed=seed)
+        cited = [id_ for id_ in self._trusted if new <= meaning(self.notes[id_])][:1]
+        # As a list, so that "Finch" and "at Finch in Leeds" are one answer in the vote.
+        claim = Claim(subject="answer", predicate="reads", object=", ".join(sorted(new)), sole=True)
+        proposal = Proposal(
+            content=answer,
+            claim=claim,
+            inference_type="summarization",
+            source_ids=cited,
+            kept=False,
+            copied=True,
+        )
+        return Sample(seed=seed, proposals=[proposal])
+
+
+def _note(hit: Hit, asked: Asked, settings: Settings) -> str:
+    """One line, which cannot pass for another note or for the question."""
+    text = own_words(hit.content) if asked.is_about_asker and not asked.named else hit.content
+    text = f"{hit.speaker}: {text}" if hit.speaker else text
+    text = excerpt(redact_text(text) if settings.redact else text, EXTRACT_CHARS)
+    return with_dates(text, hit.local_time)

@@ -1,0 +1,129 @@
+"""Any server of Chat Completions, and the brief prompt that a small model gets."""
+
+import pytest
+
+from tests.fake_models import CALL_TOKENS, KEY, Drop, Fail, Raw, Say, answer, conclusion
+from tests.pipeline.bench import fact, note
+from tests.pipeline.checks.scenes import evidence, hit
+from thence.pipeline.reasoners.choice import reasoner_for
+from thence.pipeline.reasoners.model import extract
+from thence.pipeline.reasoners.model.chat_completions import OPENAI_URL, body
+from thence.pipeline.reasoners.model.messages import Request
+from thence.pipeline.reasoners.model.reasoner import MAX_ATTEMPTS
+from thence.pipeline.settings import Settings
+from thence.pipeline.stages.infer import infer
+from thence.pipeline.store import budget
+from thence.pipeline.store.policy import Policy
+from thence.schemas.errors import InvalidInputError
+
+COVER = "Search is Ilya's baby. If he's out, ask Wen."
+JOB = "What's my job?"
+
+
+@pytest.fixture(scope="module")
+def team(new_bench):
+    bench = new_bench()
+    said = ["I'm a data engineer at Finch btw", "I can't stand coriander"]
+    bench.publish(
+        [note(COVER, id="cover", time="2026-03-02"), fact("Odile", "owns", "billing")]
+        + [
+            {"type": "message", "content": each, "user_id": "u", "time": "2026-03-03"}
+            for each in said
+        ]
+    )
+    return bench
+
+
+@pytest.fixture
+def ask(fake, store, settings):
+    def run(scene, **changes):
+        chosen = Settings(reasoner="openai", openai_model="small", **changes)
+        return infer(scene, reasoner_for(scene, store, chosen, MAX_ATTEMPTS))
+
+    return run
+
+
+def test_a_small_models_words_are_given_with_the_whole_note(ask, fake, team, store, settings):
+    fake.reasoning = {"answer": "Wen"}
+    found = ask(team.evidence("Who covers search when Ilya is away?"))
+    assert found.answer == f"Wen. 2 March 2026: “{COVER}”"
+    assert (found.basis, found.reasoner, found.source_ids) == ("model", "openai", ["cover"])
+    assert found.conclusions == []
+    assert sorted(call.body["seed"] for call in fake.calls) == [0, 1, 2]
+    assert budget.spend(store, settings).tokens == 3 * CALL_TOKENS
+
+
+def test_a_model_reads_what_no_rule_ties_to_the_question(ask, fake, team):
+    assert team.ask(JOB, user_id="u").status == "insufficient_evidence"
+    fake.script.extend({"answer": each} for each in ("data engineer", "unknown", "engineer"))
+    assert ask(team.evidence(JOB, user_id="u")).answer.startswith("engineer. u, 3 March 2026: “I'm")
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [["a nurse"] * 3, ["coriander"] * 3, ["Finch", "unknown", "my job"], ["Finch", "data", "btw"]],
+    ids=["invented", "from another note", "outvoted", "scattered"],
+)
+def test_a_guess_is_no_answer(ask, fake, team, replies):
+    fake.script.extend({"answer": each} for each in replies)
+    assert ask(team.evidence(JOB, user_id="u")).status == "insufficient_evidence"
+
+
+def test_a_models_silence_does_not_hide_a_sure_match(ask, fake, team):
+    fake.reasoning = {"answer": "unknown"}
+    found = ask(team.evidence("Who covers search when Ilya is away?"))
+    assert (found.basis, found.fallback_reason) == ("quoted", None)
+    assert COVER in found.answer
+
+
+@pytest.mark.parametrize("goal", ["Who owns billing?", "Who covers search when Marek is away?"])
+def test_what_is_computed_or_names_a_stranger_costs_no_call(ask, fake, team, goal):
+    ask(team.evidence(goal))
+    assert fake.calls == []
+
+
+def test_the_full_prompt_lets_a_model_cite_only_what_it_was_shown(ask, fake):
+    fact = "Brisa fixed the cache."
+    fake.reasoning = answer(conclusion(fact, ["m1"], "Brisa|fixed|cache"))
+    found = ask(evidence(fact, "Lunch is at noon."), prompt="full")
+    assert [each.content for each in found.conclusions] == [fact]
+    forms = fake.calls[0].body["response_format"]["json_schema"]["schema"]["$defs"]
+    assert forms["ConclusionForm"]["properties"]["source_ids"]["items"]["enum"] == ["m1", "m2"]
+
+
+@pytest.mark.parametrize(
+    ("failure", "reason"),
+    [
+        (Fail(429, f"no credit for {KEY}", "insufficient_quota"), "no credit for [REDACTED]"),
+        (Raw("<html>"), "not a chat completion"),
+        (Raw('{"choices": []}', "application/json"), "not a chat completion"),
+        (Say('{"answer": "We', "length"), "cut short"),
+        (Drop(), "was lost"),
+    ],
+)
+def test_when_the_server_fails_the_notes_are_quoted(ask, fake, team, failure, reason):
+    fake.reasoning = failure
+    found = ask(team.evidence("Who covers search when Ilya is away?"))
+    assert reason in found.fallback_reason
+    assert COVER in found.answer
+
+
+def test_openai_itself_is_sent_nothing_that_its_reasoning_models_refuse():
+    request = Request("gpt", "Hi", "Hi", {"type": "object"}, seed=1)
+    assert not {"max_tokens", "temperature"} & body(request, OPENAI_URL).keys()
+    assert body(request, "http://127.0.0.1:11434/v1")["temperature"] > 0
+
+
+def test_extraction_is_off_until_a_model_is_named_for_it(fake, store, settings):
+    assert not Policy.of(Settings(reasoner="openai", openai_model="small")).extracts
+    named = Settings(reasoner="openai", openai_model="small", openai_extraction_model="small")
+    fake.extraction = {"memories": [{"number": 0, "entities": [{"name": "Tobin"}]}]}
+    quoting = hit("a", 'Tobin texted me "I live in Ghent now"', speaker="Ana")
+    assert extract([quoting], store, named)["a"].entities[0].name == "Tobin"
+    assert "Ghent" not in fake.calls[0].data
+
+
+def test_the_model_must_be_named(monkeypatch):
+    monkeypatch.setenv("THENCE_REASONER", "openai")
+    with pytest.raises(InvalidInputError, match="THENCE_OPENAI_MODEL"):
+        Settings.load()
