@@ -19,6 +19,7 @@ from benchmarks import (
     graph_questions,
     hook,
     lessons,
+    natural,
     neighbours,
     publishing,
     quotations,
@@ -41,6 +42,7 @@ GROUPS: dict[str, Callable[[Options], list[Row]]] = {
     "figures": partial(reasoning.on_a_stack, figures.measure),
     "changes": partial(reasoning.on_a_stack, changes.measure),
     "quotations": quotations.measure,
+    "natural": natural.measure,
     "checks": reasoning.checks,
     "redaction": redaction.measure,
     "capture": capture.measure,
@@ -59,7 +61,7 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", choices=list(GROUPS))
     parser.add_argument("--quick", action="store_true", help="small sizes: a trial, not a result")
     parser.add_argument("--no-mem0", action="store_true", help="leave out the mem0 baselines")
-    parser.add_argument("--model-url", help="for `agents`: a Chat Completions API, up to its /v1")
+    parser.add_argument("--model-url", help="a Chat Completions API, up to its /v1")
     parser.add_argument("--model", default="small", help="the name of the model there")
     replies = Path.home() / ".cache" / "thence-benchmarks" / "replies"
     parser.add_argument("--replies", type=Path, default=replies, help="keeps the model's replies")

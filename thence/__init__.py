@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     )
     from thence.schemas.events import Entity, Event, Note, Outcome, Relation
     from thence.schemas.examples import Example
+    from thence.schemas.figures import FigureRequest
     from thence.schemas.lessons import Advice, Holdout, Lesson
     from thence.schemas.memories import DerivedMemory, Explanation, Hit, Memory
     from thence.schemas.overview import Overview
@@ -100,6 +101,7 @@ __all__ = [
     "Event",
     "Example",
     "Explanation",
+    "FigureRequest",
     "FinalAnswerStep",
     "ForbiddenError",
     "Hit",
@@ -151,6 +153,7 @@ _MODULES = (
     "schemas.errors",
     "schemas.events",
     "schemas.examples",
+    "schemas.figures",
     "schemas.lessons",
     "schemas.memories",
     "schemas.overview",

@@ -1,11 +1,12 @@
 """Questions in natural words over chats and team notes, put to the default reasoner and a model.
 
-    OPENAI_BASE_URL=http://127.0.0.1:11434/v1 python -m benchmarks DATA --only natural --model NAME
+    python -m benchmarks DATA --only natural --model-url http://127.0.0.1:11434/v1 --model NAME
 
 An answer is right if it has one of the labelled phrases, and wrong if it has none or the question
 has no answer. A model is judged by its own words, without the quotations that come with them.
 """
 
+import os
 import re
 import tomllib
 from collections import Counter, defaultdict
@@ -14,8 +15,10 @@ from datetime import UTC, datetime, timedelta
 from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 from benchmarks.in_process import LoneClient, lone_clients
+from benchmarks.natural import extraction
 from benchmarks.report import Row
 from benchmarks.rig import Options
 from thence import ReasoningQuery
@@ -31,7 +34,6 @@ from thence.pipeline.values.proposals import Sample
 from thence.schemas.errors import UnavailableError
 
 FOLDER = Path(__file__).parent
-SETS = {"fresh": "Held out", "tuning": "Used in tuning"}
 STEPS = ("model, unchecked", "model, grounded", "model, grounded and voted on")
 _START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 
@@ -102,23 +104,29 @@ def by_model(case: Case, evidence: Evidence, settings: Settings) -> dict[str, st
 
 
 def measure(options: Options) -> list[Row]:
-    rows = []
     with lone_clients() as new_client:
-        for name, label in SETS.items():
-            verdicts: dict[str, Counter[str]] = defaultdict(Counter)
-            for case in cases(name, new_client):
-                evidence = case.evidence()
-                answers = {"default": by_default(evidence)}
-                if options.model and name == "fresh":
-                    settings = Settings(reasoner="openai", openai_model=options.model)
-                    answers |= by_model(case, evidence, settings)
-                for who, answer in answers.items():
-                    verdicts[who][case.verdict(answer)] += 1
-            rows += [
-                Row(
-                    f"{label}, {counts.total()} questions, {who}: {each}", counts[each], "questions"
-                )
-                for who, counts in verdicts.items()
-                for each in ("right", "wrong", "refused", "rightly refused")
-            ]
-    return rows
+        rows = _rows("Used in tuning", cases("tuning", new_client), None)
+        if options.model is None:
+            return _rows("Held out", cases("fresh", new_client), None) + rows
+        name = options.model.name
+        settings = Settings(
+            reasoner="openai", prompt="brief", openai_model=name, openai_extraction_model=name
+        )
+        with patch.dict(os.environ, OPENAI_BASE_URL=options.model.url, OPENAI_API_KEY="none"):
+            rows = _rows("Held out", cases("fresh", new_client), settings) + rows
+            return rows + extraction.measure(new_client("extraction"), settings)
+
+
+def _rows(label: str, asked: Iterator[Case], settings: Settings | None) -> list[Row]:
+    verdicts: dict[str, Counter[str]] = defaultdict(Counter)
+    for case in asked:
+        evidence = case.evidence()
+        answers = {"default": by_default(evidence)}
+        answers |= by_model(case, evidence, settings) if settings else {}
+        for who, answer in answers.items():
+            verdicts[who][case.verdict(answer)] += 1
+    return [
+        Row(f"{label}, {counts.total()} questions, {who}: {each}", counts[each], "questions")
+        for who, counts in verdicts.items()
+        for each in ("right", "wrong", "refused", "rightly refused")
+    ]
