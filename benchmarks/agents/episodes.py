@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import Protocol
 
 from benchmarks.chat_model import Chat, Model
@@ -44,6 +45,8 @@ class Environment:
     turns: int
     learn: Sequence[Task]
     test: Sequence[Task]
+    primer: Sequence[str] = ()
+    """Turns that every chat begins with: the user's and the model's, by turns."""
     gain: float = 0
     """The target: how many more of 100 tasks come out right, from the model's own runs."""
     failing: float | None = None
@@ -65,6 +68,8 @@ class Episode:
 def play(model: Model, environment: Environment, task: Task, run: Run, context: str) -> Episode:
     """The context comes after the instructions, so that a server can reuse its work on those."""
     episode = Episode([{"role": "system", "content": environment.instructions}])
+    turns = zip(cycle(["user", "assistant"]), environment.primer, strict=False)
+    episode.chat += [{"role": role, "content": text} for role, text in turns]
     heard = f"{context}\n\n{task.text}".strip()
     with task.scene() as scene:
         for _ in range(environment.turns):

@@ -20,7 +20,7 @@ from benchmarks.agents.episodes import Environment, Task, ToolError
 from thence import ToolCall
 
 TURNS = 5
-TOOLS = ("append_line", "delete_file", "make", "commit", "branch", "tag", "push")
+TOOLS = ("append_line", "make", "commit", "branch", "tag", "push")
 
 _TEXTS = {
     ".gitignore": "*.pyc\n",
@@ -48,16 +48,24 @@ _NAME = re.compile(r"\w+(?:[-./]\w+)*")
 _CALL = re.compile(rf"\b(?:{'|'.join(TOOLS)})\((?:\"[^\"]*\"|'[^']*'|[^\"')])*\)")
 
 INSTRUCTIONS = f"""You work in a git repository with these files: {", ".join(_TEXTS)}, Makefile.
-Your tools are:
-append_line(path, line) adds a line to a file
-delete_file(path) deletes a file
-make(target) runs a target of the Makefile
-commit(message) commits all changes
-branch(name) creates a branch and switches to it
-tag(name) tags the last commit
-push(remote, name) pushes a branch or a tag
-Reply with only the next call, such as: append_line(path="README.md", line="Hello")
-You then get its result. If it is an error, change the call."""
+Your tools are append_line(path, line), commit(message), make(target), branch(name), tag(name) and \
+push(remote, name). Do each task step by step. Reply with only the next call."""
+
+PRIMER = [
+    "Add Kim to the authors and commit it",
+    'append_line(path="docs/AUTHORS.md", line="Kim")',
+    "Added. docs/AUTHORS.md now has changes to commit.",
+    'commit(message="Add Kim")',
+    "Build the site, tag the commit as site2 and push that",
+    'make(target="site")',
+    "Built.",
+    'tag(name="site2")',
+    "Tagged site2.",
+    'push(remote="origin", name="site2")',
+    "Switch to a new branch named draft",
+    'branch(name="draft")',
+]
+"""Shows the form of calls, without which a small model finishes nothing. It shows no convention."""
 
 
 @dataclass
@@ -83,11 +91,7 @@ class Checkout:
     def append_line(self, path: str, line: str) -> str:
         with self._file(path).open("a", encoding="utf-8") as file:
             file.write(f"{line}\n")
-        return f"Added to {path}. It is not committed yet."
-
-    def delete_file(self, path: str) -> str:
-        self._file(path).unlink()
-        return f"Deleted {path}. It is not committed yet."
+        return f"Added. {path} now has changes to commit."
 
     def make(self, target: str) -> str:
         return self._run("make", _name(target))
@@ -106,7 +110,7 @@ class Checkout:
         return self._run("git", "push", _name(remote), _name(name))
 
     def _file(self, path: str) -> Path:
-        if os.path.normpath(path) not in _TEXTS or not (self.folder / path).exists():
+        if os.path.normpath(path) not in _TEXTS:
             raise ToolError(f"no such text file: {path}")
         return self.folder / path
 
@@ -135,7 +139,7 @@ class Checkout:
 def environment() -> Environment:
     tasks = [Task(text, partial(_scene, done)) for text, done in CHORES]
     half = len(tasks) // 2
-    return Environment("Repository", INSTRUCTIONS, _read, ["\n"], TURNS, tasks[:half], tasks[half:])
+    return Environment("Repository", INSTRUCTIONS, _read, ["\n"], TURNS, tasks[:half], tasks[half:], PRIMER)
 
 
 @contextmanager
