@@ -139,7 +139,9 @@ class Checkout:
 def environment() -> Environment:
     tasks = [Task(text, partial(_scene, done)) for text, done in CHORES]
     half = len(tasks) // 2
-    return Environment("Repository", INSTRUCTIONS, _read, ["\n"], TURNS, tasks[:half], tasks[half:], PRIMER)
+    return Environment(
+        "Repository", INSTRUCTIONS, _read, ["\n"], TURNS, tasks[:half], tasks[half:], PRIMER
+    )
 
 
 @contextmanager

@@ -15,6 +15,8 @@ from thence.pipeline.values.evidence import Source
 
 MOST_CITED = 3
 """Runs. If one of them is forgotten, the example goes until it is drawn from the others."""
+REQUEST_WORDS = 24
+"""A longer task may be somebody's story, however common each of its words."""
 WAY_CHARS = 1_500
 """A longer example would take half of a context."""
 
@@ -32,10 +34,13 @@ def draw_examples(
     for trip in won:
         own = for_its_user(trip)
         general = for_anyone(own, lexicon)
-        for user_id, way in {trip.user_id: None if own == general else own, None: general}.items():
+        for user_id, way in {trip.user_id: own, None: general}.items():
             if way and len(str(way)) <= WAY_CHARS:
                 alike[user_id, str(way.blanked()).casefold()].append((trip, way))
     for (user_id, _), same in alike.items():
+        is_story = len(same[-1][1].task.split()) > REQUEST_WORDS
+        if user_id is None and is_story and not ANYONE.may_hear(trip for trip, _ in same):
+            continue
         cited = [trip for trip, _ in same[-MOST_CITED:]]  # the earliest, which seldom change
         sources = [name for trip in cited for name in _evidence(trip, successes[trip.run_id])]
         yield concluded(

@@ -96,8 +96,12 @@ def _counterparts(way: Way, task: str, wording: set[str]) -> Iterator[tuple[str,
     matcher = SequenceMatcher(None, old, [token.lower() for token in new], autojunk=False)
     for _, start, end, new_start, new_end in matcher.get_opcodes():
         here = [marks[token] for token in old[start:end] if token in marks]
-        found = _values_among(new[new_start:new_end], wording)
-        if len(here) == len(found):
+        found = _values_among(words := new[new_start:new_end], wording)
+        if here and len(here) == len(found):
+            first = old[start] in marks and found[0].startswith(words[0].strip(_QUOTES))
+            last = old[end - 1] in marks and found[-1].endswith(words[-1].strip(_QUOTES))
+            if not (first or last):  # nothing that both tasks say stands beside it
+                continue
             yield from (pair for pair in zip(here, found, strict=True) if _are_of_a_kind(*pair))
 
 

@@ -3,37 +3,53 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import count, groupby
 from typing import Any
 
 from thence.pipeline.examples.paths import Trip, words_of
-from thence.pipeline.examples.ways import BLANK, SLOT, WORD, Way, holds
+from thence.pipeline.examples.ways import BLANK, QUOTED, SLOT, WORD, Way, holds
 from thence.pipeline.language import find_names, terms
 from thence.pipeline.lessons.witnesses import ANYONE, is_personal
 from thence.schemas.examples import ExampleCall
 
 CONTENT_CHARS = 400
 """A longer argument, such as a file's text, is a slot for everyone: it would not be used again."""
-MOST_HIDDEN = 1 / 3
-"""With more of its words hidden than this, a text no longer says anything."""
+MOST_HIDDEN = 1 / 4
+"""With more of its words hidden than this, a task no longer says what it is."""
+PROSE_WORDS = 6
+"""From this length a sentence can tell a secret in common words, so its words do not vouch."""
 
+_SHORTEST_ID = 3
 _PIECE = re.compile(f"{SLOT.pattern}|{WORD.pattern}")
 _PART = re.compile(r"[-./:]")
 _BLANKS = re.compile(rf"{BLANK}(?:\s+{BLANK})+")
+_QUERY = re.compile(
+    r"\s*(?:select\b.*\bfrom|insert into|update \S+ set|delete from)\b", re.I | re.S
+)
 
 
 class Lexicon:
-    """In which runs each word has been used, in a task or in a call."""
+    """In which runs each word has been used, in a task or in a call, and each whole argument."""
 
     def __init__(self, trips: Iterable[Trip]) -> None:
         self._seen: defaultdict[str, list[Trip]] = defaultdict(list)
+        self._personal: set[str] = set()
+        """What has said who or which in one place does so wherever else it turns up."""
         self._verdicts: dict[tuple[str, str], bool] = {}
         for trip in trips:
-            words = words_of(trip.asked.task if trip.asked else "")
+            words, wholes = words_of(trip.asked.task if trip.asked else ""), set()
             for step in trip.steps:
                 words |= step.words | {key.lower() for key in _inner_keys(step.call.arguments)}
-            for word in words.union(*map(_PART.split, words)):
+                for name, leaf in Way("", [step.asked]).leaves():
+                    wholes.add(text := str(leaf)[:CONTENT_CHARS].lower())
+                    if is_personal(name) and len(text) >= _SHORTEST_ID:
+                        self._personal.add(text)
+            for word in words.union(wholes, *map(_PART.split, words)):
                 self._seen[word].append(trip)
+
+    def is_common(self, text: str) -> bool:
+        """Whether enough witnesses have passed this very text."""
+        return ANYONE.may_hear(self._seen.get(text.lower(), ()))
 
     def is_general(self, name: str, word: str) -> bool:
         """Whether anyone may be told this word of the argument `name`."""
@@ -42,8 +58,10 @@ class Lexicon:
         return self._verdicts[name, word]
 
     def _is_general(self, name: str, word: str) -> bool:
-        if word.isalpha() and word.islower() and not terms(word) and not is_personal(name):
-            return True  # "the", "which"
+        if word.lower() in self._personal:
+            return False
+        if _is_function_word(word) and not is_personal(name):
+            return True
         spelt = word if word.replace("-", "").isalpha() else word.lower()
         return ANYONE.may_hear_value(name, spelt, self._seen.get(word.lower(), ()))
 
@@ -57,46 +75,78 @@ def for_its_user(trip: Trip) -> Way:
         is_id = is_personal(name) and text in looked_up and not holds(way.task, text)
         return _slot(name, leaf) if is_id or len(text) > CONTENT_CHARS else leaf
 
-    return Way(way.task, way.rewritten(reusable))
+    return Way(way.task, _each_once(way.rewritten(reusable)))
 
 
 def for_anyone(way: Way, lexicon: Lexicon) -> Way | None:
-    """None if too little of it would be left to learn from."""
+    """None if too little of it would be left to learn from.
+
+    A private value that came from the task is the same slot there and in the calls. An argument
+    with any other private word is a slot as a whole, since a model would copy one with holes.
+    """
     names = {word for name in find_names(way.task) for word in WORD.findall(name.name)}
-    plain = {word for word in WORD.findall(way.task) if word not in names}
+    plain = set(WORD.findall(way.task)) - names
 
     def hidden(name: str, text: str) -> list[str]:
+        code = set(WORD.findall(QUOTED.sub(" ", text))) if _QUERY.match(text) else set()
         words = (word for word in _PIECE.findall(text) if not SLOT.fullmatch(word))
-        return [w for w in words if not lexicon.is_general(name, w.lower() if w in plain else w)]
+        unnamed = plain | code  # there, a capital does not make a name
+        return [w for w in words if not lexicon.is_general(name, w.lower() if w in unnamed else w)]
 
+    def without_prose(name: str, leaf: str | float) -> str | float:
+        own = _is_prose(str(leaf)) and not lexicon.is_common(str(leaf))
+        return _slot(name, leaf) if own and str(leaf).lower() not in given else leaf
+
+    given = way.values()
+    way = Way(way.task, way.rewritten(without_prose))
     slots: dict[str, str] = {}
+    private = {word.lower() for word in hidden("", way.task)}
     for value, (name, leaf) in way.values().items():
-        if hidden(name, value) or any(holds(value, each.lower()) for each in hidden("", way.task)):
+        if hidden(name, value) or _is_prose(value) or not private.isdisjoint(words_of(value)):
             slots[value] = _unused(_slot(_name_of(value, name, leaf), leaf), slots.values())
     for name, leaf in way.leaves():
-        for word in map(str.lower, hidden(name, str(leaf))):
+        for word in (each.lower() for each in hidden(name, str(leaf))):
             if holds(way.task, word) and not any(holds(value, word) for value in slots):
                 slots[word] = _unused(_slot(_name_of(word, name, leaf), leaf), slots.values())
     way = way.swapped(slots)
 
     def masked(name: str, leaf: str | float) -> str | float:
-        if not (words := hidden(name, str(leaf))):
-            return leaf
-        own = _unused(_slot(name, leaf), slots.values())
-        return _blanked(str(leaf), words) or own
+        return _unused(_slot(name, leaf), slots.values()) if hidden(name, str(leaf)) else leaf
 
-    calls = [_without_own_keys(call, lexicon) for call in way.rewritten(masked)]
-    task = _blanked(way.task, hidden("", way.task))
-    told = Way(task or "", calls)
-    open_ended = [leaf for _, leaf in told.leaves() if SLOT.fullmatch(str(leaf))]
-    says_nothing = len(calls) == 1 and not set(open_ended) <= set(slots.values())
-    return None if says_nothing or not terms(SLOT.sub(" ", told.task)) else told
+    calls = _each_once(_without_own_keys(call, lexicon) for call in way.rewritten(masked))
+    told = Way(_blanked(way.task, hidden("", way.task)), calls)
+    return told if _says_something(told) else None
 
 
-def _blanked(text: str, words: list[str]) -> str | None:
-    if len(words) > MOST_HIDDEN * len(_PIECE.findall(text)):
-        return None
-    return _BLANKS.sub(BLANK, _PIECE.sub(lambda w: BLANK if w[0] in words else w[0], text))
+def _says_something(way: Way) -> bool:
+    """With one tool, all that there is to learn is in the last call's arguments."""
+    last = [str(leaf) for _, leaf in Way("", way.calls[-1:]).leaves()]
+    unknown = last and all(SLOT.fullmatch(text) and text not in way.task for text in last)
+    one_tool = len({call.name for call in way.calls}) == 1
+    return bool(terms(SLOT.sub(" ", way.task))) and not (one_tool and unknown)
+
+
+def _blanked(task: str, words: list[str]) -> str:
+    if len(words) > MOST_HIDDEN * len(_PIECE.findall(task)):
+        return ""
+    return _BLANKS.sub(BLANK, _PIECE.sub(lambda w: BLANK if w[0] in words else w[0], task))
+
+
+def _is_prose(text: str) -> bool:
+    """Of a query, only what is in quotes can be."""
+    if _QUERY.match(text):
+        return any(_is_prose(single or double) for single, double in QUOTED.findall(text))
+    words = text.split()
+    return len(words) >= PROSE_WORDS and any(map(_is_function_word, words))
+
+
+def _is_function_word(word: str) -> bool:
+    return word.isalpha() and word.islower() and not terms(word)
+
+
+def _each_once(calls: Iterable[ExampleCall]) -> list[ExampleCall]:
+    """Calls in a row may have differed only in what is now a slot."""
+    return [call for call, _ in groupby(calls)]
 
 
 def _without_own_keys(call: ExampleCall, lexicon: Lexicon) -> ExampleCall:

@@ -96,10 +96,31 @@ def test_what_is_shared_holds_no_private_value_anywhere(desk):
     desk.learn(*runs)
     outsider = desk.client.for_user("u4")
     [example] = outsider.examples()
-    assert example.task == "Invite {guest} to the launch, she is {value}"
+    assert example.task == "Invite {guest} to the launch, she is …"
     seen = f"{example} {outsider.derived()} {outsider.explain(example.id)}"
     for private in ("Odile", "Marisol", "Anouk", "pregnant", "bankrupt", "410", "example.com"):
         assert private not in seen
+
+
+def test_a_sentence_or_a_code_is_not_shared_for_being_made_of_common_words(desk):
+    def handover(n, task, summary):
+        calls = [did("look_up", booking_id="EUJUY"), did("hand_over", summary=summary, ref="EUJUY")]
+        return run(f"r{n}", task, success=True, calls=calls)
+
+    story = "the wife of the caller has left the caller"
+    desk.learn(
+        handover(1, "Cancel the flight", story),
+        handover(2, "Cancel my flight", "the caller has left the wife"),
+        handover(3, "Cancel that flight", "the wife has left with the caller"),
+    )
+    context = desk.context("Cancel our flight")
+    assert 'hand_over(summary="{summary}", ref="{ref}")' in context
+    assert "wife" not in str(desk.client.examples())
+
+
+def test_a_value_is_not_put_in_where_the_tasks_do_not_line_up(desk):
+    desk.client.add_example("What is owed in Ghent?", [owed("Ghent")])
+    assert "town = 'busiest'" not in desk.context("What is owed by the busiest of them?")
 
 
 def test_an_example_cites_its_runs_and_goes_with_them(desk):
