@@ -170,9 +170,15 @@ def _of_others(asked: Asked, hit: Hit) -> bool:
         return False
     if own != hit.content and not asked.held(own):
         return True
-    said = sentences(own)
+    said = [_up_to_the_point(asked, each) for each in sentences(own)]
     matching = [each for each in said if asked.held(each)] or said
     return all(is_of_another(each, asked.text) for each in matching)
+
+
+def _up_to_the_point(asked: Asked, sentence: str) -> str:
+    """Without the clauses after the question's last word: "Bo is moving, we should have drinks"."""
+    end = sentence.find(", ", max(asked.held(sentence).values(), default=len(sentence)))
+    return sentence if end < 0 else sentence[:end]
 
 
 def _has_someone(hit: Hit, text: str) -> bool:

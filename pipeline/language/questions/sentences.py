@@ -9,8 +9,6 @@ from thence.pipeline.language import find_names, find_relations, sentences
 from thence.pipeline.language.english import AUXILIARIES, STOP_WORDS, word_set
 from thence.pipeline.language.matching import occurrences
 from thence.pipeline.language.negation import NEGATION
-from thence.pipeline.language.opposites import are_opposed
-from thence.pipeline.language.passages import is_question
 from thence.pipeline.language.questions.relations import SENSES, root
 from thence.pipeline.language.questions.spelling import aligned
 from thence.pipeline.language.questions.wording import bare_root, read_predicate
@@ -39,7 +37,6 @@ _UNREALISED = re.compile(
     r"|(?:banned|barred|removed) from)\b"
 )
 """What follows was only meant, alleged or once so. That is news to one who asks just that."""
-_CLAUSE_BREAK = re.compile(r"[,;] (?:but |so |and )?| (?:but|so) | if (?=you |any)")
 _EARLIER = re.compile(r"(?i)\b(?:used to|previous(?:ly)?|formerly|originally|before\W*$)")
 _PRESENT = re.compile(r"(?i)\b(?:now|still|currently|these days|nowadays)\b")
 _ASKER = re.compile(r"\bI\b|(?i:\b(?:i|my|mine|myself|the user)\b|(?<!tell )(?<!show )\bme\b)")
@@ -47,7 +44,6 @@ _SPEECH = frozenset(terms("say tell ask think advise advice suggest recommend de
 _PARTICULAR = word_set("where when how why") | AUXILIARIES
 _SORT = re.compile(r"(?i)^\W*(?:what|which) (?:(?:kind|sort|type) of )?(\w+)(?= \w)")
 _NESTED = re.compile(r"(?i)\w['’]s\b| (?:that|which|who|whose|where) | the \w+ of ")
-_CONDITION = re.compile(r"(?i)(?:if|unless|should|suppos\w+|assuming|provided|maybe|perhaps)\b")
 
 
 def asks_of_the_past(question: str) -> bool:
@@ -75,19 +71,6 @@ def is_only_edges(memory: Memory) -> bool:
     names = {name for fact in memory.relations for name in (fact.subject, fact.object)}
     words = len(memory.content.split()) - sum(len(name.split()) for name in names)
     return bool(edges) and len(sentences(memory.content)) <= edges and words <= 5 * edges
-
-
-def split_by_certainty(text: str, goal: str = "") -> tuple[list[str], list[str]]:
-    """The clauses of `text` that state something, and those that ask, deny or suppose."""
-    stated: list[str] = []
-    doubted: list[str] = []
-    for sentence in sentences(text):
-        clauses = [clause for clause in _CLAUSE_BREAK.split(sentence) if clause]
-        wholly = is_question(sentence) or any(map(_CONDITION.match, clauses))
-        for clause in clauses:
-            plain = is_plain_statement(clause, goal) and not wholly
-            (stated if plain else doubted).append(clause)
-    return stated, doubted
 
 
 def _families(word: str) -> set[tuple[str, bool]]:
@@ -194,10 +177,6 @@ class Asked:
         return len(self.names_in(text)) == len(self.named) and all(
             word in known or any(occurrences(text, word.casefold())) for word in words
         )
-
-    def is_opposed_by(self, text: str) -> bool:
-        """Whether `text` has the reverse of its verb: "sold" for "Who bought it?"."""
-        return are_opposed(self.words[:1], _WORD.findall(text.casefold()))
 
     def is_reversed_in(self, sentence: str) -> bool:
         """Whether a name is on the other side of the verb: "Who pays Ana?", "Ana pays Bo"."""

@@ -12,7 +12,7 @@ from thence.pipeline.kinds.extracts import EXTRACT_CHARS, may_be_about
 from thence.pipeline.language.dates import with_dates
 from thence.pipeline.language.phrasing import excerpt
 from thence.pipeline.language.questions.sentences import Asked
-from thence.pipeline.language.quoting import own_words
+from thence.pipeline.language.quoting import FIRST_PERSON, own_words
 from thence.pipeline.language.roots import meaning
 from thence.pipeline.reasoners.model.messages import Form, Request
 from thence.pipeline.settings import Settings
@@ -27,6 +27,9 @@ MOST_NOTES = 3
 
 AS_LIKELY = 0.5
 """A further note needs this share of the best one's score."""
+
+CHANCE_MATCH = 0.1
+"""Any two texts score about this much."""
 
 SURE_MATCH = 0.7
 """A note with this score says more for itself than a small model's "unknown" says against it."""
@@ -78,7 +81,8 @@ class BriefPrompt:
     @classmethod
     def pack(cls, evidence: Evidence, settings: Settings) -> Self:
         asked = Asked.of(evidence.query.goal, evidence.named)
-        hits = [hit for hit, *_ in evidence.nearest if may_be_about(asked, hit)][:MOST_NOTES]
+        near = (hit for hit, *_ in evidence.nearest if hit.score >= CHANCE_MATCH)
+        hits = [hit for hit in near if may_be_about(asked, hit)][:MOST_NOTES]
         hits = hits[:1] + [hit for hit in hits[1:] if hit.score >= AS_LIKELY * hits[0].score]
         return cls(evidence, settings, {hit.id: _note(hit, asked, settings) for hit in hits})
 
@@ -120,12 +124,18 @@ class BriefPrompt:
         seeds = range(self.evidence.query.consistency_checks)
         return [self._sample(seed, said.get(seed, UNKNOWN).strip()) for seed in seeds]
 
+    def _words(self, memory_id: str) -> set[str]:
+        """Its speaker is an answer only where they speak of themselves."""
+        hit, words = self.evidence.memories[memory_id], meaning(self.notes[memory_id])
+        aside = set() if FIRST_PERSON.search(hit.content) else meaning(hit.speaker or "")
+        return words - (aside - meaning(hit.content))
+
     def _sample(self, seed: int, answer: str) -> Sample:
         """It cites the note that has all of its new words. With none, it is not grounded."""
         new = meaning(answer) - meaning(self.evidence.query.goal)
         if not new or new == {UNKNOWN}:
             return Sample(seed=seed)
-        cited = [id_ for id_ in self._trusted if new <= meaning(self.notes[id_])][:1]
+        cited = [id_ for id_ in self._trusted if new <= self._words(id_)][:1]
         # As a list, so that "Finch" and "at Finch in Leeds" are one answer in the vote.
         claim = Claim(subject="answer", predicate="reads", object=", ".join(sorted(new)), sole=True)
         proposal = Proposal(

@@ -9,6 +9,7 @@ from thence.pipeline.reasoners.model.account import Account
 from thence.pipeline.reasoners.model.failures import cut_off, refused
 from thence.pipeline.reasoners.model.messages import MAX_OUTPUT_TOKENS, CallError, Reply, Request
 from thence.pipeline.settings import Settings
+from thence.schemas.base import digest
 from thence.schemas.usage import TokenUsage
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -50,7 +51,8 @@ def body(request: Request, url: str) -> dict[str, Any]:
         "model": request.model,
         "messages": [{"role": "system", "content": request.instructions}, *request.turns],
         "response_format": {"type": "json_schema", "json_schema": form},
-        "seed": request.seed,
+        # A server draws the same first number for one seed, so a fixed 2 may always side with 0.
+        "seed": request.seed and int(digest(request.data, str(request.seed), size=3), 16),
     }
     if url == OPENAI_URL:  # its reasoning models refuse both `max_tokens` and a temperature
         return common | {"max_completion_tokens": MAX_OUTPUT_TOKENS}

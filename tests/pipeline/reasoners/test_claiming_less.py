@@ -65,7 +65,12 @@ def test_a_friends_move_is_not_the_users(bench):
 
 @pytest.mark.parametrize(
     "text",
-    ["Marek's favourite food is ramen", "My brother's favourite food is ramen", "He loves ramen"],
+    [
+        "Marek's favourite food is ramen",
+        "My brother's favourite food is ramen",
+        "He loves ramen",
+        "Marek's favourite food is ramen, we should go",
+    ],
 )
 def test_what_someone_said_of_another_is_no_answer_about_them(bench, text):
     bench.publish(said(text, speaker="Priya") + said("My favourite food is pho", speaker="Wen"))

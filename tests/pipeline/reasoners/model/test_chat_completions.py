@@ -49,7 +49,7 @@ def test_a_small_models_words_are_given_with_the_whole_note(ask, fake, team, sto
     assert found.answer == f"Wen. 2 March 2026: “{COVER}”"
     assert (found.basis, found.reasoner, found.source_ids) == ("model", "openai", ["cover"])
     assert found.conclusions == []
-    assert sorted(call.body["seed"] for call in fake.calls) == [0, 1, 2]
+    assert len({call.body["seed"] for call in fake.calls}) == 3
     assert budget.spend(store, settings).tokens == 3 * CALL_TOKENS
 
 
