@@ -116,7 +116,9 @@ def _world() -> list[Row]:
 def _noise() -> Row:
     trials = (world.simulate(30 + 15 * seed, seed, [world.flaky]) for seed in range(TRIALS))
     learned = (backtest.learn(backtest.episodes(events)) for events in trials)
-    fooled = sum(any(rule.kind == "precondition" for rule in rules) for rules in learned)
+    fooled = sum(
+        any(rule.kind == "precondition" for rule in backtest.rules_for(each)) for each in learned
+    )
     return Row(
         f"A tool that fails at random: trials of {TRIALS} with a precondition",
         fooled,

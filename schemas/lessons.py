@@ -12,28 +12,37 @@ log = logging.getLogger("thence")
 
 CriterionKind = Literal[
     "always",  # every call
+    "unknown_tool",  # the tool is none of `values` and `digests`
     "missing",  # `argument` is absent, null or empty
     "given",  # it is there
     "is",  # it is one of `values`
-    "has_word",  # it has the word `values[0]`
     "outside",  # it is there, and is none of `values` and `digests`
+    "like",  # it matches one of the glob patterns in `values`, in any letter case
+    "unlike",  # it is there, and matches none of them
+    "has_word",  # it has one of the words in `values`
+    "uses",  # the call has one of `values` in the role `field`, within `other`
+    "relative",  # `argument` is not an absolute path
     "above",  # it is a number, or a date, above `bound`
     "below",
     "longer",  # it has more than `bound` characters or items
     "exceeds",  # it is above the argument `other`
-    "shape",  # it has none of the shapes in `values`
+    "same",  # it equals the argument `other`
+    "shaped",  # it has one of the shapes in `values`
+    "shape",  # it has none of them
     "unseen",  # its value appeared nowhere earlier in the run
     "taken",  # an earlier result held its value
-    "runs",  # the command line runs `values[0]`: a program, alone or with a subcommand or flag
+    "runs",  # the command line runs one of `values`: a program, with any subcommand or flag
     "before",  # `tool` has not succeeded in the run
     "after",  # it has
-    "since",  # `tool` has succeeded since the tool `other` last did
+    "since",  # it has, since the tool `other` last did
     "last_used_by",  # the last call that succeeded with the value of `argument` was of `tool`
     "shown",  # a result last showed `field` as one of `values`
     "shown_otherwise",  # it last showed `field` as none of them
     "exceeds_shown",  # the argument `other` is above what a result last showed as `field`
 ]
 
+Action = Literal["advise", "stop", "block"]
+"""The call runs and its result gains the text; it is stopped once; it never runs."""
 
 TrialMoment = Literal["told", "stopped", "worked", "failed"]
 """A lesson is about to go in a run's context, or to stop its call; or a trial's call has ended."""
@@ -81,8 +90,9 @@ class Advice(Counts):
 
     text: str
     lesson_id: str
-    kind: Literal["precondition", "repeat", "remedy"]
+    kind: Literal["precondition", "repeat", "remedy", "written"]
     tool: str
+    action: Action = "stop"
 
 
 class Repeats(Counts):
@@ -92,21 +102,25 @@ class Repeats(Counts):
 
 
 class Rule(Counts):
-    """What the agent's process needs of a lesson about one way in which a tool fails."""
+    """What the agent's process needs of a lesson about a tool, or of a rule that a person wrote."""
 
     lesson_id: str = ""
-    kind: Literal["precondition", "remedy", "failure"]
-    """A `failure` recurs, but nothing is known to mend it."""
+    kind: Literal["precondition", "remedy", "names", "failure", "written"]
+    """`names` are those that have worked in some place. A `failure` recurs, with no known mend."""
     tool: str
-    error_digest: str
+    """In a written rule, a glob pattern."""
+    action: Action = "stop"
+    error_digest: str = ""
     """Of the kind of error, whose words may be one user's own."""
     text: str = ""
-    brief: str = ""
-    """The same in fewer words, for a prompt."""
     advice: str = ""
-    """A precondition's instruction alone, to follow a remedy that has named the error."""
-    condition: list[Criterion] = Field(default_factory=list, max_length=2)
+    """The instruction alone."""
+    brief: str = ""
+    """For a prompt, if it says what to do. It holds no wrong name, which would invite its use."""
+    condition: list[Criterion] = Field(default_factory=list)
     """A precondition's call is likely to fail if it meets all of these."""
+    instead: Criterion | None = None
+    """Met by a call that takes the advice. If that fails, the rule is suspended."""
     repeats: Repeats | None = None
     proposed: str | None = None
     """Set if a model proposed the condition: its wording, or "" if that was not accepted."""
@@ -143,13 +157,17 @@ class Effect(Model):
     overridden_failed: int = 0
     dropped: int = 0
     """The tool has not been called again in that run."""
+    trials: int = 0
+    """Calls that were let through to test the lesson. They are not among those `given`."""
+    trials_succeeded: int = 0
+    trials_failed: int = 0
 
 
 class Lesson(Counts):
     """A lesson, as an operator sees it. `explain(id)` gives the calls that it cites."""
 
     id: str
-    kind: Literal["precondition", "remedy", "failure", "observation"]
+    kind: Literal["precondition", "remedy", "names", "failure", "observation"]
     """An `observation` is about a trend, an actor or a kind of task, and checks no call."""
     text: str
     tool: str | None = None

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from thence.pipeline.language.dictionary import english
 from thence.pipeline.language.english import STOP_WORDS
 from thence.pipeline.lessons.drafting import lesson
-from thence.pipeline.lessons.generality import SEVERAL
 from thence.pipeline.lessons.kinds_of_work import Done, KindsOfWork
+from thence.pipeline.lessons.witnesses import ANYONE, Witness
 from thence.pipeline.outcomes.analogy import analogy
 from thence.pipeline.outcomes.contrast import as_precedent, contrast
 from thence.pipeline.store.conclusions import StoredConclusion
@@ -29,7 +29,16 @@ def analogy_lessons(work: KindsOfWork) -> Iterator[StoredConclusion]:
     for kind in work.kinds:
         latest = kind.runs[-COMPARED:]
         runs = [as_precedent(each.run, each.task.content) for each in latest]
-        if contrast(runs).traits and (topic := _topic(latest)):  # a rate alone teaches nothing
+        traits = contrast(runs).traits
+        if traits and (topic := _topic(latest)):  # a rate alone teaches nothing
+            callers = (
+                [
+                    _witness(done)
+                    for done, run in zip(latest, runs, strict=True)
+                    if t.tool in run.tools
+                ]
+                for t in traits
+            )
             statement = analogy(runs, f"Runs on tasks that mention {topic}")
             run_of = {
                 id_: each.run.id
@@ -44,20 +53,25 @@ def analogy_lessons(work: KindsOfWork) -> Iterator[StoredConclusion]:
                 basis=statement.basis,
                 inference_type="analogy",
                 strength=ANALOGY_STRENGTH,
+                private=not all(map(ANYONE.may_hear, callers)),
             )
+
+
+def _witness(done: Done) -> Witness:
+    return Witness(done.task.user_id, done.task.content.casefold())
 
 
 def _topic(runs: list[Done]) -> str:
     """The everyday words that most of the tasks share. A task itself is someone's own."""
-    owners: defaultdict[str, list[str]] = defaultdict(list)
+    owners: defaultdict[str, list[Witness]] = defaultdict(list)
     for each in runs:
         words = map(str.lower, _PLAIN_WORD.findall(each.task.content[:_TASK_CHARS]))
         for word in dict.fromkeys(words):
-            owners[word].append(each.task.user_id or each.run.id)
+            owners[word].append(_witness(each))
     shared = [
         word
         for word, some in sorted(owners.items(), key=lambda item: -len(item[1]))
-        if 2 * len(some) > len(runs) and len(set(some)) >= SEVERAL
+        if 2 * len(some) > len(runs) and ANYONE.may_hear(some)
         if word not in STOP_WORDS and english(word)
     ]
     return ", ".join(f"“{word}”" for word in shared[:_TOPIC_WORDS])

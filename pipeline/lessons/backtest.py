@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import compress
 
 from thence.advice import Rulebook, Trail
 from thence.advice.arguments import identity
+from thence.pipeline.lessons import learner
 from thence.pipeline.lessons.attempts import read_attempts
 from thence.pipeline.lessons.episodes import Episode
-from thence.pipeline.lessons.induction import Search
-from thence.pipeline.lessons.preconditions import precondition_lessons
-from thence.pipeline.lessons.remedies import failure_lessons
+from thence.pipeline.store.conclusions import StoredConclusion
 from thence.schemas.events import Event
 from thence.schemas.lessons import Advice, Rule
 from thence.schemas.steps import ActionStep, ToolCall
@@ -55,23 +55,29 @@ def in_turns(runs: Sequence[Episode]) -> Replay:
     result = Replay()
     for fold in range(FOLDS):
         held = [fold_of[task] == fold for task in tasks]
-        rules = learn([run for run, out in zip(runs, held, strict=True) if not out])
-        replay(compress(runs, held), rules, result)
+        lessons = learn([run for run, out in zip(runs, held, strict=True) if not out])
+        replay(compress(runs, held), lessons, result)
     return result
 
 
-def learn(runs: Sequence[Episode]) -> list[Rule]:
-    failing = {call.name for run in runs for call in _calls(run.events) if call.status == "error"}
-    lessons = []
-    for tool, attempts in read_attempts(runs, failing).items():
-        preconditions = list(precondition_lessons(tool, Search(attempts)))
-        lessons += [*preconditions, *failure_lessons(tool, attempts, preconditions)]
-    return [lesson.rule for lesson in lessons if lesson.rule and not lesson.private]
+def learn(runs: Sequence[Episode]) -> list[StoredConclusion]:
+    calls = [call for run in runs for call in _calls(run.events)]
+    attempts = read_attempts(runs, {call.name for call in calls if call.status == "error"})
+    return learner.learn(attempts, {call.name for call in calls})
 
 
-def replay(runs: Iterable[Episode], rules: Iterable[Rule], onto: Replay | None = None) -> Replay:
-    rulebook, result = Rulebook(rules), onto or Replay()
+def rules_for(lessons: Iterable[StoredConclusion], user_id: str | None = None) -> list[Rule]:
+    """Those that bind this user's runs; by default, runs with no user."""
+    return [each.rule for each in lessons if each.rule and each.is_for(user_id)]
+
+
+def replay(
+    runs: Iterable[Episode], lessons: Sequence[StoredConclusion], onto: Replay | None = None
+) -> Replay:
+    rulebook_of = cache(lambda user_id: Rulebook(rules_for(lessons, user_id)))
+    result = onto or Replay()
     for run in runs:
+        rulebook = rulebook_of(run.user_id)
         for call, trail in first_tries(run):
             result.calls += 1
             result.failures += call.status == "error"
@@ -83,7 +89,7 @@ def replay(runs: Iterable[Episode], rules: Iterable[Rule], onto: Replay | None =
 
 def first_tries(run: Episode) -> Iterator[tuple[ToolCall, Trail]]:
     """Each call with a known result that had not already failed, and its run so far."""
-    trail, failed = Trail(), set()
+    trail, failed = Trail.of(run.earlier), set()
     for event in run.events:
         if not isinstance(event, ActionStep):
             trail.add(event)

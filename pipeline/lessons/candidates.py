@@ -1,59 +1,46 @@
 """Every test that might tell a tool's failing calls from the rest, with the calls that meet it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import combinations, permutations
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from thence.advice.arguments import is_date, magnitude, shapes
-from thence.advice.conditions import Situation, value_digest
-from thence.advice.results import WORD, Fields, states
-from thence.advice.trail import PASSED, RUNS, Deed
+from thence.advice.arguments import is_date, magnitude
+from thence.advice.criteria import KINDS
+from thence.advice.criteria.kind import Draft, Kind, value_digest
+from thence.advice.results import WORD
+from thence.advice.trail import PASSED, RUNS
 from thence.pipeline.lessons.attempts import Attempt
 from thence.pipeline.lessons.call_sets import Calls
-from thence.pipeline.lessons.generality import is_general, is_personal, is_redacted, is_shared
-from thence.schemas.lessons import Criterion, CriterionKind
+from thence.pipeline.lessons.witnesses import Audience, is_personal, is_redacted
+from thence.schemas.lessons import Criterion
 
 LEAST_TASKS = 3
-"""Behind any rule. Calls are not counted, since one task can loop on a mistake."""
+"""Behind a correlation. Calls are not counted, since one task can loop on a mistake."""
 
 MOST_VALUES = 12
 """That work. An argument with more is not a choice from a list."""
 MOST_SHAPES = 3
+LEAST_UNLISTED = 3
+"""Different values or shapes must have failed, before any that has not worked is taken to fail."""
+LEAST_OF_A_SHAPE = 10
+"""Tasks that succeeded, for each shape, before no other is expected to work."""
 MOST_CUTS = 24
 """Bounds that are tried on one argument. The one that is chosen is then placed exactly."""
 MOST_DEEDS = 300
-MOST_NUMBERS = 8
-"""In one call, that are compared with each other."""
 
 DATE = "date"
 """As the `field` of a bound, says that it is in days."""
-
-PREFERENCE: tuple[CriterionKind, ...] = (
-    "always", "missing", "runs", "unseen", "before", "shown", "shown_otherwise", "is", "outside",
-    "after", "last_used_by", "since", "exceeds", "exceeds_shown", "shape", "above", "below",
-    "longer", "given", "has_word", "taken",
-)  # fmt: skip
-"""Where two tests pick the same calls, the one that is likelier to be the cause comes first."""
+PREFERENCE = {name: at for at, name in enumerate(KINDS)}
 
 _SHORT_TEST = 100
-_OPPOSITE: dict[CriterionKind, CriterionKind] = {"given": "missing", "after": "before"}
+_LEAST_DRIFT, _STEADILY = 6, 0.9
+_OPPOSITES = {kind.opposite_of: kind for kind in KINDS.values() if kind.opposite_of}
+_LISTS = {kind.none_of: kind for kind in KINDS.values() if kind.none_of}
 
-
-class Feature(NamedTuple):
-    """A `Criterion` with at most one value, which is much cheaper to make and to hash."""
-
-    kind: CriterionKind
-    argument: str | None = None
-    tool: str | None = None
-    field: str | None = None
-    other: str | None = None
-    value: str | None = None
-
-    def criterion(self, **fields: object) -> Criterion:
-        named = {name: part for name, part in zip(self._fields[:-1], self, strict=False) if part}
-        values = [] if self.value is None else [self.value]
-        return Criterion.model_validate(named | {"values": values} | fields)
+Seen = dict[Draft, list[Attempt]]
+_Choices = dict[Draft, dict[str, list[Attempt]]]
+_Picked = Iterator[tuple[Draft, int]]
 
 
 class Hypothesis(NamedTuple):
@@ -64,217 +51,163 @@ class Hypothesis(NamedTuple):
     argument."""
 
 
-_Seen = dict[Feature, list[Attempt]]
-
-
-def candidates(calls: Calls) -> list[Hypothesis]:
+def candidates(calls: Calls, audience: Audience) -> list[Hypothesis]:
     """In order of preference. Of tests that pick the same calls, only the first is kept."""
-    attempts = calls.attempts
-    hidden = {
-        n for a in attempts for n, found in a.situation.values.items() if is_redacted(found[0])
-    }
-    seen: _Seen = defaultdict(list)
-    deeds = _common_deeds(attempts)
-    for attempt in attempts:
-        for feature in {*_features(attempt.situation), *_history(attempt, deeds)}:
-            if feature.argument not in hidden or feature.kind == "given":
-                seen[feature].append(attempt)
-    choices: defaultdict[Feature, dict[str, list[Attempt]]] = defaultdict(dict)
-    for feature, having in seen.items():
-        if feature.kind in ("is", "shown", "shape") and feature.value is not None:
-            choices[feature._replace(value=None)][feature.value] = having
-    names = {f.argument for f, having in seen.items() if f.kind == "given" and _is_named(f, having)}
-
+    seen = _observed(calls.attempts)
+    choices: _Choices = defaultdict(dict)
+    for draft, having in seen.items():
+        if draft.kind in _LISTS:
+            choices[draft._replace(values=())][draft.values[0]] = having
+    given = {d.argument: calls.of(having) for d, having in seen.items() if d.kind == "given"}
+    names = {d.argument for d in seen if d.kind == "given" and audience.may_hear(seen[d])}
+    hidden = {d.argument for d in seen if d.kind == "is" and is_redacted(d.values[0])}
     found = [
-        *_plain(seen, choices, calls),
-        *(each for slot, values in choices.items() for each in _unlisted(slot, values, calls)),
-        *(each for name in names - hidden if name for each in _bounds(name, calls)),
+        *_plain(seen, choices, calls, audience),
+        *(each for slot in choices for each in _unlisted(slot, choices[slot], calls, audience)),
+        *(each for name in names if name for each in _bounds(name, calls)),
     ]
-    given = {test.argument: picked for test, picked in found if test.kind == "given"}
-    distinct: dict[int, Hypothesis] = {}
-    for criterion, picked in sorted(found, key=lambda pair: _rank(pair[0])):
-        if picked == given.get(criterion.argument) and criterion.kind != "given":
-            continue  # it says no more than that the argument is there
-        if {criterion.argument} <= names | {None} and picked != calls.everything:
-            family = (criterion.kind, bool(criterion.tool and criterion.values))
-            distinct.setdefault(picked, Hypothesis(criterion, picked, family))
-    return [each for each in distinct.values() if calls.tasks(each.calls) >= LEAST_TASKS]
+    distinct: dict[int, Draft] = {}
+    for draft, picked in sorted(found, key=lambda pair: _rank(pair[0])):
+        about_presence = draft.kind in ("given", "missing")
+        says_more = picked != given.get(draft.argument) and draft.argument not in hidden
+        if (about_presence or says_more) and draft.argument in names | {None}:
+            distinct.setdefault(picked, draft)
+    return [
+        Hypothesis(draft.criterion(), picked, (draft.kind, bool(draft.tool and draft.values)))
+        for picked, draft in distinct.items()
+        if picked != calls.everything and calls.tasks(picked) >= LEAST_TASKS
+    ]
 
 
-def measure(criterion: Criterion, situation: Situation) -> float | None:
-    """What a bound is set on, with its sign turned so that larger is further past it."""
-    name = criterion.argument or ""
-    found = situation.lengths(name) if criterion.kind == "longer" else situation.magnitudes(name)
-    return max((-each if criterion.kind == "below" else each for each in found), default=None)
+def drifting(attempts: Sequence[Attempt]) -> set[str]:
+    """The arguments that move with time, as dates and serial numbers do.
+
+    Whatever begins to fail at some moment fails above some value of theirs.
+    """
+    series: defaultdict[str, list[tuple[float, str]]] = defaultdict(list)
+    for attempt in attempts:
+        for name, (text, *_) in attempt.situation.spelt.items():
+            series[name].append((magnitude(text) or len(text), text))
+    found = set()
+    for name, values in series.items():
+        moves = Counter(then < now for then, now in pairwise(values) if then != now)
+        if moves.total() >= _LEAST_DRIFT and max(moves.values()) >= _STEADILY * moves.total():
+            found.add(name)
+    return found
 
 
-def _rank(test: Criterion) -> tuple[int, int, str]:
-    """The simplest first; of an argument's shapes, the one that says most."""
-    text = test.compact()
-    size = int(test.field or 0) if test.kind == "shape" else len(text)
-    if test.kind in ("shown", "shown_otherwise", "exceeds_shown") and test.argument:
-        size -= _SHORT_TEST  # a result about the very thing is likelier to matter than the last one
-    return PREFERENCE.index(test.kind), size, text
+def _observed(attempts: Sequence[Attempt]) -> Seen:
+    seen: Seen = defaultdict(list)
+    last = {attempt.run_id: attempt.situation for attempt in attempts}
+    by_run = {
+        run_id: [draft for kind in KINDS.values() for draft in kind.suggests_for_run(call)]
+        for run_id, call in last.items()
+    }
+    counts = Counter(draft for drafts in by_run.values() for draft in drafts)
+    common = {draft for draft, count in counts.most_common(MOST_DEEDS) if count > 1}
+    by_run = {run_id: [d for d in drafts if d in common] for run_id, drafts in by_run.items()}
+    for attempt in attempts:
+        call = attempt.situation
+        drafts = {draft for kind in KINDS.values() for draft in kind.suggests(call)}
+        for draft in drafts.union(by_run[attempt.run_id]):
+            if KINDS[draft.kind].holds(draft, call):
+                seen[draft].append(attempt)
+    return seen
 
 
-def _features(call: Situation) -> Iterator[Feature]:
-    for name, values in call.values.items():
-        yield Feature("given", name)
-        if name != call.line:
-            for level, shape in (pair for value in values for pair in enumerate(shapes(value))):
-                yield Feature("shape", name, field=str(level), value=shape)
-        yield from (Feature("has_word", name, value=word) for word in call.words(name))
-    yield from (Feature("runs", call.line, value=phrase) for phrase in call.phrases)
-    for name, texts in call.spelt.items():
-        yield from (Feature("is", name, value=text) for text in texts)
-        if None in call.sources[name]:
-            yield Feature("unseen", name)
-        if call.is_from_a_result(name):
-            yield Feature("taken", name)
-    numbers = {name: found for name in call.spelt if (found := call.magnitudes(name))}
-    numbers = {n: found for n, found in list(numbers.items())[:MOST_NUMBERS] if not is_personal(n)}
-    for name, other in permutations(numbers, 2):
-        if max(numbers[name]) > min(numbers[other]):
-            yield Feature("exceeds", name, other=other)
-    for name, things in call.shown.items():
-        for fields in things:
-            yield from _states(Feature("shown", name), fields, numbers)
-    for tool, fields in call.results.items():
-        yield from _states(Feature("shown", tool=tool), fields, numbers)
+def _rank(test: Draft) -> tuple[int, int, str]:
+    """The simplest first. Of shapes that failed, the type; of those that work, the most exact."""
+    text = repr(test)
+    size = int(test.field or 0) if test.kind in ("shape", "shaped") else len(text)
+    if test.kind in ("shown", "shown_otherwise", "exceeds_shown", "since") and test.argument:
+        size -= _SHORT_TEST  # what is about the very thing is likelier to matter
+    return PREFERENCE[test.kind], size, text
 
 
-def _states(thing: Feature, fields: Fields, numbers: dict[str, list[float]]) -> Iterator[Feature]:
-    yield from (thing._replace(field=WORD, value=word) for word in states(fields, WORD))
-    for field, state in fields.items():
-        if is_personal(field):
+def _plain(seen: Seen, choices: _Choices, calls: Calls, audience: Audience) -> _Picked:
+    possible: dict[tuple[str, str | None], int] = {}
+    for draft, having in seen.items():
+        opposite = _OPPOSITES.get(draft.kind)
+        if len(having) < (2 if opposite else LEAST_TASKS):
             continue
-        yield Feature("shown", thing.argument, thing.tool, field, None, state)
-        if numbers and (limit := magnitude(state)) is not None:
-            for name in (name for name, found in numbers.items() if max(found) > limit):
-                yield Feature("exceeds_shown", thing.argument, thing.tool, field, name)
-
-
-def _history(attempt: Attempt, deeds: dict[str, list[Deed]]) -> Iterator[Feature]:
-    call = attempt.situation
-    for tool, field, value in filter(call.has_done, deeds[attempt.run_id]):
-        yield Feature("after", None, tool, field, None, value)
-    for name, tools in call.used_by.items():
-        yield from (Feature("after", name, tool) for tool in tools)
-        yield from (Feature("last_used_by", name, tool) for tool in tools[-1:])
-    for later, earlier in combinations(call.recent_tools, 2):
-        yield Feature("since", tool=later, other=earlier)
-
-
-def _common_deeds(attempts: Iterable[Attempt]) -> dict[str, list[Deed]]:
-    """For each run, what was done in it that is also done in others and holds nobody's words."""
-    last = {attempt.run_id: attempt for attempt in attempts}
-    doers: defaultdict[Deed, list[Attempt]] = defaultdict(list)
-    for attempt in last.values():
-        for deed in attempt.situation.deeds:
-            doers[deed].append(attempt)
-    values = Counter(deed[:2] for deed in doers)
-    general = Counter(
-        {
-            (tool, field, value): len(some)
-            for (tool, field, value), some in doers.items()
-            if field in (None, RUNS)
-            or is_general(field or "", value or "", some, listed=values[tool, field] <= MOST_VALUES)
-        }
-    )
-    common = {deed for deed, _ in general.most_common(MOST_DEEDS)}
-    return {run: [d for d in each.situation.deeds if d in common] for run, each in last.items()}
-
-
-def _is_named(given: Feature, having: list[Attempt]) -> bool:
-    """The keys inside an argument may be data, and no part of the tool's signature."""
-    return "." not in (given.argument or "") or is_shared(having)
-
-
-def _plain(
-    seen: _Seen, choices: dict[Feature, dict[str, list[Attempt]]], calls: Calls
-) -> Iterator[tuple[Criterion, int]]:
-    spelt = _by_argument(seen)
-    for feature, having in seen.items():
-        opposite = _OPPOSITE.get(feature.kind)
-        if feature.kind == "shape" or len(having) < (2 if opposite else LEAST_TASKS):
+        listed = len(choices.get(draft._replace(values=()), ())) <= MOST_VALUES
+        if not _may_be_told(draft, having, audience, listed):
             continue
-        if not _may_be_shown(feature, having, choices):
-            continue
-        if feature.kind == "unseen" and _made_up_values_work(feature.argument or "", calls):
+        if draft.kind == "unseen" and made_up_values_work(draft.argument or "", calls.attempts):
             continue
         picked = calls.of(having)
-        yield feature.criterion(), picked
+        yield draft, picked
         if opposite:
-            same = feature.kind == "after" and feature.argument
-            among = calls.of(spelt[feature.argument]) if same else calls.everything
-            yield feature._replace(kind=opposite).criterion(), among & ~picked
+            if (key := (opposite.name, draft.argument)) not in possible:
+                possible[key] = _could_meet(opposite, draft.argument, calls)
+            yield draft._replace(kind=opposite.name), possible[key] & ~picked
 
 
-def _made_up_values_work(name: str, calls: Calls) -> bool:
+def _could_meet(kind: Kind, argument: str | None, calls: Calls) -> int:
+    """The calls that are without something which no call has."""
+    nothing = Draft(kind.name, argument, ("\0",), tool="\0")
+    everything = kind.name == "missing"
+    return calls.where(lambda each: everything or kind.holds(nothing, each.situation))
+
+
+def made_up_values_work(name: str, attempts: Sequence[Attempt]) -> bool:
     """They do, if those that worked came from the agent too, by way of an earlier call."""
-    worked = (each.situation for each in calls.attempts if each.error is None)
+    worked = (each.situation for each in attempts if each.error is None)
     sources = [call.sources[name][0] for call in worked if name in call.sources]
     return 2 * sources.count(PASSED) > len(sources)
 
 
-def _by_argument(seen: _Seen) -> dict[str | None, list[Attempt]]:
-    having: defaultdict[str | None, list[Attempt]] = defaultdict(list)
-    for feature in (each for each in seen if each.kind == "is"):
-        having[feature.argument] += seen[feature]
-    return having
-
-
-def _may_be_shown(
-    feature: Feature, having: list[Attempt], choices: dict[Feature, dict[str, list[Attempt]]]
-) -> bool:
-    name, value = feature.field or feature.argument or "", feature.value or ""
-    if feature.kind in ("is", "shown"):
-        listed = len(choices[feature._replace(value=None)]) <= MOST_VALUES
-        return is_general(name, value, having, listed=listed) and (
-            listed or magnitude(value) is None
-        )
-    if feature.kind == "has_word":
-        written = (each for each in having if value.title() not in str(each.situation.values[name]))
-        return is_general(name, value, written, listed=False)
-    return feature.kind != "exceeds_shown" or is_shared(having)
+def _may_be_told(draft: Draft, having: list[Attempt], audience: Audience, listed: bool) -> bool:
+    name, value = draft.field or draft.argument or "", next(iter(draft.values), None)
+    if draft.kind in ("exceeds", "exceeds_shown") and is_personal(draft.other or name):
+        return False
+    if value is None or draft.kind in ("shaped", "like"):
+        return audience.may_hear(having)
+    if draft.kind == "runs" or draft.field == RUNS:
+        return audience.may_hear_value("", value, having, listed=True)
+    if draft.kind == "has_word":
+        lower = (each for each in having if value.title() not in str(each.situation.values[name]))
+        return audience.may_hear_value(name, value, lower)
+    told = audience.may_hear_value(name, value, having, listed=listed)
+    return told and (listed or magnitude(value) is None)
 
 
 def _unlisted(
-    slot: Feature, values: dict[str, list[Attempt]], calls: Calls
-) -> Iterator[tuple[Criterion, int]]:
-    """The test "none of the values that work".
+    slot: Draft, values: dict[str, list[Attempt]], calls: Calls, audience: Audience
+) -> _Picked:
+    """The test "none of the values that work", for when failures have nothing else in common.
 
     No success can meet that, so it would fit any argument perfectly. A success is therefore
     counted as meeting it if no other task succeeded with its value.
     """
-    if slot.field == WORD:
-        return
+    kind, is_shape = _LISTS[slot.kind].name, slot.kind == "shaped"
     tasks = {v: {a.task for a in having if a.error is None} for v, having in values.items()}
     working = sorted((v for v in tasks if tasks[v]), key=lambda v: (-len(tasks[v]), v))
-    if not 0 < len(working) <= (MOST_SHAPES if slot.kind == "shape" else MOST_VALUES):
+    if slot.field == WORD or not 0 < len(working) <= (MOST_SHAPES if is_shape else MOST_VALUES):
+        return
+    if slot.kind != "shown" and len(values) - len(working) < LEAST_UNLISTED:
         return
     picked = calls.of(a for v, having in values.items() for a in having if tasks[v] <= {a.task})
-    if slot.kind == "shape":
-        yield slot.criterion(values=working), picked
-        return
-    name = slot.field or slot.argument or ""
-    shown = [value for value in working if is_general(name, value, values[value], listed=True)]
-    rare = sorted(value_digest(value) for value in working if value not in shown)
-    if len(shown) > len(rare):
-        kind = "outside" if slot.kind == "is" else "shown_otherwise"
-        yield slot.criterion(kind=kind, values=sorted(shown), digests=rare), picked
+    if is_shape:
+        enough = sum(len(tasks[v]) for v in working) >= LEAST_OF_A_SHAPE * len(working)
+        if enough and all(audience.may_hear(values[v]) for v in working):
+            yield slot._replace(kind=kind, values=tuple(working)), picked
+    elif all(magnitude(value) is None for value in working):  # numbers have bounds
+        name = slot.field or slot.argument or ""
+        shown = [v for v in working if audience.may_hear_value(name, v, values[v], listed=True)]
+        rare = sorted(value_digest(value) for value in working if value not in shown)
+        if len(shown) > len(rare):
+            yield slot._replace(kind=kind, values=tuple(sorted(shown)), digests=tuple(rare)), picked
 
 
-def _bounds(name: str, calls: Calls) -> Iterator[tuple[Criterion, int]]:
-    dated = any(is_date(a.situation.values.get(name, [None])[0]) for a in calls.attempts)
-    kinds: list[CriterionKind] = ["longer"] if is_personal(name) else ["above", "below", "longer"]
-    for kind in kinds:
-        test = Criterion(
-            kind=kind, argument=name, field=DATE if dated and kind != "longer" else None
-        )
-        sized = [
-            (measure(test, a.situation), a) for a in calls.attempts if a.situation.line != name
-        ]
+def _bounds(name: str, calls: Calls) -> _Picked:
+    plain = [each for each in calls.attempts if name not in each.situation.code]
+    dated = any(is_date(each.situation.values.get(name, [None])[0]) for each in plain)
+    for kind in KINDS.values():
+        if kind.measure is None or (is_personal(name) and kind.name != "longer"):
+            continue
+        test = Draft(kind.name, name, field=DATE if dated and kind.name != "longer" else None)
+        sized = [(kind.measure(name, each.situation), each) for each in plain]
         ranked = sorted(((m, a) for m, a in sized if m is not None), key=lambda pair: -pair[0])
         edges = [at for at in range(1, len(ranked)) if ranked[at][0] < ranked[at - 1][0]]
         first_success = next((m for m, a in ranked if a.error is None), None)
@@ -283,5 +216,4 @@ def _bounds(name: str, calls: Calls) -> Iterator[tuple[Criterion, int]]:
         picked = start = 0
         for cut in sorted(cuts):
             picked, start = picked | calls.of(a for _, a in ranked[start:cut]), cut
-            bound = -ranked[cut][0] if kind == "below" else ranked[cut][0]
-            yield test.model_copy(update={"bound": bound}), picked
+            yield test._replace(bound=ranked[cut][0] * (-1 if kind.name == "below" else 1)), picked

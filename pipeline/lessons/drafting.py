@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from thence.pipeline.checks.confidence import ceiling
 from thence.pipeline.lessons.attempts import Attempt
+from thence.pipeline.lessons.witnesses import Audience
 from thence.pipeline.store.audiences import user_tag
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.values.evidence import Source
@@ -15,7 +16,6 @@ from thence.schemas.memories import DerivedMemory, InferenceType, derived_id
 
 MOST_CITED = 25
 """Of a lesson's failing calls, and as many of its succeeding ones."""
-BRIEF_ERROR_CHARS = 80
 
 
 def lesson(
@@ -53,10 +53,9 @@ def ruled(
     claim: Sequence[str],
     rule: Rule,
     runs_by_source: Mapping[str, str],
+    audience: Audience,
     *,
     strength: float = 1.0,
-    user_id: str | None = None,
-    private: bool = False,
 ) -> StoredConclusion:
     """A lesson that calls are checked against."""
     drawn = lesson(
@@ -66,8 +65,8 @@ def ruled(
         entities=[rule.tool],
         basis=[tool_basis(rule.tool)],
         strength=strength,
-        user_id=user_id,
-        private=private,
+        user_id=audience.user_id,
+        private=audience.private,
     )
     return drawn.model_copy(update={"rule": rule.model_copy(update={"lesson_id": drawn.id})})
 

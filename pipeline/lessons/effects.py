@@ -23,7 +23,11 @@ def effects(store: Store) -> dict[str, Effect]:
         for at, entry in (each for each in given if each[1].id in steps):
             advice = AdviceStep.parse(steps[entry.id])
             sequel = _sequel(advice, entries[at + 1 :], store)
-            counts[advice.lesson_id].update(["given", sequel, *["stopped"] * advice.stopped])
+            fields = ["given", sequel, *["stopped"] * advice.stopped]
+            if advice.trial:
+                ending = sequel.partition("_")[2]
+                fields = ["trials", *[f"trials_{ending}"] * bool(ending)]
+            counts[advice.lesson_id].update(fields)
     return {lesson_id: Effect(**tally) for lesson_id, tally in counts.items()}
 
 

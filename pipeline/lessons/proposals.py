@@ -13,11 +13,10 @@ from thence.advice.arguments import WHOLE
 from thence.advice.trail import RUNS
 from thence.pipeline.language.dictionary import english
 from thence.pipeline.lessons.attempts import Attempt
-from thence.pipeline.lessons.generality import is_general
-from thence.pipeline.lessons.induction import Induced, Search
-from thence.pipeline.lessons.preconditions import precondition
+from thence.pipeline.lessons.findings import Finding
+from thence.pipeline.lessons.induction import Search
+from thence.pipeline.lessons.witnesses import ANYONE
 from thence.pipeline.store import Store
-from thence.pipeline.store.conclusions import StoredConclusion
 from thence.schemas.base import digest
 from thence.schemas.lessons import Criterion, Rule
 
@@ -32,7 +31,7 @@ ADVICE_CHARS = 160
 _WORD = re.compile(r"\w+")
 
 
-class Example(NamedTuple):
+class Specimen(NamedTuple):
     arguments: dict[str, Any]
     earlier: Sequence[str]
     """The last tools to have succeeded in its run, the most recent first."""
@@ -43,8 +42,8 @@ class Example(NamedTuple):
 class Unexplained(NamedTuple):
     tool: str
     error: str
-    failing: list[Example]
-    succeeding: list[Example]
+    failing: list[Specimen]
+    succeeding: list[Specimen]
 
 
 class ProposedCondition(NamedTuple):
@@ -57,13 +56,20 @@ Propose = Callable[[Unexplained], list[ProposedCondition] | None]
 """None if the model could not be asked, so that it is asked at a later pass."""
 
 
-def proposed_lessons(
-    tool: str, search: Search, earlier: Sequence[Rule], propose: Propose | None, store: Store
-) -> Iterator[StoredConclusion]:
-    """The earlier proposals that still pass, and any new ones that do."""
+def proposed_conditions(
+    earlier: Sequence[Rule], propose: Propose | None, store: Store, search: Search
+) -> Iterator[tuple[Finding, str]]:
+    """The earlier proposals that still pass, and any new ones that do, with their wordings."""
+    if not search.calls.attempts:
+        return
+    tool = search.calls.attempts[0].tool
     kinds = {digest(each.error): each.error for each in search.calls.attempts if each.error}
     for rule in earlier:
-        if rule.proposed is not None and (kind := kinds.get(rule.error_digest)):
+        if (
+            rule.proposed is not None
+            and rule.tool == tool
+            and (kind := kinds.get(rule.error_digest))
+        ):
             yield from _kept(tool, search, kind, ProposedCondition(rule.condition, rule.proposed))
     if propose is None:
         return
@@ -86,16 +92,16 @@ def _unexplained(search: Search) -> list[tuple[str, int]]:
     return [(kind, count) for kind, count in tasks.most_common() if count >= FREQUENT]
 
 
-def _examples(attempts: list[Attempt]) -> list[Example]:
+def _examples(attempts: list[Attempt]) -> list[Specimen]:
     latest = list({each.task: each.situation for each in attempts}.values())[-EXAMPLES:]
     return [
-        Example(
+        Specimen(
             {
                 name: found[0]
                 for name, found in call.values.items()
                 if not re.search(r"[.\[]", name)
             },
-            call.recent_tools,
+            [tool for tool, _, _ in call.recent],
             {name: things[0] for name, things in call.shown.items() if things[0]},
         )
         for call in latest
@@ -104,36 +110,51 @@ def _examples(attempts: list[Attempt]) -> list[Example]:
 
 def _kept(
     tool: str, search: Search, kind: str, proposal: ProposedCondition
-) -> Iterator[StoredConclusion]:
+) -> Iterator[tuple[Finding, str]]:
     if not 1 <= len(proposal.condition) <= 2:
         return
-    induced = search.judge(proposal.condition, kind, MOST_PROPOSALS)
-    if induced and all(_is_general(test, search) for test in proposal.condition):
-        search.explained |= search.calls.of(induced.met)
-        yield precondition(tool, induced, proposed=_sound(proposal.advice, tool, induced))
+    found = search.judge(proposal.condition, kind, MOST_PROPOSALS)
+    if found and all(_is_general(test, search) for test in proposal.condition):
+        yield found, _sound(proposal.advice, tool, found)
 
 
 def _is_general(test: Criterion, search: Search) -> bool:
-    if test.digests:
+    """The model has read everyone's calls, so each of its words must be one that they share."""
+    if test.digests or test.kind in ("uses", "unknown_tool"):
         return False
-    if test.kind in ("shape", "runs") or test.field == RUNS:
-        return all(len(value) <= ADVICE_CHARS and "://" not in value for value in test.values)
-    name = test.field or test.argument or WHOLE
-    return all(
-        is_general(name, value, (a for a in search.calls.attempts if _holds(a, value)), listed=True)
-        for value in test.values
+    attempts, name = search.calls.attempts, test.field or test.argument or WHOLE
+    if test.kind in ("shape", "shaped", "like", "unlike"):
+        words = {w for v in test.values for w in _WORD.findall(v)} - {
+            "abc",
+            "Abc",
+            "ABC",
+            "123",
+            "x",
+        }
+    else:
+        words = set(test.values)
+    name = "" if test.kind == "runs" or test.field == RUNS else name
+    names = {each for each in (test.tool, test.other) if each}
+    is_round = test.bound is None or float(f"{test.bound:.2g}") == test.bound
+    return is_round and all(
+        ANYONE.may_hear_value(of, word, (a for a in attempts if _holds(a, word)), listed=True)
+        for of, some in ((name, words), ("", names))
+        for word in some
     )
 
 
 def _holds(attempt: Attempt, value: str) -> bool:
     call = attempt.situation
-    return value.casefold() in f"{call.values} {call.shown} {call.results} {call.deeds}".casefold()
+    return (
+        value.casefold()
+        in f"{call.values} {call.shown} {call.results} {list(call.deeds)}".casefold()
+    )
 
 
-def _sound(advice: str, tool: str, induced: Induced) -> str:
+def _sound(advice: str, tool: str, found: Finding) -> str:
     """The model's wording, if it adds only plain English to the condition. Otherwise nothing."""
     advice = " ".join(advice.split()).rstrip(".:")
-    stated = " ".join([tool, *(test.compact() for test in induced.condition)])
+    stated = " ".join([tool, *(test.compact() for test in found.condition)])
     known = set(_WORD.findall(stated))
     plain = all(
         word in known or (english(word.lower()) and word.isalpha() and (not at or word.islower()))

@@ -1,17 +1,20 @@
 """Lessons about a way in which a tool keeps failing, and what mended it."""
 
 import math
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+import statistics
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
-from thence.pipeline.language.phrasing import excerpt
-from thence.pipeline.lessons.attempts import Attempt, read_attempts
-from thence.pipeline.lessons.drafting import BRIEF_ERROR_CHARS, cite, ruled
+from thence.pipeline.lessons.agreement import speaks_of
+from thence.pipeline.lessons.attempts import Attempt, by_kind, read_attempts
+from thence.pipeline.lessons.drafting import cite, lesson_id, ruled
 from thence.pipeline.lessons.episodes import stored_episodes
-from thence.pipeline.lessons.generality import shown_error
-from thence.pipeline.lessons.retries import Difference, Retry, describe, retries
+from thence.pipeline.lessons.natures import judge_natures
+from thence.pipeline.lessons.retries import NEARLY_ALWAYS, Difference, Retry, describe, retries
+from thence.pipeline.lessons.witnesses import Audience, own_audience
 from thence.pipeline.store import Store
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.values.chance import log_chance
@@ -26,42 +29,51 @@ MOST_KINDS = 25
 LUCK = math.log(0.05)
 USUALLY = 0.5
 SELDOM = 0.25
-NEARLY_ALWAYS = 0.85
+LONGEST_WAIT = 3_600
+"""Seconds. After longer, the agent had not been waiting."""
 
 _CALLS_READ = 500
 """To answer a question about one tool on the spot."""
 
 
+class _Remedy(NamedTuple):
+    advice: str
+    evidence: str
+    cited: list[Retry]
+
+
 def failure_lessons(
-    tool: str, attempts: Sequence[Attempt], foreseen: Sequence[StoredConclusion] = ()
+    tool: str,
+    attempts: Sequence[Attempt],
+    audience: Audience,
+    foreseen: Container[tuple[str, str]] = (),
 ) -> Iterator[StoredConclusion]:
-    """That an error recurs is no news beside a precondition, among `foreseen`, that explains it."""
-    explained = {each.rule.error_digest for each in foreseen if each.rule}
-    kinds: defaultdict[str, list[Attempt]] = defaultdict(list)
-    for attempt in attempts:
-        if attempt.error:
-            kinds[attempt.error].append(attempt)
-    for kind in sorted(kinds, key=lambda kind: (-len(kinds[kind]), kind))[:MOST_KINDS]:
-        if len(kinds[kind]) >= RECURRING:
-            lesson = _lesson(tool, kind, kinds[kind], attempts)
-            bare = lesson.rule and lesson.rule.kind == "failure" and not lesson.rule.repeats
-            if not (bare and digest(kind) in explained):
-                yield lesson
+    """That an error recurs is no news if a precondition explains it: `foreseen` has the tool and
+    the digest of those. Nor is it that tests are sometimes red."""
+    kinds = by_kind(each for each in attempts if each.nature != "report")
+    for kind, failures in islice(kinds.items(), MOST_KINDS):
+        if len(failures) < RECURRING or (audience.is_anyone and not audience.may_hear(failures)):
+            continue
+        rule, sources = _rule(tool, kind, failures, len(attempts), list(kinds), audience)
+        if rule.kind == "remedy" or rule.repeats or (tool, digest(kind)) not in foreseen:
+            yield ruled(claim_of(tool, kind), rule, sources, audience)
 
 
 def advice_for(tool: str, store: Store) -> dict[str, tuple[str, dict[str, str]]]:
     """For each kind of error that has a remedy, its text and the run of each call that it cites."""
     runs = list({call.run_id: None for call in islice(store.tools.calls(tool), _CALLS_READ)})
     attempts = read_attempts(stored_episodes(store, runs[::-1]), {tool}).get(tool, [])
-    run_of = {each.id: each.run_id for each in attempts}
+    judge_natures(attempts)
+    run_of, muted = {each.id: each.run_id for each in attempts}, store.lessons.muted()
     kinds = {digest(each.error): each.error for each in attempts if each.error}
     return {
         kinds[rule.error_digest]: (
             rule.text,
             {id_: run_of[id_] for id_ in lesson.derived.source_memory_ids},
         )
-        for lesson in failure_lessons(tool, attempts)
+        for lesson in failure_lessons(tool, attempts, own_audience(store.user_id))
         if (rule := lesson.rule) and rule.kind == "remedy"
+        if muted.isdisjoint([lesson.id, lesson_id(claim_of(tool, kinds[rule.error_digest]))])
     }
 
 
@@ -69,14 +81,69 @@ def claim_of(tool: str, kind: str) -> tuple[str, ...]:
     return "fails", tool, kind
 
 
-def recurring(tool: str, kind: str, failures: int, calls: int) -> str:
-    return f"{tool} fails with “{kind}”: {failures} of its {calls} calls."
+def recurring(tool: str, error: str, failures: int, calls: int) -> str:
+    return f"{tool} fails with “{error}”: {failures} of its {calls} calls."
 
 
-def what_mended(tries: list[Retry]) -> list[Difference]:
+def _rule(
+    tool: str, kind: str, failures: list[Attempt], calls: int, kinds: list[str], audience: Audience
+) -> tuple[Rule, dict[str, str]]:
+    every = [retry for failure in failures for retry in retries(failure)]
+    tries = [each for each in every if each.call.error in (None, kind)]
+    is_outage = failures[-1].nature == "outage"
+    fix = [] if is_outage else _what_mended(_about_this(tries, tool, kind, kinds), tool, kind)
+    same = [each for each in every if each.identical and not each.changes.keys() & set(fix)]
+    if failures[0].situation.line:  # any command in between may have changed the files
+        same = [each for each in same if not each.changes]
+    remedy = _changing(fix, tries, same, audience) or _retrying(same)
+    if not (remedy or is_outage):
+        remedy = _either_argument(tries, audience)
+    error = audience.quoted(kind, failures)
+    repeats = None if is_outage else _futile(tool, same, every, remedy)
+    # A prompt is no place for an error that holds a wrong name, or that any code may meet.
+    for_a_prompt = error and not any(each.situation.code for each in failures)
+    about = {"tool": tool, "error_digest": digest(kind), "repeats": repeats}
+    if remedy is None:
+        # Unless it has a brief, this is never said to an agent, and only its owner can read it.
+        text = recurring(tool, error or kind, len(failures), calls)
+        fields = {"kind": "failure", "text": text, "failures": len(failures), "calls": calls}
+        brief = {"brief": text if for_a_prompt and not is_outage else ""}
+        return Rule.model_validate(about | fields | brief), cite(failures)
+    # Only an agent that has just met this very error is told it, unless it has a brief.
+    advice = f"When {tool} fails with “{error or kind}”, {remedy.advice}"
+    fields = {
+        "kind": "remedy",
+        "text": f"{advice}: {remedy.evidence}.",
+        "advice": f"{advice}.",
+        "brief": f"{advice}." if for_a_prompt else "",
+        **dict(_counts(remedy.cited, tries)),
+    }
+    sources = cite(failures) | cite([each.call for each in remedy.cited])
+    return Rule.model_validate(about | fields), sources
+
+
+def _about_this(tries: list[Retry], tool: str, kind: str, kinds: list[str]) -> list[Retry]:
+    """Without the steps that another of the tool's errors asks for. An agent that meets locked
+    doors may press the brake as well, but not for that reason."""
+    steps = {change for each in tries for change in each.changes if change.kind == "step"}
+    others = {
+        step
+        for step in steps
+        if not speaks_of(kind, step.name, tool)
+        and any(speaks_of(other, step.name, tool) for other in kinds)
+    }
+    return [
+        replace(each, changes={c: how for c, how in each.changes.items() if c not in others})
+        for each in tries
+    ]
+
+
+def _what_mended(tries: list[Retry], tool: str, kind: str) -> list[Difference]:
     """The change that goes most with recovery, and whatever else it needs."""
     changes = Counter(change for each in tries if each.worked for change in each.changes)
     common = sorted(change for change, count in changes.items() if count >= RECURRING)
+    if asked := {c for c in common if c.kind == "step" and speaks_of(kind, c.name, tool)}:
+        common = [change for change in common if change.kind != "step" or change in asked]
     telling = [change for change in common if _mends(change, tries, len(common))]
     if not telling:
         return []
@@ -93,80 +160,57 @@ def what_mended(tries: list[Retry]) -> list[Difference]:
     return [best, *islice(also, 2)]
 
 
-def _lesson(
-    tool: str, kind: str, failures: list[Attempt], attempts: Sequence[Attempt]
-) -> StoredConclusion:
-    every = [retry for failure in failures for retry in retries(failure)]
-    tries = [each for each in every if each.call.error in (None, kind)]
-    fix = what_mended(tries)
-    followed = [each for each in tries if fix and each.changes.keys() >= set(fix)]
-    same = [each for each in every if each.identical and not each.changes.keys() & set(fix)]
-    if failures[0].situation.line:  # any command in between may have changed the files
-        same = [each for each in same if not each.changes]
-    error = shown_error(failures, kind)
-    repeats = _futile(tool, same, every)
-
-    if fix:
-        advice, cited = describe(fix, followed), followed
-        rest = [each for each in tries if not each.changes.keys() >= set(fix)]
-        evidence = f"that worked {_worked(followed)} times"
-        evidence += f", against {_worked(rest)} otherwise" if rest else ""
-        evidence += f". An identical retry never worked ({_worked(same)})" * _never(same)
-    elif _runs(same) >= RECURRING and _share(same) >= USUALLY:
-        advice, cited = "try again", same
-        evidence = f"an identical retry worked {_worked(same)} times"
-    elif names := _either_argument(tries):
-        advice = f"change {' or '.join(change.name for change in names)}"
-        cited = [each for each in tries if each.changes.keys() & names]
-        evidence = f"that worked {_worked(cited)} times, and nothing else did"
-    elif _never(same):
-        advice, cited = "change something", same
-        evidence = f"an identical retry never worked ({_worked(same)})"
-    else:
-        advice, cited, evidence = "", [], ""
-
-    if cited:
-        counts = _counts(cited, tries)
-        text = f"{_when(tool, error)}, {advice}: {evidence}."
-        brief = f"{_when(tool, error and excerpt(error, BRIEF_ERROR_CHARS))}, {advice}: "
-        brief += f"{re.split('[,.]', evidence)[0]}."
-    else:
-        counts = Counts(failures=len(failures), calls=len(attempts))
-        text = brief = recurring(tool, kind, len(failures), len(attempts))
-    rule = Rule(
-        kind="remedy" if cited else "failure",
-        tool=tool,
-        error_digest=digest(kind),
-        text=text,
-        brief=brief,
-        repeats=repeats,
-        **dict(counts),
-    )
-    sources = cite(failures) | cite([each.call for each in cited])
-    return ruled(claim_of(tool, kind), rule, sources, private=not (cited or error))
+def _changing(
+    fix: list[Difference], tries: list[Retry], same: list[Retry], audience: Audience
+) -> _Remedy | None:
+    followed = [each for each in tries if each.changes.keys() >= set(fix)]
+    if not (advice := describe(fix, followed, audience)):
+        return None
+    rest = [each for each in tries if not each.changes.keys() >= set(fix)]
+    evidence = f"that worked {_worked(followed)} times"
+    evidence += f", against {_worked(rest)} otherwise" if rest else ""
+    evidence += f". An identical retry never worked ({_worked(same)})" * _never(same)
+    return _Remedy(advice, evidence, followed)
 
 
-def _either_argument(tries: list[Retry]) -> list[Difference]:
+def _retrying(same: list[Retry]) -> _Remedy | None:
+    worked = [each for each in same if each.worked]
+    # A job that is polled fails many times before it works once.
+    if _runs(same) < max(RECURRING, USUALLY * len({each.call.run_id for each in same})):
+        return None
+    seconds = round(statistics.median(each.seconds for each in worked))
+    wait = f" in about {seconds} s" if 1 < seconds <= LONGEST_WAIT else ""
+    return _Remedy(f"try again{wait}", f"an identical retry worked {_worked(same)} times", same)
+
+
+def _either_argument(tries: list[Retry], audience: Audience) -> _Remedy | None:
     """Where no one change stands out, two arguments of which every recovery changed one."""
     worked = [each for each in tries if each.worked]
     changed = Counter(c for each in worked for c in each.changes if c.kind == "argument")
     common = sorted(change for change, count in changed.most_common(2) if count > 1)
-    covered = all(each.changes.keys() & common for each in worked)
-    return common if len(common) == 2 and covered and _runs(worked) >= RECURRING else []
+    if len(common) < 2 or _runs(worked) < RECURRING:
+        return None
+    cited = [each for each in tries if each.changes.keys() & common]
+    names = [change.name for change in common]
+    is_plain = all(name in each.call.situation.spelt for name in names for each in worked)
+    calls = [each.call for each in worked]
+    if set(worked) <= set(cited) and is_plain and audience.may_hear(calls):
+        evidence = f"that worked {_worked(cited)} times, and nothing else did"
+        return _Remedy(f"use another {' or '.join(names)}", evidence, cited)
+    return None
 
 
-def _when(tool: str, error: str | None) -> str:
-    return f"When {tool} fails {f'with “{error}”' if error else 'in this way'}"
-
-
-def _futile(tool: str, same: list[Retry], every: list[Retry]) -> Repeats | None:
+def _futile(
+    tool: str, same: list[Retry], every: list[Retry], remedy: _Remedy | None
+) -> Repeats | None:
     straight = [each for each in same if not each.changes]
     known = same if _never(same) else straight
     if not _never(known):
         return None
+    advice = remedy.advice if remedy else "put right what its error says"
     text = (
         f"This {tool} call has just failed, and repeating it unchanged after that error never "
-        f"worked ({_worked(known)} times). Change something first."
+        f"worked ({_worked(known)} times). {advice[0].upper()}{advice[1:]}."
     )
     return Repeats(text=text, **dict(_counts(known, every)))
 

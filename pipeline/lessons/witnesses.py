@@ -38,10 +38,26 @@ class Sighted(Protocol):
         """The same for runs of one task."""
 
 
+class Witness(NamedTuple):
+    user_id: str | None
+    task: str
+
+
 class Audience(NamedTuple):
-    """Those whom a lesson is for: one user, or with no `user_id` anyone."""
+    """Those whom a lesson is for: anyone, one user, or the runs that have no user."""
 
     user_id: str | None = None
+    private: bool = False
+    """It reaches no user. Runs with no user may still serve many people, so they too hear only
+    words that are shared."""
+
+    @property
+    def is_anyone(self) -> bool:
+        return self.user_id is None and not self.private
+
+    def may_hear_name(self, name: str, seen: Iterable[Sighted]) -> bool:
+        """The name of a tool or an argument that worked is the operator's, or its user's."""
+        return self.private or self.may_hear_value("", name, seen, listed=True)
 
     def may_hear(self, seen: Iterable[Sighted]) -> bool:
         """Whether they may be told a thing that occurred in all these places."""
@@ -90,6 +106,11 @@ class Audience(NamedTuple):
 
 
 ANYONE = Audience()
+
+
+def own_audience(user_id: str | None) -> Audience:
+    """For what is learned from one user's runs alone, or from those that have none."""
+    return Audience(user_id, private=user_id is None)
 
 
 def is_shared(seen: Iterable[Sighted], least: int = WITNESSES) -> bool:

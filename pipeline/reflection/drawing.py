@@ -4,20 +4,21 @@ The work is bounded, however large the namespace: see the limits here and in eac
 """
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from thence.advice.conditions import meets
+from thence.advice.criteria import meets
 from thence.pipeline.lessons.analogies import analogy_lessons
 from thence.pipeline.lessons.attempts import Attempt, read_attempts
 from thence.pipeline.lessons.deliveries import delivery_lessons
 from thence.pipeline.lessons.drift import HORIZON, drift_lesson
 from thence.pipeline.lessons.episodes import stored_episodes
-from thence.pipeline.lessons.induction import Search, has_lapsed
+from thence.pipeline.lessons.findings import is_suspended
 from thence.pipeline.lessons.kinds_of_work import kinds_of_work
-from thence.pipeline.lessons.preconditions import precondition_lessons
-from thence.pipeline.lessons.proposals import Propose, proposed_lessons
-from thence.pipeline.lessons.remedies import failure_lessons
+from thence.pipeline.lessons.learner import learn
+from thence.pipeline.lessons.proposals import Propose, proposed_conditions
+from thence.pipeline.lessons.witnesses import is_shared
 from thence.pipeline.store import Store
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.tools import LoggedCall
@@ -42,12 +43,17 @@ def draw_lessons(
     stored = store.conclusions.get(store.lessons.ids()).values()
     earlier = [each for each in stored if each.derived.status in ("active", "stale")]
 
-    lessons = [lesson for tool, log in logs.items() for lesson in drift_lesson(tool, log)]
     episodes = stored_episodes(store, _runs_to_read(store, logs, earlier))
     attempts = read_attempts(episodes, set(failing))
-    for tool in failing:
-        own = [each for each in earlier if each.rule and each.rule.tool == tool]
-        lessons += _about(tool, attempts.get(tool, []), own, propose, store)
+    rules = [each.rule for each in earlier if each.rule]
+    lessons = learn(
+        attempts, store.tools.names(), partial(proposed_conditions, rules, propose, store)
+    )
+    drawn = {lesson.id for lesson in lessons}
+    for old in (each for each in earlier if each.rule and each.id not in drawn):
+        lessons += _outliving_its_steps(old, attempts)
+    for tool, log in logs.items():
+        lessons += (_for_whom(each, attempts.get(tool, [])) for each in drift_lesson(tool, log))
     work = kinds_of_work(store, embedder)
     return [*lessons, *delivery_lessons(work, store), *analogy_lessons(work)]
 
@@ -64,30 +70,28 @@ def _runs_to_read(
     return sorted(times, key=lambda run_id: (times[run_id], run_id))
 
 
-def _about(
-    tool: str,
-    attempts: list[Attempt],
-    earlier: list[StoredConclusion],
-    propose: Propose | None,
-    store: Store,
-) -> Iterator[StoredConclusion]:
-    search = Search(attempts)
-    lessons = list(precondition_lessons(tool, search))
-    rules = [each.rule for each in earlier if each.rule]
-    lessons += proposed_lessons(tool, search, rules, propose, store)
-    lessons = [*lessons, *failure_lessons(tool, attempts, lessons)]
-    yield from lessons
-    drawn = {lesson.rule.lesson_id for lesson in lessons if lesson.rule}
-    for old in (each for each in earlier if each.id not in drawn):
-        yield from _outliving_its_steps(old, attempts)
+def _for_whom(trend: StoredConclusion, attempts: list[Attempt]) -> StoredConclusion:
+    """One user's trouble with a tool is no news for the others."""
+    cited = set(trend.derived.source_memory_ids)
+    is_general = is_shared(each for each in attempts if each.id in cited)
+    return trend if is_general else trend.model_copy(update={"private": True})
 
 
 def _outliving_its_steps(
-    old: StoredConclusion, attempts: list[Attempt]
+    old: StoredConclusion, attempts: dict[str, list[Attempt]]
 ) -> Iterator[StoredConclusion]:
-    """Raw steps are dropped in time. A precondition then stands until calls contradict it."""
+    """Raw steps are dropped in time. A precondition then stands until a call contradicts it."""
     rule, sources = old.rule, old.derived.source_memory_ids
-    if not (rule and rule.condition) or {each.id for each in attempts}.issuperset(sources):
+    if not rule or rule.kind != "precondition" or rule.tool == "*":
         return
-    if not has_lapsed([each for each in attempts if meets(rule.condition, each.situation)]):
-        yield old.with_derived(status="active", status_reason=None)
+    calls = attempts.get(rule.tool, [])
+    at_hand = {each.id for run in {a.run_id: a.run for a in calls}.values() for each in run}
+    if old.derived.status != "active" or at_hand.issuperset(sources):
+        return
+    own = [
+        each
+        for each in calls
+        if each.nature in (None, "mistake") and old.user_id in (None, each.user_id)
+    ]
+    if not is_suspended(rule, [each for each in own if meets(rule.condition, each.situation)], own):
+        yield old

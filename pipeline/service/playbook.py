@@ -8,7 +8,7 @@ from thence.schemas.errors import NotFoundError
 from thence.schemas.lessons import Counts, Effect, Lesson, Playbook
 
 _WITHDRAWING = "withdrawing"
-_ORDER = ("precondition", "remedy", "failure", "observation")
+_ORDER = ("precondition", "remedy", "names", "failure", "observation")
 
 
 def playbook(store: Store, known: str | None) -> Playbook | None:
@@ -26,12 +26,7 @@ def playbook(store: Store, known: str | None) -> Playbook | None:
 
 def in_force(store: Store) -> list[StoredConclusion]:
     """The lessons for this reader's agent: those for everyone, and their own."""
-    return [
-        each
-        for each in _active(store)
-        if (each.user_id == store.user_id and (each.rule or not each.private) and not each.muted)
-        or each.shared
-    ]
+    return [each for each in _active(store) if each.is_for(store.user_id)]
 
 
 def lessons(store: Store) -> list[Lesson]:

@@ -54,6 +54,11 @@ class StoredConclusion(Model):
             self.user_id or self.private or self.muted
         )
 
+    def is_for(self, user_id: str | None) -> bool:
+        """Whether a lesson is given to this user's agent; with None, to one that has no user."""
+        is_own = self.user_id == user_id and (self.rule is not None or not self.private)
+        return self.shared or (is_own and not self.muted)
+
     def with_derived(self, **fields: object) -> "StoredConclusion":
         return self.model_copy(update={"derived": self.derived.model_copy(update=fields)})
 

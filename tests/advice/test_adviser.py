@@ -1,8 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
-from thence import InvalidInputError, UnavailableError
-from thence.advice import Adviser
-from thence.advice.commands import read_commands
+from thence import InvalidInputError, ToolCall, UnavailableError
+from thence.advice import Adviser, Rulebook, Trail
+from thence.advice.commands import read_line
 from thence.schemas.lessons import Criterion, Playbook, Rule
 
 LOOK_UP = Rule(
@@ -16,8 +18,8 @@ LOOK_UP = Rule(
 CLOSE = {"name": "close", "arguments": {"id": "CASE-12"}}
 
 
-def adviser():
-    return Adviser(lambda known: None if known else Playbook(revision="1", rules=[LOOK_UP]))
+def check(history):
+    return Rulebook([LOOK_UP]).check(ToolCall(**CLOSE), Trail.of(history))
 
 
 def result(output, status="success"):
@@ -35,7 +37,7 @@ def result(output, status="success"):
     ],
 )
 def test_a_value_is_known_from_the_user_or_a_result(event):
-    assert adviser().check(CLOSE, [event]) is None
+    assert check([event]) is None
 
 
 @pytest.mark.parametrize(
@@ -47,7 +49,7 @@ def test_a_value_is_known_from_the_user_or_a_result(event):
     ],
 )
 def test_a_value_is_not_known_from_the_agent_an_error_or_a_likeness(event):
-    assert adviser().check(CLOSE, [event]).lesson_id == "d-1"
+    assert check([event]).lesson_id == "d-1"
 
 
 def test_a_stack_that_fails_gives_no_advice_and_is_not_asked_at_every_call():
@@ -57,8 +59,8 @@ def test_a_stack_that_fails_gives_no_advice_and_is_not_asked_at_every_call():
         asked.append(known)
         raise UnavailableError("down")
 
-    down = Adviser(fetch)
-    assert [down.check(CLOSE) for _ in range(3)] == [None] * 3
+    down = Adviser(SimpleNamespace(playbook=fetch))
+    assert [down.rulebook() for _ in range(3)] == [None] * 3
     assert len(asked) == 1
 
 
@@ -71,9 +73,9 @@ def test_a_stack_that_fails_gives_no_advice_and_is_not_asked_at_every_call():
         (CLOSE, [{"type": "chat"}], "history: event 1"),
     ],
 )
-def test_bad_arguments_are_named(call, history, cause):
+def test_bad_arguments_are_named(direct, call, history, cause):
     with pytest.raises(InvalidInputError, match=cause):
-        adviser().check(call, history)
+        direct().check(call, history)
 
 
 @pytest.mark.parametrize(
@@ -86,4 +88,10 @@ def test_bad_arguments_are_named(call, history, cause):
     ],
 )
 def test_a_command_line_is_read_as_the_programs_that_it_runs(line, heads):
-    assert [command.head for command in read_commands(line)] == heads
+    assert [command.head for command in read_line(line).commands] == heads
+
+
+def test_a_rule_of_an_unknown_kind_is_passed_over_and_the_rest_still_guard():
+    newer = LOOK_UP.model_dump() | {"condition": [{"kind": "phase_of_the_moon"}]}
+    playbook = Playbook.read({"revision": "1", "rules": [newer, LOOK_UP.model_dump()]})
+    assert playbook.rules == [LOOK_UP]

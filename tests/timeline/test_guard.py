@@ -164,7 +164,7 @@ def test_a_stop_inside_another_tool_is_no_failure_of_that_tool(taught):
 
 def test_a_fault_in_checking_does_not_reach_the_agent(direct, monkeypatch):
     client = direct()
-    monkeypatch.setattr(client, "check", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(client.adviser, "rulebook", lambda *_, **__: 1 / 0)
     with client.run("Add", guard=True) as run:
         assert run.tool(name="add")(lambda a, b: a + b)(1, 2) == 3
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import orjson
-
 from thence.advice.arguments import flatten
+from thence.advice.results import structure
 from thence.schemas.chat import ToolCall, content_text
 
 KIND_CHARS = 200
@@ -18,6 +17,7 @@ _CHARS_READ = 50_000
 """From each end of an output."""
 _SHORT_LINES = 3
 """A message of no more lines is one statement, unless a line of it stands out."""
+_DEEPEST = 8
 _LEAST_ECHO = 3
 """A shorter argument would match by chance."""
 
@@ -25,12 +25,14 @@ _DECORATION = re.compile(
     r"\x1b\[[0-9;?]*[A-Za-z]|</?[a-z]+(?:_[a-z]+)+>|</?(?:error|output|warning)>"
 )
 _EXIT = re.compile(
-    r"(?i)(?:error: )?(?:\w+ ){0,2}exit(?:ed with)? (?:code|status):? (-?\d{1,3})\.?"
+    r"(?i)(?:[\w.]*(?:error|exception): )?(?:(?:\w+ ){0,3}|command .+ )(?:non-zero )?"
+    r"(?:exit(?:ed with)?|return) (?:code|status):? (-?\d{1,3})[.:]?"
 )
 _ASIDE = re.compile(
     r"(?i)^[\W\d_]*$|^([=*_#~-])\1{2}|\1{3}$"  # a rule or a banner
     r"|^\W*(?:\w+ )?(?:warn(?:ing)?|note|hint|help|info|debug|usage|docs?)\b|\wWarning:"
     r"|^(?:at |File \"|Traceback \(|During handling|The above exception)"  # a stack
+    r"|^(?:At line:|\+ |LINE \d+:|\[(?:SQL|parameters):|\(Background on)"  # the input, quoted
     r"|\b(?:for (?:more|further|help|details|usage)|see|visit|report\w*|log of this run)\b.*[/-]\w"
     r"|\d%|\[ *\d+ ?/ ?\d+\]|\.\.\. ?(?:done|ok)$|\b(?:0|no) (?:errors|failures|failed)"
 )
@@ -46,7 +48,7 @@ _LABELLED = re.compile(
 )
 _CAUSE = re.compile(
     r"(?i)\b(?:no such|no \w+ (?:named|to|found)"
-    r"|not? (?:\w+ )?(?:found|exist|allowed|permitted|defined)"
+    r"|not? (?:\w+ )?(?:found|exist|allowed|permitted|defined|valid|recogni[sz]ed)"
     r"|can(?:not|'t)|could(?: not|n't)|unable|denied|refused|rejected|invalid|illegal|missing|must"
     r"|un(?:defined|known|expected|resolved|recogni[sz]ed|supported|authori[sz]ed)|forbidden"
     r"|timed? ?out|exceeded|too many|out of|conflict|fault|killed|already)\b"
@@ -57,7 +59,21 @@ _TEST_RESULT = re.compile(r"^(?:FAILED|ERROR) \S+ - ")
 _QUOTED_BODY = re.compile(r"""\{.*?['"](?:message|detail)['"]: ?(['"])(.+?)\1[,}].*""")
 _REPR = re.compile(r"""^([A-Z]\w+)\((?:\d+, )?(['"])(?=\S+ )(.+)\2,?\)$""")
 """An exception's `repr`, as LangGraph reports it. A single quoted word is a value, as a key is."""
-_MESSAGE_KEYS = ("error", "errors", "message", "detail", "reason", "stderr", "content", "text")
+_MESSAGE_KEYS = (
+    "error",
+    "errors",
+    "message",
+    "msg",
+    "detail",
+    "reason",
+    "stderr",
+    "content",
+    "text",
+)
+_FIELD_ERROR = re.compile(r"\d+ validation errors? for .*\n(\S+)\n +(.+?)(?: \[type=|$)", re.M)
+_JSON_START = re.compile(r"""[{\[]\s*[{"']""")
+_PREFIX_CHARS = 200
+_NEAR = re.compile(r"(?<= near )'.*'")
 _CODE_KEYS = ("status_code", "status", "code")
 
 _MONTH = (
@@ -103,22 +119,30 @@ def error_kind(message: str, arguments: Any = None) -> str:
 
     An error often repeats one of the call's `arguments`, so those are masked too.
     """
-    text = _LABEL.sub("", _QUOTED_BODY.sub(r"\2", telling_line(message)))
-    text = _REPR.sub(r"\1: \3", text)
-    if len(text) > 2 and text[0] == text[-1] in "'\"" and text[0] not in text[1:-1]:
-        text = text[1:-1]
+    text = _NEAR.sub(MASK, cause_of(message, arguments))
     for echo in _echoes(text, arguments):
         text = re.sub(rf"(?<![\w/.-]){re.escape(echo)}(?![\w/-]|\.\w)", MASK, text)
     text = _VARYING.sub(lambda match: match["code"] or MASK, text)
     return _RUNS.sub(MASK, _DATE.sub(MASK, text))[:KIND_CHARS].rstrip(" .") or NO_MESSAGE
 
 
-def telling_line(message: str) -> str:
+def cause_of(message: str, arguments: Any = None) -> str:
+    """The telling line, without its wrapping and with nothing masked."""
+    text = _LABEL.sub("", _QUOTED_BODY.sub(r"\2", telling_line(message, arguments)))
+    text = _REPR.sub(r"\1: \3", text)
+    if len(text) > 2 and text[0] == text[-1] in "'\"" and text[0] not in text[1:-1]:
+        return text[1:-1]
+    return text
+
+
+def telling_line(message: str, arguments: Any = None) -> str:
     """The line of an output that gives the cause, past banners, progress and help."""
     text = _unwrapped(message.strip())
     if len(text) > 2 * _CHARS_READ:
         text = f"{text[:_CHARS_READ]}\n{text[-_CHARS_READ:]}"
-    raw = text.splitlines()
+    if field := _FIELD_ERROR.search(text):
+        return f"{field[1].rpartition('.')[2]}: {field[2]}"[:_LINE_CHARS]
+    raw = _without_documents(text, arguments).splitlines()
     lines = [" ".join(_DECORATION.sub("", line).split())[:_LINE_CHARS] for line in raw]
     lines = [_TEST_RESULT.sub("", line) for line in lines if line]
     exits = [match for line in lines[:3] + lines[-1:] if (match := _EXIT.fullmatch(line))]
@@ -127,7 +151,8 @@ def telling_line(message: str) -> str:
         return lines[0] if lines else f"exit code {exits[0][1]}" if exits else ""
     # A traceback ends with its cause, while a compiler's first error causes the rest.
     if raised := next(filter(None, map(_RAISED.match, reversed(lines))), None):
-        return raised[1]
+        rest = lines[len(lines) - lines[::-1].index(raised[0]) :]
+        return " ".join([raised[1], *rest[: raised[1].endswith(":")]])
     said = [line for line in lines if not _ASIDE.search(line)]
     pointed = [line for line in said if not _SUMMED_UP.search(line)]
     for pattern, ordered in ((_LABELLED, pointed), (_CAUSE, pointed[::-1]), (_FAILING, pointed)):
@@ -150,25 +175,37 @@ def gist(text: str, limit: int) -> str:
     return gap.join([head, tail] if line in head else [line, head, tail])
 
 
-def _unwrapped(text: str) -> str:
-    """The message of an error that is JSON, after its code if it has one."""
-    if text.startswith(("{", "[")):
-        try:
-            return "\n".join(_messages(orjson.loads(text))) or text
-        except (orjson.JSONDecodeError, RecursionError):
-            pass
+def _without_documents(text: str, arguments: Any) -> str:
+    """An error may quote a long argument whole, and its lines are not the error's own."""
+    for value in arguments.values() if isinstance(arguments, dict) else ():
+        if isinstance(value, str) and "\n" in value.strip():
+            text = text.replace(value, "")
     return text
 
 
-def _messages(value: Any) -> Iterator[str]:
+def _unwrapped(text: str) -> str:
+    """The message of an error that is, or ends in, a printed object. Its code comes first."""
+    start = _JSON_START.search(text, 0, _PREFIX_CHARS)
+    before, body = (text[: start.start()], text[start.start() :]) if start else ("", text)
+    data = structure(body) if before.count("\n") <= 1 else body
+    said = "\n".join(_messages(data, 0)) if isinstance(data, dict | list) else ""
+    return before + said if said else text
+
+
+def _messages(value: Any, depth: int) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, list) and value:
-        yield from _messages(value[0])
-    elif isinstance(value, dict):
-        said = dict.fromkeys(text for key in _MESSAGE_KEYS for text in _messages(value.get(key)))
+    elif isinstance(value, list) and value and depth < _DEEPEST:
+        yield from _messages(value[0], depth + 1)
+    elif isinstance(value, dict) and depth < _DEEPEST:
+        said = dict.fromkeys(
+            t for key in _MESSAGE_KEYS for t in _messages(value.get(key), depth + 1)
+        )
         code = next((value[key] for key in _CODE_KEYS if type(value.get(key)) is int), None)
-        if text := ": ".join(filter(None, said)):
+        place = value.get("loc") or value.get("path") or [value.get("field")]
+        fields = [each for each in place if isinstance(each, str)] if type(place) is list else []
+        if said:
+            text = ": ".join(filter(None, [*fields[-1:], *said]))
             yield text if code is None else f"status {code}: {text}"
 
 

@@ -38,10 +38,14 @@ def tokens(text: str) -> list[str]:
     return _TOKEN.findall(text[:CHARS_READ].casefold())
 
 
-def mentioned(value: Any) -> set[str]:
-    """Every token in a text or a result, and every part of one."""
-    text = " ".join(_leaves(structure(value)))[:CHARS_READ].casefold()
-    return {*_TOKEN.findall(text), *_PART.findall(text)}
+def tokens_in(value: Any) -> set[str]:
+    """Every token in a text or a result."""
+    return set(tokens(" ".join(_leaves(structure(value)))))
+
+
+def pieces(some: set[str]) -> set[str]:
+    """The parts of tokens: "case" and "12" of "case-12"."""
+    return set(_PART.findall(" ".join(some)))
 
 
 def structure(output: Any) -> Any:

@@ -41,8 +41,9 @@ def backtest(
     runs = _read(files, format, error_pattern)
     held = _read(test, format, error_pattern) if test else None
     with spinner("Learning"):
-        rules = learn(runs)
-        result = replay(held, rules) if held else in_turns(runs)
+        lessons = learn(runs)
+        result = replay(held, lessons) if held else in_turns(runs)
+    rules = [each.rule for each in lessons if each.rule]
     if as_json:
         print_json({"runs": len(runs), "lessons": rules, **vars(result)})
         return
@@ -76,7 +77,7 @@ def _show_rules(rules: list[Rule]) -> None:
     for rule in sorted(taught, key=lambda rule: (rule.kind, -rule.calls)):
         say("- ", rule.text)
     if not taught:
-        say("None. A precondition needs the same mistake in at least three different tasks.")
+        say("None. Most lessons need the same mistake in at least three runs.")
     if unexplained := len(rules) - len(taught):
         say(safe(f"No remedy was found for {count(unexplained, 'recurring error')}.", "dim"))
 

@@ -69,9 +69,15 @@ class Advising(Connection):
     ) -> Advice | None:
         """Advice if the call is likely to fail, given its run so far.
 
-        `history` is the run's earlier events. `run_id` reads them from the stack instead.
+        `history` is the run's earlier events. `run_id` reads them from the stack instead, and lets
+        the run take part in trials.
         """
-        return self._advise(Rulebook.check, call, history, run_id, strict)
+        advice = self._advise(Rulebook.check, call, history, run_id, strict)
+        if advice and advice.kind != "written" and run_id is not None and not strict:
+            return (
+                None if self.adviser.on_trial(advice.lesson_id, str(run_id), "stopped") else advice
+            )
+        return advice
 
     def remedy(
         self,
@@ -97,7 +103,7 @@ class Advising(Connection):
             if history is not None:
                 raise InvalidInputError("give history or run_id, not both")
             run_id = checked(run_id=run_id).run_id
-        rulebook = self._adviser(self.namespace, self.user_id).rulebook()
+        rulebook = self.adviser.rulebook()
         if rulebook is None:
             if strict:
                 raise UnavailableError("The lessons could not be fetched. See `thence status`.")

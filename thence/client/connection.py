@@ -23,7 +23,7 @@ _ADVISED = 256
 
 def _advisers(backend: Backend) -> Callable[[str, str | None], Adviser]:
     outage = Outage()
-    return lru_cache(_ADVISED)(lambda name, user: Adviser(backend.at(name, user).playbook, outage))
+    return lru_cache(_ADVISED)(lambda name, user: Adviser(backend.at(name, user), outage))
 
 
 class Connection:
@@ -104,6 +104,11 @@ class Connection:
     def unscoped(self) -> Self:
         """The client that `for_user` was called on, or this one."""
         return self._unscoped or self
+
+    @property
+    def adviser(self) -> Adviser:
+        """This client's copy of the rules, from which a `Guard` is made."""
+        return self._adviser(self.namespace, self.user_id)
 
     @property
     def server(self) -> str:

@@ -68,7 +68,7 @@ class AgentRun:
         with self._lock, harmless():
             if self.run.guard and not self._recalled:
                 self._recalled = True
-                self.run.guard.recall(earlier())
+                self.run.history.recall(earlier())
 
     def attempt(self, kind: type[_A], name: str, arguments: Any, id: str | None = None) -> _A:
         return kind(name, arguments, self.run.record, self.run.guard, id)

@@ -1,22 +1,21 @@
-"""The advice of one run: asks for it, words it for the agent, and records what was given."""
+"""What a guarded run adds to a `Guard`: the words of a stop, the holdout, and its history."""
 
 import threading
-from collections.abc import Callable, Iterable
-from typing import Literal
+from collections.abc import Iterable
 
 from thence.advice import Advice, Trail
-from thence.advice.adviser import Call, as_call
-from thence.advice.arguments import identity
 from thence.schemas.base import digest
 from thence.schemas.chat import content_text
 from thence.schemas.errors import InvalidInputError, ThenceError
-from thence.schemas.steps import ActionStep, AdviceStep, MemoryStep, ToolCall
+from thence.schemas.steps import ActionStep, AdviceStep, MemoryStep
 from thence.timeline.memory import AgentMemory
 from thence.timeline.recipient import AdvisingRecipient
 
 STOPPED = "Thence stopped this call before it ran."
 REMEDY = "From earlier runs, by Thence:"
+NOTE = "A rule, by way of Thence:"
 _INSIST = "If the call is right as it is, repeat it unchanged and it will run."
+_FINAL = "A rule blocks it, so it will not run however often it is made."
 
 
 class CallStoppedError(ThenceError):
@@ -27,7 +26,9 @@ class CallStoppedError(ThenceError):
         self.advice = advice
 
     def __str__(self) -> str:
-        return f"{STOPPED} {self.advice.text} {_INSIST}"
+        return (
+            f"{STOPPED} {self.advice.text} {_FINAL if self.advice.action == 'block' else _INSIST}"
+        )
 
 
 def holdout_share(client: AdvisingRecipient, given: float | None) -> float:
@@ -42,73 +43,31 @@ def is_held_out(run_id: str, share: float) -> bool | None:
     return int(digest("holdout", run_id, size=6), 16) < share * 2**48 if share else None
 
 
-class Guard:
-    """With no client it checks its arguments, and has no advice."""
+class TimelineHistory:
+    """Keeps a trail in step with a run's timeline. Calling it gives the trail."""
 
-    def __init__(
-        self,
-        client: AdvisingRecipient | None,
-        memory: AgentMemory,
-        record: Callable[[MemoryStep], None],
-    ) -> None:
-        self._client, self._memory, self._record = client, memory, record
-        self._lock = threading.Lock()
-        self._trail = Trail()
+    def __init__(self, memory: AgentMemory) -> None:
+        self._memory, self._lock = memory, threading.Lock()
+        self.trail = Trail()
+        """As it was when last brought up to date."""
         self._read = 0
-        """How many of the timeline's steps are in the trail."""
-        self._stopped: set[str] = set()
-        self._last_given: tuple[object, ...] = ()
 
-    def check(self, call: Call) -> Advice | None:
-        parsed = as_call(call)
-        advice = self._client.check(parsed, history=self._history()) if self._client else None
-        return self._given(advice, "check", parsed)
-
-    def remedy(self, call: Call) -> Advice | None:
-        parsed = as_call(call)
-        advice = self._client.remedy(parsed, history=self._history()) if self._client else None
-        return self._given(advice, "remedy", parsed)
-
-    def stop(self, call: ToolCall) -> Advice | None:
-        """Like `check`, for a call that will then not be made. No call is stopped twice."""
-        name = identity(call.name, call.arguments)
-        if self._client is None or name in self._stopped:
-            return None
-        if advice := self._client.check(call, history=self._history()):
-            self._stopped.add(name)
-        return self._given(advice, "check", call, stopped=True)
+    def __call__(self) -> Trail:
+        with self._lock:
+            if not self._read:
+                self.trail.add(self._memory.system_prompt)
+            for step in self._memory.steps[self._read :]:
+                self.trail.add(step)
+                self._read += 1
+        return self.trail
 
     def recall(self, earlier: Iterable[MemoryStep]) -> None:
         """Take account of a conversation's earlier turns, which are not part of this run."""
         for step in earlier:
             calls = step.tool_calls if isinstance(step, ActionStep) else []
             stopped = [c for c in calls if STOPPED in (c.error or content_text(c.output))]
-            self._stopped.update(identity(call.name, call.arguments) for call in stopped)
+            for call in stopped:
+                about = {"tool": call.name, "arguments": call.arguments}
+                self.trail.add(AdviceStep(lesson_id="?", moment="check", stopped=True, **about))
             if not stopped:
-                self._trail.add(step)
-
-    def _history(self) -> Trail:
-        with self._lock:
-            if not self._read:
-                self._trail.add(self._memory.system_prompt)
-            for step in self._memory.steps[self._read :]:
-                self._trail.add(step)
-                self._read += 1
-        return self._trail
-
-    def _given(
-        self,
-        advice: Advice | None,
-        moment: Literal["check", "remedy"],
-        call: ToolCall,
-        stopped: bool = False,
-    ) -> Advice | None:
-        """Record it, unless the same was asked and given with no step in between."""
-        if advice is None:
-            return None
-        given = (moment, stopped, advice.lesson_id, identity(call.name, call.arguments))
-        if (*given, len(self._memory.steps)) != self._last_given:
-            about = {"lesson_id": advice.lesson_id, "tool": call.name, "arguments": call.arguments}
-            self._record(AdviceStep(moment=moment, stopped=stopped, **about))
-            self._last_given = (*given, len(self._memory.steps))
-        return advice
+                self.trail.add(step)

@@ -11,12 +11,13 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import Any
 
+from thence.advice import Guard
 from thence.schemas.agent_errors import describe
 from thence.schemas.chat import parse_arguments
 from thence.schemas.failures import failure_in, is_pause
 from thence.schemas.steps import ToolCall
 from thence.schemas.values import to_json
-from thence.timeline.guard import REMEDY, CallStoppedError, Guard
+from thence.timeline.guard import NOTE, REMEDY, CallStoppedError
 from thence.timeline.loops import off_loop
 
 log = logging.getLogger(__name__)
@@ -62,6 +63,9 @@ class LiveCall:
         self._sink, self._guard = sink, guard
         self._began = time.perf_counter()
         self._failed: ToolCall | None = None
+        self._note: str | None = None
+        self.approved = False
+        """Whether a person has approved this very call, so that only a block may stop it."""
         self.items: list[Any] | None = None
         """What a generator has yielded so far."""
 
@@ -96,8 +100,10 @@ class LiveCall:
         advice = None
         if self._guard is not None:
             with harmless():
-                advice = self._guard.stop(ToolCall.parse(self._asked))
+                advice = self._guard.stop(ToolCall.parse(self._asked), approved=self.approved)
             self._began = time.perf_counter()
+        if advice and advice.action == "advise":
+            self._note, advice = f"{NOTE} {advice.text}", None
         return CallStoppedError(advice) if advice else None
 
     async def astop(self) -> CallStoppedError | None:
@@ -137,14 +143,14 @@ class LiveCall:
                 self._record("error", snapshot(self.items), text)
 
     def remedy(self) -> str | None:
-        """What to add to the error, if the call has failed."""
+        """What to add to the result: a written rule's advice, and the remedy if it failed."""
         with harmless():
             if self._guard and self._failed and (advice := self._guard.remedy(self._failed)):
-                return f"{REMEDY} {advice.text}"
-        return None
+                return "\n".join(filter(None, [self._note, f"{REMEDY} {advice.text}"]))
+        return self._note
 
     async def aremedy(self) -> str | None:
-        return await off_loop(self.remedy) if self._guard and self._failed else None
+        return await off_loop(self.remedy) if self._guard and self._failed else self._note
 
     # What differs between frameworks
 

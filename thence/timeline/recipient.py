@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol, Self, runtime_checkable
 
-from thence.advice import Advice, Trail
+from thence.advice import Adviser
 from thence.schemas.batches import Publishable
-from thence.schemas.steps import ToolCall
 
 
 class CaptureSettings(Protocol):
@@ -47,11 +46,10 @@ class AdvisingRecipient(Recipient, Protocol):
 
     def for_user(self, user_id: str) -> Self: ...
 
-    def context(self, text: str, max_tokens: int, /, *, lessons: bool) -> str: ...
+    @property
+    def adviser(self) -> Adviser: ...
 
-    def check(self, call: ToolCall, /, *, history: Trail) -> Advice | None: ...
-
-    def remedy(self, call: ToolCall, /, *, history: Trail) -> Advice | None: ...
+    def context(self, text: str, max_tokens: int, /, *, lessons: bool, run_id: str) -> str: ...
 
 
 @runtime_checkable

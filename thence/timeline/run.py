@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Self, TypeVar, cast, overload
 
-from thence.advice import Advice
+from thence.advice import Advice, Guard
 from thence.advice.adviser import Call
 from thence.schemas import limits
 from thence.schemas.events import Entity, Outcome
@@ -19,7 +19,7 @@ from thence.schemas.steps import (
     ToolCall,
 )
 from thence.schemas.usage import Timing
-from thence.timeline.guard import Guard, holdout_share, is_held_out
+from thence.timeline.guard import TimelineHistory, holdout_share, is_held_out
 from thence.timeline.live_call import LiveCall, harmless, own_text, snapshot
 from thence.timeline.loops import off_loop
 from thence.timeline.memory import AgentMemory
@@ -49,8 +49,12 @@ class Run:
         self.held_out = held_out
         """Whether a holdout trial denies it advice. None outside a trial."""
         self._client = client
-        self._advice = Guard(None if held_out else client, memory, self.append)
-        self.guard = self._advice if guard and not held_out else None
+        self.history = TimelineHistory(memory)
+        adviser = client.adviser if client else None
+        self._advice = Guard(
+            adviser, memory.run_id, self.history, self.append, held_out=bool(held_out)
+        )
+        self.guard = self._advice if guard else None
         """What stops calls and adds remedies, if anything does."""
         self._lock = threading.RLock()
         self._last_number = 0
@@ -85,7 +89,8 @@ class Run:
         """A block for the prompt: what bears on the task. Empty if the stack is down."""
         if self._client is None:
             return ""
-        return self._client.context(self._task, max_tokens, lessons=not self.held_out)
+        lessons = not self.held_out
+        return self._client.context(self._task, max_tokens, lessons=lessons, run_id=self.run_id)
 
     async def acontext(self, max_tokens: int = 1000) -> str:
         """`context`, awaited, since it waits for a search."""
@@ -110,6 +115,9 @@ class Run:
                 self._task = step.task
                 step = step.model_copy(update={"held_out": self.held_out})
             self.memory.append(step)
+        with harmless():
+            for call in step.tool_calls if isinstance(step, ActionStep) else ():
+                self._advice.ended(call, self.history.trail)
 
     def record(self, call: ToolCall) -> None:
         """Record a call that has just ended, as a step of its own."""

@@ -5,7 +5,7 @@ from threading import Lock
 from pydantic import Field
 
 from thence.pipeline.language.phrasing import excerpt
-from thence.pipeline.lessons.proposals import Example, ProposedCondition, Unexplained
+from thence.pipeline.lessons.proposals import ProposedCondition, Specimen, Unexplained
 from thence.pipeline.reasoners.model.calls import ModelCalls
 from thence.pipeline.reasoners.model.messages import CallError, Form, Request, as_data, tagged
 from thence.pipeline.settings import Settings
@@ -108,6 +108,6 @@ class Proposer:
         return Request(self._settings.model_name, INSTRUCTIONS, data, ProposalsForm.wanted())
 
 
-def _shown(example: Example, redacted: bool) -> dict[str, str]:
+def _shown(example: Specimen, redacted: bool) -> dict[str, str]:
     call = example._asdict() | {"earlier": list(example.earlier)}
     return {"call": excerpt(as_data(call, redacted=redacted), EXAMPLE_CHARS)}

@@ -1,16 +1,14 @@
 """Which lessons bear on a task: those about the tools that runs of like tasks called.
 
-Everyone's runs are consulted, but nothing of them is shown except a tool and a masked error.
+Only what says what to do is given. A prohibition waits for the call that it is about, since a wrong
+name in a prompt invites its use. Everyone's runs are consulted, but nothing of them is shown.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
 from dataclasses import dataclass, field
 
 from thence.pipeline.index.resources import Resources
 from thence.pipeline.language import terms
-from thence.pipeline.lessons.drafting import lesson_id
-from thence.pipeline.lessons.remedies import RECURRING, claim_of, recurring
 from thence.pipeline.ranking import similar_work
 from thence.pipeline.service.playbook import in_force
 from thence.pipeline.store import Store
@@ -30,6 +28,7 @@ ALIKE = 0.35
 OFTEN = 0.3
 """The share of like runs that must have called a tool. Each that met the error counts more."""
 _MET_WEIGHT = 3
+_ORDER = ("precondition", "remedy", "names", "failure")
 
 
 @dataclass
@@ -39,7 +38,6 @@ class _LikeWork:
     called: Counter[str] = field(default_factory=Counter)
     met: Counter[tuple[str, str]] = field(default_factory=Counter)
     """By tool and kind of error."""
-    owners: defaultdict[tuple[str, str], set[str]] = field(default_factory=lambda: defaultdict(set))
     task_ids: set[str] = field(default_factory=set)
     words: set[str] = field(default_factory=set)
     """The terms of the task itself."""
@@ -60,23 +58,32 @@ def bearing_lessons(query: ReasoningQuery, resources: Resources, run_id: str | N
     known = store.tools.names()
     if not known:
         return []
+    own = store.for_user(None if given.user_id == NOBODY else given.user_id)
     lessons = [
         each
-        for each in in_force(store.for_user(None if given.user_id == NOBODY else given.user_id))
+        for each in in_force(own)
         if not each.private and each.derived.confidence_score >= given.min_confidence
     ]
+    if not lessons:
+        return []
     like = _like_work(query.goal, resources)
     for tool in known:
         if (name := set(terms(tool.rpartition(".")[2].replace("_", " ")))) and name <= like.words:
             like.called[tool] = 1
     rules = _rules([each.rule for each in lessons if each.rule], like)
-    if run_id is not None:
-        trials = store.for_user(None if given.user_id == NOBODY else given.user_id).trials
-        rules = [r for r in rules[:MOST_LESSONS] if not trials.is_due(r.lesson_id, run_id, "told")]
+    told = [
+        rule.brief
+        for rule in rules[:MOST_LESSONS]
+        if rule.kind != "failure"
+        if not (run_id and _is_on_trial(rule, run_id, own))
+    ]
     observed = [each.derived.content for each in lessons if _is_observed_of(each, like)]
-    warnings = _warnings(like, rules, store, given.user_id)
-    lines = [*(rule.brief for rule in rules), *observed, *list(warnings)[:MOST_WARNINGS]]
-    return lines[:MOST_LESSONS]
+    warnings = [rule.brief for rule in rules if rule.kind == "failure"][:MOST_WARNINGS]
+    return [*told, *observed, *warnings][:MOST_LESSONS]
+
+
+def _is_on_trial(rule: Rule, run_id: str, store: Store) -> bool:
+    return rule.kind == "precondition" and store.trials.is_due(rule.lesson_id, run_id, "told")
 
 
 def _like_work(task: str, resources: Resources) -> _LikeWork:
@@ -92,23 +99,33 @@ def _like_work(task: str, resources: Resources) -> _LikeWork:
         like.task_ids.add(memory.id)
         like.called.update(dict.fromkeys({call.tool for call in calls}, weights[memory.id] / total))
         like.met.update(dict.fromkeys(failures, weights[memory.id] / total))
-        for failure in failures:
-            like.owners[failure].add(memory.user_id or run_id)
     return like
 
 
 def _rules(rules: list[Rule], like: _LikeWork) -> list[Rule]:
-    """Preconditions first. A remedy is left out if a precondition would spare the error."""
+    """Preconditions first. Nothing else is said of an error that a precondition would spare."""
     kinds = {digest(kind): kind for _, kind in like.met}
     spared = {(rule.tool, rule.error_digest) for rule in rules if rule.kind == "precondition"}
     ranked = sorted(
-        (rule.kind != "precondition", -bearing, -rule.failures, at)
+        (_ORDER.index(rule.kind), -bearing, -rule.failures, at)
         for at, rule in enumerate(rules)
-        if rule.kind == "precondition"
-        or (rule.kind == "remedy" and (rule.tool, rule.error_digest) not in spared)
-        if (bearing := like.bearing(rule.tool, kinds.get(rule.error_digest, ""))) >= OFTEN
+        if rule.brief
+        and (rule.kind == "precondition" or (rule.tool, rule.error_digest) not in spared)
+        if (bearing := _bearing(rule, kinds.get(rule.error_digest), like)) >= OFTEN
     )
     return [rules[at] for *_, at in ranked]
+
+
+def _bearing(rule: Rule, kind: str | None, like: _LikeWork) -> float:
+    """`kind` is its error, if like runs met that. One shell or database serves every sort of task,
+    so a lesson about a word there needs more than that the tool is called."""
+    test = rule.condition[0] if rule.condition else None
+    if test and rule.kind == "names":
+        table = set(terms((test.other or "").replace("_", " ")))
+        return like.called[rule.tool] * (table <= like.words)
+    if kind is None and (rule.kind == "failure" or (test and test.kind in ("uses", "runs"))):
+        return 0
+    return like.bearing(rule.tool, kind or "")
 
 
 def _is_observed_of(lesson: StoredConclusion, like: _LikeWork) -> bool:
@@ -118,16 +135,3 @@ def _is_observed_of(lesson: StoredConclusion, like: _LikeWork) -> bool:
     if derived.inference_type == "analogy":
         return 2 * len(like.task_ids.intersection(derived.source_memory_ids)) > len(like.task_ids)
     return any(like.called[tool] >= OFTEN for tool in derived.source_entities)
-
-
-def _warnings(like: _LikeWork, rules: list[Rule], store: Store, user: str | None) -> Iterator[str]:
-    """From the counters, so that a new failure is told of before reflection has run."""
-    covered = {(rule.tool, rule.error_digest) for rule in rules}
-    muted = store.lessons.muted()
-    for tool, kind in sorted(like.met, key=lambda met: -like.bearing(*met))[: 2 * MOST_LESSONS]:
-        general = len(like.owners[tool, kind]) > 1 or like.owners[tool, kind] == {user}
-        silenced = (tool, digest(kind)) in covered or lesson_id(claim_of(tool, kind)) in muted
-        if general and not silenced and like.bearing(tool, kind) >= OFTEN:
-            times = sum(e.count for e in store.tools.failure_kinds(tool) if e.kind == kind)
-            if times >= RECURRING and (stats := store.tools.stats(tool)):
-                yield recurring(tool, kind, times, stats.total_calls)

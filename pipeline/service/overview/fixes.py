@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from thence.advice.conditions import meets
+from thence.advice.criteria import meets
 from thence.pipeline.lessons.attempts import Attempt
 from thence.schemas.base import digest
 from thence.schemas.lessons import Rule
@@ -43,7 +43,9 @@ def suggest(
 
 def _fix(rule: Rule, share: float | None) -> SuggestedFix:
     # A tool that never works may not exist, and then has no description.
-    never = any(test.kind == "always" for test in rule.condition)
+    never = any(
+        test.kind in ("always", "unknown_tool") or test.field == "tool" for test in rule.condition
+    )
     return SuggestedFix(
         text=rule.advice or rule.brief,
         place="prompt" if never else "tool",

@@ -26,7 +26,7 @@ def runs(*scripts, task="Task {n}", user=lambda n: None):
 
 
 def learned(episodes, kind="precondition"):
-    return [rule for rule in backtest.learn(episodes) if rule.kind == kind]
+    return [rule for rule in backtest.rules_for(backtest.learn(episodes)) if rule.kind == kind]
 
 
 CARELESS = [step("post", "not signed in")]
@@ -43,7 +43,7 @@ def world_rules():
     [
         ("schedule", "Pass zone to schedule:"),
         ("export", "Do not call export with format “xls”:"),
-        ("query", "Do not use “ilike” in the sql of query:"),
+        ("query", "Use `like` in sql, not `ilike`:"),
         ("resize", "Call resize with unit set to “pt” or “px”:"),
         ("fetch_page", "Keep the limit of fetch_page at or below 100:"),
         ("invite", "Call invite with address shaped like “abc.abc@abc.abc”:"),
@@ -57,11 +57,15 @@ def world_rules():
         ("withdraw", "Do not call withdraw when its account was last shown with the word “frozen”"),
         ("reserve", "Keep the quantity of reserve within the available"),
         ("ship", "Do not call ship with mode “air” if kilos is above 30:"),
-        ("bash", "Do not run `make lint` with bash:"),
+        ("bash", "Use `just lint`, not `make lint`:"),
     ],
 )
 def test_each_kind_of_precondition_is_found_among_decoys(world_rules, tool, advice):
-    (rule,) = [each for each in world_rules if each.tool == tool and each.kind == "precondition"]
+    (rule,) = [
+        each
+        for each in backtest.rules_for(world_rules)
+        if each.tool == tool and each.kind == "precondition"
+    ]
     assert rule.text.startswith(advice)
     unseen = backtest.episodes(world.simulate(60, "test", [world.JOBS[tool]], noise=0))
     result = backtest.replay(unseen, world_rules)
@@ -81,7 +85,7 @@ def test_a_shape_with_a_hash_of_its_own_marks_digits_otherwise():
     bad = [[step("get", "no such order", order=f"W{n}")] for n in range(100, 110)]
     good = [[step("get", order=f"#W{n}")] for n in range(200, 210)]
     (rule,) = learned(runs(*bad, *good))
-    assert rule.text.startswith("Call get with order shaped like “#ABC000” (0 is a digit):")
+    assert rule.text.startswith("Give get its order shaped like “#ABC000” (0 is a digit)")
 
 
 def test_a_tool_that_fails_at_random_gets_no_precondition():
@@ -95,7 +99,7 @@ def test_one_task_teaches_nothing_however_often_it_fails():
 
 
 @pytest.mark.parametrize("failures", [10, 300])
-def test_a_precondition_goes_within_a_dozen_calls_that_contradict_it(failures):
+def test_a_precondition_is_suspended_by_one_success_until_the_next_failure(failures):
     rng = random.Random(failures)
 
     def post(error=None):
@@ -104,8 +108,8 @@ def test_a_precondition_goes_within_a_dozen_calls_that_contradict_it(failures):
     before = [
         s for _ in range(failures) for s in ([post("not signed in")], [step("sign_in"), post()])
     ]
-    assert learned(runs(*before, [post()]))
-    for mended in (12, 40, 400):
+    assert learned(runs(*before, [post()], [post("not signed in")]))
+    for mended in (1, 40, 400):
         assert learned(runs(*before, *([post()] for _ in range(mended)))) == []
 
 
@@ -140,7 +144,7 @@ def test_no_lesson_holds_one_customers_words(user):
             else s
             for s in scripts
         ]
-    for rule in backtest.learn(runs(*scripts, user=user)):
+    for rule in backtest.rules_for(backtest.learn(runs(*scripts, user=user)), "bob"):
         assert "zorbatha" not in rule.model_dump_json().lower()
         assert "4421" not in rule.text
 
@@ -168,7 +172,7 @@ def test_a_remedy_names_both_arguments_where_either_mends_it():
     short = step("pay", "too little", method="gift", cabin="first")
     ways = (step("pay", method="card", cabin="first"), step("pay", method="gift", cabin="coach"))
     (text,) = remedies(*[[short, way] for way in ways] * 2, [short, short])
-    assert "change cabin or method: that worked 4 of 4 times, and nothing else did" in text
+    assert "use another cabin or method: that worked 4 of 4 times, and nothing else did" in text
 
 
 def test_a_remedy_names_a_step_only_if_it_goes_with_recovery():
@@ -202,7 +206,7 @@ def test_two_of_two_is_no_remedy():
 
 def test_an_identical_repeat_is_caught_only_while_nothing_has_changed():
     full = step("book", "flight is full", seat=1)
-    rulebook = Rulebook(backtest.learn(runs(*[[full, full], [step("book", seat=1)]] * 5)))
+    rulebook = Rulebook(learned(runs(*[[full, full], [step("book", seat=1)]] * 5), "failure"))
     same, other = (ToolCall(name="book", arguments={"seat": seat}) for seat in (1, 2))
     assert rulebook.check(same, Trail.of([full])).kind == "repeat"
     assert rulebook.check(same, Trail()) is None

@@ -1,0 +1,135 @@
+"""The names that have worked in a place: a database's tables, a table's columns, a tool's
+arguments. They are what an agent needs when nothing is known to replace the name that it tried."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from thence.advice.causes import rejects
+from thence.advice.parts import Part
+from thence.pipeline.lessons.attempts import Attempt, runs_of, tasks_of
+from thence.pipeline.lessons.drafting import ruled
+from thence.pipeline.lessons.witnesses import Audience, is_personal
+from thence.pipeline.store.conclusions import StoredConclusion
+from thence.schemas.lessons import Criterion, Rule
+
+MOST_LISTED = {"table": 20, "column": 25, "argument": 15, "value": 12, "operand": 8, "flag": 8}
+"""By role. Where more names have worked, a list of some would mislead."""
+MOST_KEPT = 200
+"""Names of one place, among which the nearest to a wrong one is looked for."""
+LEAST_RUNS = 3
+"""That used a wrong name in the role, before its right ones are a lesson."""
+
+LOOKED_UP = ("table", "column")
+"""The roles whose names go in a prompt, and are searched for a near one however many there are."""
+_SPEAKS = {
+    "table": "the tables",
+    "column": "the columns of {within}",
+    "argument": "the arguments",
+    "value": "the values of {argument}",
+    "operand": "the operands of `{within}`",
+    "flag": "the flags of `{within}`",
+}
+
+
+class Usage:
+    """Which of a tool's calls had each part. It is read only if some error blames a word."""
+
+    def __init__(self, attempts: Sequence[Attempt], audience: Audience) -> None:
+        self.attempts, self.audience = attempts, audience
+
+    @cached_property
+    def _index(self) -> dict[Part, list[Attempt]]:
+        index: defaultdict[Part, list[Attempt]] = defaultdict(list)
+        for attempt in self.attempts:
+            for part in attempt.situation.parts:
+                index[part].append(attempt)
+        return index
+
+    @cached_property
+    def _places(self) -> dict[Part, list[Part]]:
+        places: defaultdict[Part, list[Part]] = defaultdict(list)
+        for part in self._index:
+            places[place_of(part)].append(part)
+        return places
+
+    def having(self, part: Part) -> list[Attempt]:
+        return self._index.get(part, [])
+
+    def worked(self, part: Part) -> list[Attempt]:
+        """The calls that succeeded with it, unless it has been blamed since or may not be told."""
+        having = self.having(part)
+        latest = next((a for a in reversed(having) if not a.error or part in a.blamed), None)
+        worked = [each for each in having if each.error is None]
+        return worked if latest and not latest.error and self.may_tell(part, worked) else []
+
+    def may_tell(self, part: Part, seen: Sequence[Attempt]) -> bool:
+        name = part.argument if part.role in ("value", "word") else ""
+        return self.audience.may_hear_value(name, part.word, seen, listed=part.role != "value")
+
+    def working(self, part: Part) -> dict[str, list[Attempt]]:
+        """What works in its place, the most used first, with the calls that show it."""
+        found = {each.word: self.worked(each) for each in self._places.get(place_of(part), ())}
+        ranked = sorted(filter(found.get, found), key=lambda word: (-tasks_of(found[word]), word))
+        return {word: found[word] for word in ranked}
+
+    def listing(self, part: Part) -> tuple[str, list[Attempt]]:
+        """A sentence that lists those, unless they are too many, and a call that shows each."""
+        working, others = self.working(part), self._places.get(place_of(part), ())
+        in_all = sum(any(not a.error for a in self.having(each)) for each in others)
+        count = len(working) if part.role in LOOKED_UP else in_all
+        if len(working) < (1 if part.role in LOOKED_UP else 2) or count > MOST_LISTED.get(
+            part.role, 0
+        ):
+            return "", []
+        subject = _SPEAKS[part.role].format(**part._asdict())
+        names = ", ".join(f"`{word}`" for word in working)
+        sentence = f"{subject[0].upper()}{subject[1:]} that have worked are {names}."
+        return sentence, [some[-1] for some in working.values()]
+
+
+def place_of(part: Part) -> Part:
+    return part._replace(word="", argument="" if part.role == "argument" else part.argument)
+
+
+def criterion_of(part: Part) -> Criterion:
+    """The test that a call has this part."""
+    return Criterion(
+        kind="uses",
+        argument=part.argument or None,
+        field=part.role,
+        other=part.within or None,
+        values=[part.word],
+    )
+
+
+def name_lessons(tool: str, usage: Usage) -> Iterator[StoredConclusion]:
+    """For each place in which wrong names are tried."""
+    blaming: defaultdict[str, list[Attempt]] = defaultdict(list)
+    places: set[Part] = set()
+    for failure in (each for each in usage.attempts if each.nature == "mistake"):
+        for part in (each for each in failure.blamed if each.role in MOST_LISTED):
+            if not rejects(failure.cause, part) or is_personal(part.argument):
+                continue
+            blaming[part.role].append(failure)
+            places.update(place_of(part._replace(within=w)) for w in part.within.split(", "))
+    for place in sorted(places):
+        working = dict(list(usage.working(place).items())[:MOST_KEPT])
+        sentence, _ = usage.listing(place)
+        if runs_of(blaming[place.role]) < LEAST_RUNS or not (
+            sentence or (working and place.role in LOOKED_UP)
+        ):
+            continue
+        subject = _SPEAKS[place.role].format(**place._asdict())
+        told = f"With {tool}, {sentence[0].lower()}{sentence[1:]}" if sentence else ""
+        rule = Rule(
+            kind="names",
+            tool=tool,
+            text=told or f"With {tool}, {len(working)} names have worked among {subject}.",
+            advice=sentence,
+            brief=told if place.role in LOOKED_UP else "",
+            condition=[criterion_of(place).model_copy(update={"values": list(working)})],
+            calls=len({each for some in working.values() for each in some}),
+        )
+        sources = {each.id: each.run_id for some in working.values() for each in some[-3:]}
+        yield ruled(("names", tool, *place), rule, sources, usage.audience)
