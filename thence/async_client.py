@@ -120,6 +120,7 @@ class AsyncClient:
     close = _awaited(Client.close)
     publish = _awaited(Client.publish)
     sync = _awaited(Client.sync)
+    known = _awaited(Client.known)
     get = _awaited(Client.get)
     memories = _awaited(Client.memories)
     users = _awaited(Client.users)

@@ -13,6 +13,7 @@ READING_POSTS = {
     "context",
     "reason",
     "submit",
+    "known",
     "sync",
     "check",
     "remedy",

@@ -156,6 +156,13 @@ def test_a_conversation_logged_at_each_request_counts_once(file):
     assert sum(report.skipped.values()) == 6
 
 
+def test_a_nameless_conversation_logged_with_each_reply_counts_once(file):
+    replies = [{"messages": CHAT[:n], "response": CHAT[n]} for n in (2, 5, 7)]
+    events, _ = read(file, lines(replies))
+    assert len({event.run_id for event in events}) == 1
+    assert statuses(events) == [("find", "success"), ("book", "error")]
+
+
 @pytest.mark.parametrize(
     "earlier",
     [{"messages": CHAT[:5], "reward": 0}, {"messages": CHAT[1:5]}, {"messages": CHAT}],

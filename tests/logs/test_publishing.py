@@ -4,7 +4,19 @@ import sys
 
 import pytest
 
-from tests.logs.reading import SAMPLES, calls_of, lines, request, result, tool_span, turn, uses
+from tests.logs.reading import (
+    CHAT,
+    SAMPLES,
+    answers,
+    asks,
+    calls_of,
+    lines,
+    request,
+    result,
+    tool_span,
+    turn,
+    uses,
+)
 from tests.stack import Stack
 from thence import Client
 from thence.logs.publishing import publish_logs
@@ -82,6 +94,57 @@ def test_a_transcript_that_grows_or_is_resumed_counts_each_call_once(client, fil
     assert (calls, client.dead_letters()) == (["error", "success"], [])
 
 
+@pytest.mark.parametrize("name", [{}, {"id": "chat-1"}], ids=["nameless", "named"])
+def test_a_chat_that_grows_between_publishings_is_one_run_with_each_step_once(direct, file, name):
+    client = direct()
+    whole = [*CHAT, {"role": "user", "content": "Retry"}, asks(("c", "book")), answers("c", "ok")]
+    for length in [*range(3, len(whole) + 1), len(whole)]:
+        file.write_text(lines([name | {"messages": whole[:length]}]))
+        report = publish_logs(client, [file])
+    (run,) = client.runs()
+    assert [call.status for call in calls_of(client.events(run.run_id))].count("unknown") == 0
+    assert (report.already_stored, len(client.events(run.run_id))) == (report.events, report.events)
+    assert {t.tool: t.total_calls for t in client.tool_stats()} == {"book": 2, "find": 1}
+
+
+def test_chats_that_only_begin_with_the_same_talk_stay_apart(direct, file):
+    client, talk = direct(), [CHAT[1], {"role": "assistant", "content": "For when?"}]
+    for more in ([], [{"role": "user", "content": "Now"}], [{"role": "user", "content": "Later"}]):
+        file.write_text(lines([{"messages": talk + more}]))
+        publish_logs(client, [file])
+    assert len(client.runs()) == 3
+
+
+def test_a_call_that_a_resumed_chat_repeats_with_its_id_and_time_counts_once(direct, file):
+    def exchange(call_id, second):
+        return [
+            {
+                "role": "assistant",
+                "content": [uses(call_id, "book")],
+                "timestamp": 1709251200 + second,
+            },
+            {"role": "user", "content": [result(call_id, "booked")]},
+        ]
+
+    client, summary = direct(), {"role": "user", "content": "Go on from here"}
+    for name, messages in [
+        ("first", [CHAT[1], *exchange("toolu_1", 1)]),
+        ("resumed", [summary, *exchange("toolu_1", 1), *exchange("toolu_1", 9)]),
+    ]:
+        file.write_text(lines([{"id": name, "messages": messages}]))
+        publish_logs(client, [file])
+    assert (client.tool_stats()[0].total_calls, client.dead_letters()) == (2, [])
+
+
+def test_a_user_is_told_only_of_their_own_events_that_they_are_known(direct):
+    client = direct()
+    for user in ("ana", "bo"):
+        client.for_user(user).publish([PING | {"id": user}, PING | {"id": f"{user}-gone"}])
+        client.forget(f"{user}-gone")
+    asked = ["ana", "ana-gone", "bo", "bo-gone", "new"]
+    assert client.for_user("ana").known(asked) == ["ana", "ana-gone"]
+
+
 @pytest.mark.parametrize("order", [(2, 3), (3, 2)])
 def test_a_span_and_its_child_are_one_call_whichever_is_published_first(client, file, order):
     spans = {2: tool_span(2), 3: tool_span(3, parentSpanId=f"{2:016x}"), 4: tool_span(4)}
@@ -147,6 +210,8 @@ def test_a_published_log_is_listed_and_replayed(thence, file):
     done = thence("publish", file, "--wait")
     assert done.returncode == 0
     assert "1 run, 6 steps, 2 calls, 1 failure" in done.stdout
+    assert "Already" not in done.stdout
+    assert "Already stored: 7 events. New: 0." in thence("publish", file).stdout
     assert thence("runs").stdout.splitlines()[-1].split()[4:8] == ["2", "1", "failure", "Book"]
     assert 'book({"n":1}) error\n    Error: no table' in thence("replay", "chat-1").stdout
 

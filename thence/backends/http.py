@@ -114,6 +114,7 @@ class HttpBackend:
     def close(self) -> None:
         self._wire.close()
 
+    known = _route(Backend.known, "POST known", field="ids")
     get = _route(Backend.get, "GET memories/{id}")
     search = _route(Backend.search, "POST search")
     context = _route(Backend.context, "POST context", field="context")

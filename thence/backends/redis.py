@@ -29,6 +29,7 @@ from thence.pipeline.service import (
     runs,
     transfer,
 )
+from thence.pipeline.service.known import known
 from thence.pipeline.store import Store, namespaces
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.pipeline.store.connection import redis_url
@@ -58,6 +59,9 @@ class RedisBackend(Linked):
     ) -> list[str]:
         redacting, backlog = self._settings.redact, self._settings.max_backlog
         return publish(self.store, events, envelope, redacting=redacting, max_backlog=backlog)
+
+    def known(self, ids: list[str]) -> list[str]:
+        return known(self.store, self._user_id, ids)
 
     def sync(self, searchable: bool, timeout: Timeout) -> None:
         deadline = Deadline(timeout)

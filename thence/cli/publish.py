@@ -97,6 +97,8 @@ def _print(report: "Report", as_json: bool) -> None:
         f"{count(len(report.run_ids), 'run')}, {count(report.steps, 'step')}, "
         f"{count(report.calls, 'call')}, {count(report.failures, 'failure')}."
     )
+    if old := report.already_stored:
+        say(f"Already stored: {count(old, 'event')}. New: {report.events - old:,}.")
     for reason, times in report.skipped.items():
         say(f"Skipped {reason}" + (f" ({times:,} times)" if times > 1 else ""))
     if report.error_count:

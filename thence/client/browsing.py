@@ -2,7 +2,7 @@
 
 from thence.arguments import Moment, checked, page
 from thence.client.connection import Connection
-from thence.schemas import reports
+from thence.schemas import limits, reports
 from thence.schemas.events import Event, MemoryType
 from thence.schemas.memories import DerivedMemory, DerivedStatus, Explanation, Memory
 from thence.schemas.overview import Overview, OverviewScope
@@ -14,6 +14,12 @@ class Browsing(Connection):
     def get(self, id: str) -> Memory:
         """One memory. If it was replaced or has expired, its fields say so."""
         return self._backend.get(checked(id=id).id)
+
+    def known(self, ids: list[str]) -> list[str]:
+        """Those of these event ids that are stored or were forgotten, and so would add nothing."""
+        asked, step = [checked(id=id_).id for id_ in ids], limits.PAGE_ITEMS
+        pages = (asked[start : start + step] for start in range(0, len(asked), step))
+        return [id_ for some in pages for id_ in self._backend.known(some)]
 
     def memories(
         self, memory_type: MemoryType | None = None, *, limit: int | None = None, offset: int = 0

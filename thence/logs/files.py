@@ -44,9 +44,12 @@ def read_events(
 ) -> tuple[list[Event], Report]:
     """The events that publishing these paths would store, run by run, and a report of them."""
     report, repeats = Report(), SeenSteps()
-    found = read_paths(paths, checked_options(format, source, error_pattern), report)
+    options = checked_options(format, source, error_pattern)
+    found = [item.event for item in read_paths(paths, options, report)]
     runs: dict[str | None, list[Event]] = {}
-    for event in filter(repeats.is_new, (item.event for item in found)):
+    for event in filter(repeats.is_new, found):
+        if event.id in options.published.outdated:
+            continue
         report.count(event)
         owned = event.model_copy(update={"user_id": event.user_id or user_id})
         runs.setdefault(event.run_id, []).append(owned)

@@ -37,7 +37,17 @@ class Ids:
 
     def by_content(self, content: str) -> str:
         self._seen[content] += 1
-        return digest(self._source or "", content, str(self._seen[content]), size=10)
+        return self._nth(content, self._seen[content])
+
+    def has_seen(self, content: str) -> bool:
+        return content in self._seen
+
+    def first_run(self, content: str) -> str:
+        """What `for_run` calls the first nameless run with this content."""
+        return self.qualified(f"run-{self._nth(content, 1)}")
+
+    def _nth(self, content: str, place: int) -> str:
+        return digest(self._source or "", content, str(place), size=10)
 
     def for_run(self, named: str | None, content: str) -> str:
         """The log's own name for a run, unless an earlier run in the file had it."""

@@ -1,12 +1,15 @@
 """Publishes files in batches, at the pace that the workers can take."""
 
+import contextlib
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from thence.logs.files import Located, checked_options, read_paths
+from thence.logs.growth import EarlierEvents
 from thence.logs.repeats import SeenSteps
 from thence.logs.report import Report, Unread
 from thence.logs.transcripts import OPEN
@@ -41,18 +44,27 @@ def publish_logs(
     Publishing the same files again then adds only what is missing.
     """
     report, repeats = Report(), SeenSteps()
-    found = read_paths(paths, checked_options(format, source, error_pattern), report)
-    for batch in _batches(found):
+    published = EarlierEvents(client.known)
+    options = replace(checked_options(format, source, error_pattern), published=published)
+    client.sync(timeout, searchable=False)  # or what was published just now would seem to be new
+    for batch in _batches(read_paths(paths, options, report)):
         routes: dict[str | None, list[Located]] = defaultdict(list)
         for item in batch:
             routes[item.event.namespace if routing else None].append(item)
         for namespace, items in routes.items():
             target = client if namespace is None else client.in_namespace(namespace)
             settle(target, (item.event for item in items))
+            old = set(target.known([item.event.id for item in items if item.event.id]))
             for event in _publish(target, items, report, timeout):
                 if repeats.is_new(event):
                     report.count(event)
+                    report.already_stored += event.id in old
         progress(report)
+    if published.outdated:
+        client.sync(timeout, searchable=False)
+    for event_id in published.outdated:
+        with contextlib.suppress(NotFoundError):  # it gave way the last time
+            client.forget(event_id)
     return report
 
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from thence.logs.fields import Fields
+from thence.logs.growth import EarlierEvents
 from thence.logs.identity import Ids
 from thence.logs.report import Report
 from thence.schemas.events import Event
@@ -16,6 +17,7 @@ class Options:
     format: str | None = None
     source: str | None = None
     error_pattern: re.Pattern[str] | None = None
+    published: EarlierEvents = field(default_factory=EarlierEvents)
 
 
 class FileReading:

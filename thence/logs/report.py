@@ -32,6 +32,8 @@ class Report:
     steps: int = 0
     calls: int = 0
     failures: int = 0
+    already_stored: int = 0
+    """How many of the events the namespace had, or had forgotten."""
     run_ids: set[str] = field(default_factory=set)
     namespaces: set[str] = field(default_factory=set)
     formats: set[str] = field(default_factory=set)
@@ -65,6 +67,7 @@ class Report:
             "formats": sorted(self.formats),
             "namespaces": sorted(self.namespaces),
             "events": self.events,
+            "already_stored": self.already_stored,
             "runs": len(self.run_ids),
             "steps": self.steps,
             "calls": self.calls,

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from thence.logs.fields import TIME_KEYS, Fields, dig, first, parse
-from thence.logs.identity import content_of
 from thence.logs.reading import FileReading
-from thence.schemas.base import digest
+from thence.logs.run_ids import identify
 from thence.schemas.chat import ToolCall, content_text
 from thence.schemas.errors import InvalidInputError
 from thence.schemas.events import Event, Outcome, Sighting
@@ -43,16 +42,10 @@ def finish(draft: DraftRun, reading: FileReading) -> list[Event]:
     shared = envelope.model_dump(exclude_defaults=True, exclude={"type", "time", "run_id"})
     steps = [*draft.steps, *_outcome(draft)]
     events = [parse(EVENT_TYPES[step["type"]], shared | step, reading.skip) for step in steps]
-    # Ids come before verdicts and reflowing, and ignore model input and the user. So neither
-    # another rule for failures nor the succinct dump of a run makes its calls count again.
-    contents = [content_of(event, "model_input_messages", "user_id") for event in events]
-    run_id = reading.ids.for_run(envelope.run_id, digest(str(envelope.time), *contents, size=12))
-    Event.parse({"type": "", "run_id": run_id})
+    run_id, ids = identify(events, envelope, reading)
     finished = []
-    times = rising_times(events, envelope.time)
-    for position, (event, time) in enumerate(zip(events, times, strict=True)):
-        event_id = digest(run_id, str(position), contents[position], size=10)
-        stamps: Fields = {"id": event_id, "run_id": run_id, "time": time, "sighting": Sighting()}
+    for event, id_, time in zip(events, ids, rising_times(events, envelope.time), strict=True):
+        stamps: Fields = {"id": id_, "run_id": run_id, "time": time, "sighting": Sighting()}
         if isinstance(event, ActionStep):
             pattern = reading.options.error_pattern
             stamps["tool_calls"] = [judged(call, pattern) for call in event.tool_calls]

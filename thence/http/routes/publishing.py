@@ -26,6 +26,13 @@ async def publish(request: Request, client: Writer, service: Serving) -> Publish
     return Published(ids=ids)
 
 
+@router.post("/known", openapi_extra=takes(Published))
+async def known(request: Request, client: Reader, service: Serving) -> Published:
+    """Which of these event ids are stored or were forgotten."""
+    ids = Published.parse(await bodies.read_json(request)).ids
+    return Published(ids=await service.lanes.publishing.run(client.known, ids))
+
+
 @router.post("/sync", status_code=204)
 async def sync(client: Reader, service: Serving, given: Annotated[Syncing, Query()]) -> None:
     """Wait until everything published so far is applied and searchable."""
