@@ -19,8 +19,11 @@ def test_a_run_is_marked_and_its_failed_call_corrected_into_an_example(page, htt
     expect(main.get_by_role("button", name="It was right", pressed=True)).to_be_focused()
     assert client.runs()[0].success is True
 
+    main.get_by_role("button", name="It was wrong").click()
     main.get_by_role("button", name="Correct this call").last.click()
     expect(dialog.get_by_role("group")).to_have_count(2)
+    dialog.get_by_role("button", name="Approve").click()
+    expect(dialog.get_by_role("alert")).to_contain_text("Change or remove the call that failed")
     arguments = dialog.get_by_label("Arguments").last
     recorded = arguments.input_value()
     arguments.fill("{oops")
@@ -28,7 +31,7 @@ def test_a_run_is_marked_and_its_failed_call_corrected_into_an_example(page, htt
     expect(dialog.get_by_role("alert")).to_contain_text("call 2 are not JSON")
     arguments.fill(recorded.replace("channel", "channel_id"))
     dialog.get_by_role("button", name="Approve").click()
-    expect(main.get_by_role("button", name="It was wrong", pressed=True)).to_be_visible()
+    expect(page.get_by_role("status")).to_contain_text("The example is approved")
     [example] = client.examples()
     assert example.user_id == "ada"
     assert [(call.name, call.arguments) for call in example.calls] == [

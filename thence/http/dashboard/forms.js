@@ -42,7 +42,8 @@ export const textArea = (label, name, value, properties) =>
   labelled(label, h("textarea", { id: `field-${name}`, name, rows: 3, ...properties }, value));
 
 export function jsonArea(label, name, text = "", properties = {}) {
-  const rows = Math.min(Math.max(text.split("\n").length, 3), 12);
+  const wrapped = text.split("\n").reduce((sum, line) => sum + Math.ceil(line.length / 55), 0);
+  const rows = Math.min(Math.max(wrapped, 3), 12);
   return textArea(label, name, text, { class: "code", spellcheck: "false", rows, ...properties });
 }
 

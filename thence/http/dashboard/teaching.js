@@ -10,8 +10,8 @@ import { refresh } from "./route.js";
 
 const MOST_CALLS = 20; // of an example
 
-/** A run that attempted nothing cannot be judged, nor one with no task corrected. */
-export const mayCorrect = (run, access) => !access.read_only && Boolean(run?.task);
+/** Correcting marks a run wrong, so it is not offered for one that counts as right. */
+export const mayCorrect = (run, access) => !access.read_only && Boolean(run?.task) && !run.success;
 
 export function runButtons(run, access) {
   if (access.read_only || !(run?.task || run?.calls)) return null;
@@ -81,6 +81,11 @@ function approve(title, body, send) {
       ),
     });
     const calls = [...form.querySelectorAll("fieldset")].map(call);
+    const untouched = [...form.querySelectorAll("fieldset :is(input, textarea)")].every(
+      (each) => each.value === each.defaultValue,
+    );
+    if (untouched && form.querySelector(".result.error"))
+      throw new Error("Change or remove the call that failed.");
     await send({ task: form.elements.task.value, calls }, form);
     flash("good", "The example is approved, and is listed under Examples.");
     refresh();
