@@ -10,6 +10,9 @@ from thence.schemas.lessons import Holdout
 from thence.schemas.memories import Memory
 
 RunMeasure = Literal["success_rate", "failed_calls_per_run", "tokens_per_run"]
+FailureNature = Literal["mistake", "outage", "report"]
+"""The call was refused for how it was made; or the service was away; or the call ran, and reported
+what it was asked to, as a red test does."""
 
 
 class OverviewScope(Model):
@@ -70,6 +73,7 @@ class FailureCause(Model):
 
     tool: str
     error: str
+    nature: FailureNature
     calls: int
     runs: int
     failed_runs: int
@@ -95,7 +99,7 @@ class Overview(Model):
     count only here and among the causes."""
     holdout: Holdout | None
     causes: list[FailureCause]
-    """Of this period's failed calls, the most wasteful first."""
+    """In this period, the most wasteful first. Reports waste nothing, and are last."""
     total_causes: int
     one_run_in: int = 1
     """Above 1, there were too many runs to read, and all counts are of an even sample."""

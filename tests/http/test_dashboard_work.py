@@ -12,16 +12,21 @@ from playwright.sync_api import expect
 from tests.http.browsing import PHONE, fits, sign_in, visit
 from tests.http.serving import FACTS, QUESTION, note, serving
 from tests.stack import Stack
-from tests.stackwide.test_lessons import POST, taught  # noqa: F401 (a fixture)
-from thence import CallStoppedError, TaskStep
+from tests.stackwide.test_lessons import FAILED, POST, publish, taught  # noqa: F401 (a fixture)
+from thence import AdviceStep, CallStoppedError, TaskStep
 from thence.schemas.base import now
-from thence.schemas.reports import Process
+from thence.schemas.reports import Process, Room
 
 
 @pytest.fixture
 def advised(taught):  # noqa: F811
     with taught.run("Post the news", guard=True) as run, suppress(CallStoppedError):
         run.tool(lambda channel: None, name="post")("news")
+    lesson_id = taught.check(POST).lesson_id
+    trial = AdviceStep(
+        lesson_id=lesson_id, moment="check", tool="post", arguments=POST["arguments"], trial=True
+    )
+    publish(taught, "tried", 1, trial, FAILED)
     for n in range(4):
         taught.publish(TaskStep(task="Post", held_out=n > 1), run_id=f"trial{n}")
     taught.sync()
@@ -36,6 +41,7 @@ def test_a_lesson_shows_its_calls_and_its_effect_and_can_be_muted(page, http, ad
     main.get_by_role("link", name="Call sign_in before post").click()
     expect(main.locator("section", has_text="Failing calls").locator("li")).to_have_count(8)
     expect(main.locator("section", has_text="Succeeding calls").locator("li")).to_have_count(16)
+    expect(main.locator("dt:text-is('Was a trial') + dd")).to_have_text("0 succeeded, 1 failed")
     main.get_by_role("button", name="Mute").click()
     expect(main.get_by_role("button", name="Unmute")).to_be_focused()
     assert advised.check(POST) is None
@@ -55,7 +61,7 @@ def test_a_conclusion_leads_to_its_source_which_can_be_corrected(page, http, cli
     expect(page.get_by_role("dialog")).to_contain_text(conclusion.content)
     page.get_by_label("What is true").fill("Sefa owns Billing.")
     page.get_by_role("button", name="Save").click()
-    expect(main.locator(".notice")).to_contain_text("Replaced")
+    expect(main.locator(".notice")).to_contain_text("were corrected")
     client.sync()
     assert client.reason("Who owns Billing?").answer_entities == ["Sefa"]
 
@@ -74,6 +80,18 @@ def test_a_memory_and_a_user_are_forgotten_only_once_confirmed(page, http, clien
     dialog.get_by_role("button", name="Forget").click()
     expect(page.get_by_role("status")).to_contain_text("Forgotten: 2 events")
     assert [each.content for each in client.memories()] == ["Likes coffee"]
+
+
+def test_an_entity_goes_with_only_those_doubtful_matches_that_are_ticked(page, http, client):
+    sure = note("Ask Mark about the audit", entities=[{"name": "Mark", "type": "Person"}])
+    client.publish([sure, note("Mark the invoice as paid"), note("Mark the date, he said")])
+    client.sync()
+    dialog = page.get_by_role("dialog")
+    visit(page, http, client, "entity", id="Mark").get_by_role("button", name="Forget it").click()
+    dialog.get_by_label("Mark the date").check()
+    dialog.get_by_role("button", name="Forget").click()
+    expect(page.get_by_role("status")).to_contain_text("Forgotten: 2 events")
+    assert [each.content for each in client.memories()] == ["Mark the invoice as paid"]
 
 
 def test_a_read_only_key_sees_no_control_that_changes_anything(page, locked, keys, advised):
@@ -181,13 +199,15 @@ def test_health_follows_the_workers_and_ask_does_not_wait_for_dead_ones(page, tm
         expect(main.get_by_role("alert")).to_contain_text("No worker serves")
 
 
-def test_health_names_a_process_that_was_replaced(page, http, client):
+def test_health_names_a_replaced_process_and_how_long_the_room_will_last(page, http, client):
     worker = Process(role="ingest", pid=7, started_at=now(), replaced=2)
-    status = client.status().model_copy(update={"processes": [worker]})
+    room = Room(used_bytes=10**9, max_bytes=4 * 10**9, bytes_per_day=10**8, days_left=30)
+    status = client.status().model_copy(update={"processes": [worker], "room": room})
     page.route("**/status", lambda route: route.fulfill(json=status.model_dump(mode="json")))
     main = visit(page, http, client, "health")
     expect(main.locator(".notice", has_text="ingest process ended")).to_be_visible()
     expect(main.locator("td[data-title='Times replaced']")).to_have_text("2")
+    expect(main).to_contain_text(re.compile("1.0 GB of 4.0 GB.*will last 30 days"))
 
 
 def test_real_lessons_lead_to_real_calls_and_fit_a_phone(page, http, client, shared_data):

@@ -22,6 +22,11 @@ _VERDICTS = {
     "unclear": ("no clear change", "dim"),
 }
 _PLACES = {"tool": "Add to the tool's description", "prompt": "Add to the prompt"}
+_UNFIXED = {
+    "mistake": "No lesson says yet what prevents it.",
+    "outage": "The service was away, so no wording prevents it.",
+    "report": "The call ran and reported something, as a red test does. That needs no fix.",
+}
 _BARS = "▁▂▃▄▅▆▇█"
 
 
@@ -100,7 +105,7 @@ def _show_causes(found: Overview) -> None:
             covers = f"  (covers {fix.share:.0%})" if fix.share else ""
             say(f"   {_PLACES[fix.place]}: ", safe(fix.text, "green"), safe(covers, "dim"))
         if not cause.fixes:
-            say(safe("   No lesson says yet what prevents it.", "dim"))
+            say(safe(f"   {_UNFIXED[cause.nature]}", "dim"))
     if not found.total_causes:
         say("No call failed in this period.")
     elif rest := found.total_causes - len(found.causes):
@@ -110,7 +115,8 @@ def _show_causes(found: Overview) -> None:
 def _wasted(cause: FailureCause) -> str:
     spent = f" and {count(cause.tokens, 'token')}" if cause.tokens else ""
     ended = f", of which {cause.failed_runs:,} failed" if cause.failed_runs else ""
-    text = f"Wasted {count(cause.calls, 'call')}{spent} in {count(cause.runs, 'run')}{ended}."
+    verb = "Took" if cause.nature == "report" else "Wasted"
+    text = f"{verb} {count(cause.calls, 'call')}{spent} in {count(cause.runs, 'run')}{ended}."
     if cause.previous_calls is None:
         return text
     return f"{text} The period before: {count(cause.previous_calls, 'call')}."

@@ -8,16 +8,19 @@ from typing import NamedTuple
 
 from thence.pipeline.lessons.attempts import Attempt, read_attempts
 from thence.pipeline.lessons.episodes import stored_episodes
+from thence.pipeline.lessons.natures import judge_natures
 from thence.pipeline.outcomes.census import CountedCall, CountedRun
 from thence.pipeline.service import playbook
 from thence.pipeline.service.calls import with_arguments
 from thence.pipeline.service.overview import fixes
 from thence.pipeline.store import Store
-from thence.schemas.overview import FailureCause
+from thence.schemas.overview import FailureCause, FailureNature
 
 MOST_EXAMPLES = 3
 RUNS_REPLAYED = 400
 """To see which lessons cover each cause. The causes take turns to name their latest runs."""
+_SPARE_CAUSES = 30
+"""Looked at beyond those asked for, since some will turn out to be reports."""
 
 _Key = tuple[str, str]
 """A tool, and a kind of error."""
@@ -33,15 +36,19 @@ def ranked(
 ) -> tuple[list[FailureCause], int]:
     """The first `limit` causes in `runs`, which come latest first, and how many there are."""
     groups, earlier = _grouped(runs), _grouped(previous or [])
-    order = _by_waste(groups)[:limit]
+    order = _by_waste(groups)
+    replayed = _replayed({key: groups[key] for key in order[: limit + _SPARE_CAUSES]}, store)
+    attempts = {
+        key: [replayed[each.call.id] for each in failures if each.call.id in replayed]
+        for key, failures in groups.items()
+    }
+    natures = {key: _nature(some) for key, some in attempts.items()}
+    order.sort(key=lambda key: natures[key] == "report")
     rules = [each.rule for each in playbook.in_force(store) if each.rule]
-    ruled = {rule.tool for rule in rules}
-    replayed = _replayed({key: groups[key] for key in order if key[0] in ruled}, store)
 
     def cause(key: _Key) -> FailureCause:
         failures = groups[key]
-        attempts = [replayed[each.call.id] for each in failures if each.call.id in replayed]
-        suggested, covered = fixes.suggest(attempts, rules)
+        suggested, covered = fixes.suggest(attempts[key], rules)
         firsts: dict[str, _Failure] = {}
         for each in sorted(failures, key=lambda each: each.call.id not in covered):
             firsts.setdefault(each.run.id, each)
@@ -49,6 +56,7 @@ def ranked(
         return FailureCause(
             tool=key[0],
             error=key[1],
+            nature=natures[key],
             calls=len(failures),
             runs=len(firsts),
             failed_runs=sum(each.run.success is False for each in firsts.values()),
@@ -58,7 +66,7 @@ def ranked(
             examples=with_arguments(store, store.memories.get(shown).values()),
         )
 
-    return list(map(cause, order)), len(groups)
+    return list(map(cause, order[:limit])), len(groups)
 
 
 def _grouped(runs: Iterable[CountedRun]) -> dict[_Key, list[_Failure]]:
@@ -81,9 +89,15 @@ def _by_waste(groups: Mapping[_Key, list[_Failure]]) -> list[_Key]:
     return sorted(groups, key=lambda key: (-waste(key), key))
 
 
+def _nature(attempts: Sequence[Attempt]) -> FailureNature:
+    return statistics.mode([each.nature for each in attempts if each.nature] or ["mistake"])
+
+
 def _replayed(groups: Mapping[_Key, list[_Failure]], store: Store) -> dict[str, Attempt]:
     """Calls as their agents saw them, by the id of their memory."""
     turns = zip_longest(*({each.run.id: None for each in group} for group in groups.values()))
     run_ids = list({run_id: None for turn in turns for run_id in turn if run_id})[:RUNS_REPLAYED]
     attempts = read_attempts(stored_episodes(store, run_ids), {tool for tool, _ in groups})
+    for of_tool in attempts.values():
+        judge_natures(of_tool)
     return {each.id: each for of_tool in attempts.values() for each in of_tool}

@@ -1,6 +1,7 @@
 """The lessons whose instructions, written down, would prevent most of a cause's failed calls."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from thence.advice.criteria import meets
 from thence.pipeline.lessons.attempts import Attempt
@@ -20,16 +21,10 @@ def suggest(
 
     Each sentence is the one that covers most of the calls that those before it leave.
     """
-    errors = {each.id: (each.tool, digest(each.error or "")) for each in failed}
-    kinds = set(errors.values())
-    known = [rule for rule in rules if (rule.tool, rule.error_digest) in kinds]
-    known.sort(key=lambda rule: (-rule.failures, rule.lesson_id))
-    covers = [
-        (rule, {each.id for each in failed if meets(rule.condition, each.situation)})
-        for rule in known
-        if rule.kind == "precondition"
-    ]
-    left, chosen = set(errors), list[tuple[Rule, set[str]]]()
+    # Where two cover as much, one that names nothing wrong comes first.
+    known = sorted(filter(attrgetter("advice"), rules), key=lambda r: (not r.brief, r.lesson_id))
+    covers = [(rule, {each.id for each in failed if _covers(rule, each)}) for rule in known]
+    left, chosen = {each.id for each in failed}, list[tuple[Rule, set[str]]]()
     while covers and len(chosen) < MOST_FIXES:
         rule, calls = max(covers, key=lambda pair: len(pair[1] & left))
         if len(calls & left) < (_LEAST_GAIN if chosen else 1):
@@ -37,8 +32,27 @@ def suggest(
         chosen.append((rule, calls & left))
         left -= calls
     if not chosen:
-        return [_fix(rule, None) for rule in known if rule.kind == "remedy"][:1], set()
+        mends = (r for r in known if r.kind == "remedy" and any(_is_for(r, e) for e in failed))
+        return [_fix(rule, None) for rule in mends][:1], set()
     return [_fix(rule, len(calls) / len(failed)) for rule, calls in chosen], chosen[0][1]
+
+
+def _covers(rule: Rule, call: Attempt) -> bool:
+    if rule.kind == "names" and rule.tool == call.tool:
+        listed = rule.condition[0]
+        return any(
+            part.role == listed.field
+            and listed.argument in (None, part.argument)
+            and (listed.other or "") in part.within.split(", ")
+            and part.word not in listed.values
+            for part in call.blamed
+        )
+    foreseen = rule.kind == "precondition" and _is_for(rule, call)
+    return foreseen and meets(rule.condition, call.situation)
+
+
+def _is_for(rule: Rule, call: Attempt) -> bool:
+    return rule.tool in (call.tool, "*") and rule.error_digest == digest(call.error or "")
 
 
 def _fix(rule: Rule, share: float | None) -> SuggestedFix:
@@ -47,7 +61,7 @@ def _fix(rule: Rule, share: float | None) -> SuggestedFix:
         test.kind in ("always", "unknown_tool") or test.field == "tool" for test in rule.condition
     )
     return SuggestedFix(
-        text=rule.advice or rule.brief,
+        text=rule.advice,
         place="prompt" if never else "tool",
         share=share,
         lesson_id=rule.lesson_id,

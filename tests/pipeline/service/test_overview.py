@@ -79,6 +79,14 @@ def test_causes_are_ranked_by_calls_and_tokens_and_show_real_calls(direct):
     assert "card 17 was declined" in latest.content
 
 
+def test_a_red_test_is_no_waste_and_an_outage_is_no_mistake(direct):
+    client = direct()
+    client.publish(many(5, "red", 1, "3 failed, 41 passed in 2.1s", tool="pytest"))
+    client.publish(many(3, "away", 1, "503 Service Unavailable") + run("bad", 1, "declined"))
+    natures = [(each.nature, each.calls) for each in client.overview().causes]
+    assert natures == [("outage", 3), ("mistake", 1), ("report", 5)]
+
+
 def test_each_sentence_covers_most_of_the_calls_that_are_left(direct):
     client = direct()
     client.publish([event for card in "abcdef" for event in run(card, 1, "declined")])

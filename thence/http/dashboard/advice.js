@@ -41,11 +41,12 @@ export function lessonList(lessons, access) {
   return h("ol.items.acting", lessons.map(item));
 }
 
-function followed({ given, stopped, heeded_succeeded, overridden_succeeded }) {
+function followed({ given, stopped, heeded_succeeded, overridden_succeeded, trials }) {
   return [
     given && `given ${count(given, "time")}`,
     stopped && `stopped ${count(stopped, "call")}`,
     heeded_succeeded && `${number(heeded_succeeded)} succeeded by heeding it`,
     overridden_succeeded && `${number(overridden_succeeded)} succeeded in spite of it`,
+    trials && count(trials, "trial"),
   ];
 }

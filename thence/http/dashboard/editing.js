@@ -4,7 +4,7 @@ import { post } from "./api.js";
 import { confirmFirst } from "./dialogs.js";
 import { h } from "./dom.js";
 import { count, cut } from "./format.js";
-import { textArea } from "./forms.js";
+import { checkField, textArea } from "./forms.js";
 import { flash } from "./parts.js";
 import { go, refresh, to } from "./route.js";
 
@@ -50,6 +50,12 @@ export function forgetUserButton(user_id) {
   return h("button", { onclick }, "Forget this user");
 }
 
+export function forgetEntityButton(entity) {
+  const onclick = () =>
+    forget("Forget all that names this?", entity, { entity }, () => go(to("entities")));
+  return h("button", { onclick }, "Forget it");
+}
+
 function forget(title, what, selector, after) {
   const body = post(["forget", "preview"], selector).then((preview) => {
     const removed = tally({ ...preview, conclusions: 0 });
@@ -57,10 +63,17 @@ function forget(title, what, selector, after) {
       h("p.said", { dir: "auto" }, cut(what, 300)),
       h("p", removed && `This removes ${removed}. `, "It cannot be undone."),
       withdrawn(preview),
+      doubtful(preview.unsure),
     ];
   });
-  confirmFirst({ title, body, label: "Forget", kind: "danger" }, async () => {
-    flash("good", `Forgotten: ${tally(await post(["forget"], selector)) || "nothing"}.`);
+  confirmFirst({ title, body, label: "Forget", kind: "danger" }, async (form) => {
+    const ticked = [...form.querySelectorAll(":checked")].map(({ name }) => ({ id: name }));
+    const sum = {};
+    for (const each of [...ticked, selector]) {
+      const removal = await post(["forget"], each);
+      for (const name in REMOVED) sum[name] = (sum[name] ?? 0) + removal[name];
+    }
+    flash("good", `Forgotten: ${tally(sum) || "nothing"}.`);
     after();
   });
 }
@@ -68,17 +81,26 @@ function forget(title, what, selector, after) {
 function correct({ id, content }) {
   const body = post(["forget", "preview"], { id }).then((preview) => [
     textArea("What is true", "content", content, { rows: 4, dir: "auto" }),
-    h("p", "The old words are kept, marked as replaced, and are no longer given to agents."),
+    h("p", "The old words are kept, marked as wrong, and are never given to agents again."),
     withdrawn(preview),
   ]);
   confirmFirst({ title: "Correct this memory", body, label: "Save" }, async (form) => {
     const { value } = form.elements.content;
     if (!value.trim()) throw new Error("Write what is true, or forget the memory instead.");
     await post(["memories", id, "correct"], { content: value });
-    await post(["sync"], undefined, { searchable: false });
     flash("good", "Corrected.");
     refresh();
   });
+}
+
+function doubtful(mentions) {
+  const about = "These may hold an ordinary word, and not the name. Tick those that should go too:";
+  return (
+    mentions.length > 0 && [
+      h("p", about),
+      mentions.map((each) => checkField(each.excerpt, each.id)),
+    ]
+  );
 }
 
 function withdrawn({ withdrawn: all, conclusions }) {

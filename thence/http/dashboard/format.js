@@ -39,6 +39,9 @@ export function duration(seconds) {
   return `${number(Math.round(seconds / 86400))} days`;
 }
 
+export const bytes = (n) =>
+  n < 1e9 ? `${number(Math.ceil(n / 1e6))} MB` : `${(n / 1e9).toFixed(1)} GB`;
+
 export const between = (start, end) => (new Date(end) - new Date(start)) / 1000;
 
 export const rounded = (digits) => (value) =>

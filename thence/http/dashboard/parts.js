@@ -9,7 +9,7 @@ const FLASH_MS = 8000;
 const FOLDED_CHARS = 600;
 const TONES = {
   good: ["active", "healthy", "success", "succeeded", "better", "approved"],
-  warn: ["stale", "degraded", "replaced", "contested", "stopped", "muted"],
+  warn: ["stale", "degraded", "replaced", "contested", "stopped", "muted", "corrected"],
   bad: ["retracted", "forgotten", "unhealthy", "unreachable", "error", "failed", "worse"],
 };
 
@@ -25,9 +25,9 @@ export const dotted = (...items) =>
   );
 
 /** Who may be told a memory. */
-export function whose({ user_id, shared }) {
+export function whose({ user_id, shared, run_id }) {
   if (user_id) return link("memories", { user: user_id }, `user ${user_id}`);
-  return shared ? badge("shared") : "no user";
+  return shared && !run_id ? badge("shared") : "no user";
 }
 
 export function heading(title, about, back) {

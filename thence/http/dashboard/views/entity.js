@@ -1,5 +1,6 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
+import { forgetEntityButton } from "../editing.js";
 import { count, words } from "../format.js";
 import { growing, wired } from "../graph.js";
 import { conclusionList } from "../lists.js";
@@ -11,13 +12,13 @@ const NEIGHBOURS_AT_FIRST = 8;
 
 /** Answers and conclusions name tools as they name entities, so a link here may mean a tool. */
 export default function entity({ id }, access) {
-  return named(id).catch((error) => {
+  return named(id, access).catch((error) => {
     if (error.status !== 404) throw error;
     return tool({ id }, access).catch(() => Promise.reject(error));
   });
 }
 
-async function named(id) {
+async function named(id, access) {
   const [it, about] = await Promise.all([
     get(["entities", id]),
     get(["derived"], { entity: id, lessons: false, limit: CONCLUSIONS + 1 }),
@@ -34,6 +35,7 @@ async function named(id) {
   const more = about.length > CONCLUSIONS && link("conclusions", { entity: id }, "See them all");
   return [
     heading(it.name, summary, ["entities", "Entities"]),
+    !access.read_only && h("div.buttons", forgetEntityButton(it.name)),
     card("Neighbours", it.neighbours.length ? neighbourhood(it) : unrelated),
     about.length > 0 &&
       card("Conclusions about it", conclusionList(about.slice(0, CONCLUSIONS)), more),

@@ -1,7 +1,7 @@
 import { get, post, remove } from "../api.js";
 import { meter } from "../charts.js";
 import { fill, h, update } from "../dom.js";
-import { between, capital, cut, duration, moment, number } from "../format.js";
+import { between, bytes, capital, cut, duration, moment, number } from "../format.js";
 import { action, badge, card, disclosure, dotted, facts, flash, folded } from "../parts.js";
 import { heading, notice, prose, tiles } from "../parts.js";
 import { readStatus, watchStatus } from "../status.js";
@@ -78,8 +78,25 @@ function figures(status, totals) {
       Conclusions: number(status.conclusions),
       "Dead letters": number(status.dead_letters),
     }),
+    status.room && room(status.room),
     h("div.columns", backlog(status), spend(status), stageTimes(totals), answers(totals)),
   ];
+}
+
+function room({
+  used_bytes: used,
+  max_bytes: most,
+  bytes_per_day: rate,
+  days_left: days,
+  measured_seconds,
+}) {
+  const title = "Room in Redis, for all namespaces";
+  if (!most) return card(title, h("p", `${bytes(used)} is in use, and Redis has no maxmemory.`));
+  const lately = `the last ${duration(measured_seconds)}`;
+  let outlook = `At the rate of ${lately}, the rest will last ${duration(days * 86400)}.`;
+  if (days == null) outlook = `It has not grown in ${lately}.`;
+  if (rate == null) outlook = "It is too soon to say how long the rest will last.";
+  return card(title, meter(used / most, `${bytes(used)} of ${bytes(most)}`), h("p.quiet", outlook));
 }
 
 function backlog({ backlog: b }) {

@@ -38,23 +38,33 @@ export default async function lesson({ id }, access) {
       ),
       h("div.buttons", muteButton(it, access)),
     ),
-    ["precondition", "remedy"].includes(it.kind) && !access.user_id && effect(it.effect),
+    ["precondition", "remedy", "names"].includes(it.kind) && !access.user_id && effect(it.effect),
     h("div.columns", cited("Failing calls", "error"), cited("Succeeding calls", "success")),
   ];
 }
 
+const TRIALS =
+  "Now and then a call is let through with no advice, to see whether the lesson still holds. " +
+  "If it works, the lesson is suspended.";
+
 function effect(it) {
-  if (!it.given) return h("p.quiet", "It has not yet been given to a guarded agent.");
+  if (!it.given && !it.trials) return h("p.quiet", "It has not yet been given to a guarded agent.");
   const both = (succeeded, failed) => `${number(succeeded)} succeeded, ${number(failed)} failed`;
   return [
-    tiles({ "Times given": number(it.given), "Calls stopped": number(it.stopped) }),
+    tiles({
+      "Times given": number(it.given),
+      "Calls stopped": number(it.stopped),
+      Trials: number(it.trials),
+    }),
     card(
       "The tool's next call",
       facts({
         "Heeded the advice": both(it.heeded_succeeded, it.heeded_failed),
         "Was the same again": both(it.overridden_succeeded, it.overridden_failed),
         "Never came": number(it.dropped),
+        "Was a trial": it.trials && both(it.trials_succeeded, it.trials_failed),
       }),
+      it.trials > 0 && h("p.quiet", TRIALS),
     ),
   ];
 }

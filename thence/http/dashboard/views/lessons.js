@@ -6,6 +6,7 @@ import { nothingYet } from "../welcome.js";
 const KINDS = {
   precondition: "Preconditions: checked before a call",
   remedy: "Remedies: given after a failure",
+  names: "Names that have worked: given in place of a wrong one",
   failure: "Recurring failures with no known cause or remedy",
   observation: "Observations",
 };

@@ -92,14 +92,17 @@ function source({ memory: it, status }, access) {
     );
   const inRun = it.run_id && to("run", { id: it.run_id, event: it.event_id });
   return [
-    heading("Source event", dotted(badge(status), capital(it.kind), moment(it.time)), [
-      "memories",
-      "Memories",
-    ]),
+    heading(
+      "Source event",
+      dotted(badge(it.corrected ? "corrected" : status), capital(it.kind), moment(it.time)),
+      ["memories", "Memories"],
+    ),
     status === "replaced" &&
       notice(
         "warn",
-        `Replaced on ${moment(it.replaced_at)}`,
+        it.corrected
+          ? "These words were wrong, and were corrected"
+          : `Replaced on ${moment(it.replaced_at)}`,
         it.replaced_by && [" by ", memoryLink(it.replaced_by)],
         ".",
       ),

@@ -14,6 +14,11 @@ import { nothingYet } from "../welcome.js";
 
 const PERIODS = { 1: "1 day", 7: "7 days", 30: "30 days", 90: "90 days", 365: "365 days" };
 const MOST_CAUSES = 200;
+const UNFIXED = {
+  mistake: "No lesson says yet what prevents it.",
+  outage: "The service was away, so no wording prevents it.",
+  report: "The call ran and reported something, as a red test does. That needs no fix.",
+};
 const PLACES = { tool: "Add to the tool's description", prompt: "Add to the prompt" };
 
 export default async function overview({ days = "7", until, actor, causes }, access) {
@@ -120,7 +125,10 @@ function cause(it, failed, scope) {
         link("failures", { id: tool, kind: error }, `${tool}: ${error}`),
       ),
       dotted(
-        h("strong", `Wasted ${count(it.calls, "call")}${spent}`),
+        h(
+          "strong",
+          `${it.nature === "report" ? "Took" : "Wasted"} ${count(it.calls, "call")}${spent}`,
+        ),
         `${percent(it.calls / failed)} of failed calls`,
         it.previous_calls != null && `${number(it.previous_calls)} in the period before`,
         [
@@ -130,7 +138,7 @@ function cause(it, failed, scope) {
       ),
     ),
     [...Map.groupBy(it.fixes, (each) => each.place)].map(sentences),
-    it.fixes.length === 0 && h("p.quiet", "No lesson says yet what prevents it."),
+    it.fixes.length === 0 && h("p.quiet", UNFIXED[it.nature]),
     callList(examples.slice(0, 1)),
     examples.length > 1 && disclosure("More calls", () => callList(examples.slice(1))),
   );

@@ -5,7 +5,7 @@ import { tryLink } from "../calls.js";
 import { h } from "../dom.js";
 import { asText, between, capital, count, cut, duration, moment } from "../format.js";
 import { badge, card, disclosure, dotted, facts, folded, heading } from "../parts.js";
-import { link, notice, toneOf } from "../parts.js";
+import { link, memoryLink, notice, toneOf } from "../parts.js";
 import { varied } from "../route.js";
 import { page } from "../tables.js";
 import { correctRun, mayCorrect, runButtons } from "../teaching.js";
@@ -75,6 +75,7 @@ function entry(step, start, chosen, correct) {
       dotted(
         elapsed >= 0.01 && `+${duration(elapsed)}`,
         tokens && count(tokens, "token"),
+        step.corrects && [badge("corrected"), " ", memoryLink(step.corrects, "The old words")],
         chosen && badge("source event"),
       ),
       disclosure("JSON", () => folded(asText(step, 2), "pre")),
@@ -108,12 +109,14 @@ function body(step, correct) {
   ];
 }
 
-function advised({ stopped, moment: when, tool, lesson_id, arguments: given }) {
-  const what = stopped
-    ? badge("stopped")
-    : when === "check"
-      ? "warned before it"
-      : "given a remedy";
+function advised({ stopped, trial, moment: when, tool, lesson_id, arguments: given }) {
+  const what = trial
+    ? "let through, as a trial of"
+    : stopped
+      ? badge("stopped")
+      : when === "check"
+        ? "warned before it"
+        : "given a remedy";
   const lesson = link("lesson", { id: lesson_id }, "the lesson");
   const about = dotted(h("code", link("tool", { id: tool }, tool)), what, lesson);
   return h("div.call", about, facts({ Given: value(given) }));
