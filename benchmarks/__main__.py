@@ -27,6 +27,7 @@ from benchmarks import (
     redaction,
     retrieval,
     scale,
+    size,
     users,
 )
 from benchmarks.chat_model import Model
@@ -51,6 +52,7 @@ GROUPS: dict[str, Callable[[Options], list[Row]]] = {
     "publishing": publishing.measure,
     "neighbours": neighbours.measure,
     "scale": scale.measure,
+    "size": size.measure,
     "footprint": footprint.measure,
 }
 

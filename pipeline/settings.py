@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from pydantic import (
     BaseModel,
+    ByteSize,
     ConfigDict,
     Field,
     SecretStr,
@@ -112,6 +113,7 @@ class Settings(BaseModel):
     # What is kept, and for how long
     redact: bool = True
     max_backlog: int = Field(default=200_000, ge=1)
+    max_memory: ByteSize | None = None
     job_retention_seconds: float = Field(default=86_400, gt=0)
     timeline_retention_days: float = Field(default=90, gt=0)
     retention_days: float | None = Field(default=None, gt=0)

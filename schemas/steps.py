@@ -74,6 +74,8 @@ class Message(MemoryStep):
     content: Content
     speaker: Name | None = None
     role: Annotated[Name, ANY_CASE] | None = None
+    corrects: Name | None = None
+    """Set by `correct`: the message in whose place it stands in the timeline."""
 
     def to_messages(self, summary_mode: bool = False) -> list[ChatMessage]:
         role = self.role if self.role in ("assistant", "system") else MessageRole.USER

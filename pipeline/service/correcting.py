@@ -104,6 +104,7 @@ def _reworded(store: Store, old: Record, content: str) -> Record:
         if mentions(content, entity.name) or not mentions(memory.content, entity.name)
     ]
     fields = {"type": memory.kind, "content": content, "entities": entities}
+    fields |= {"corrects": memory.id} if memory.kind == "message" else {}
     event = parse_event(memory.model_dump(include=_KEPT[memory.kind]) | fields)
     sealed = seal(event, redacting=False)
     arrival, step = store.removals.server_time(), orjson.loads(sealed.body)

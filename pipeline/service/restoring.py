@@ -204,7 +204,8 @@ class _Restorer:
         store = self._store
         for each in conclusions:
             self._require_own(None if each.origin == "lesson" else each.user_id)
-        by_id = {c.id: c for c in conclusions if not upgrading.is_obsolete(c, self._origin)}
+        carried = (upgrading.carried_over(each, self._origin) for each in conclusions)
+        by_id = {each.id: each for each in carried if each}
         for change, _, _ in settled_changes(store):
             present, barred = store.conclusions.get(by_id), self._asker.conclusions.barred()
             free = store.memories.missing(list(by_id)) - present.keys()
@@ -266,10 +267,15 @@ class _Restorer:
                 return
 
     def muted_lesson(self, lessons: list[_Named]) -> None:
-        change = self._store.change()
-        for lesson in lessons:
-            self._store.lessons.mute(change, lesson.id, muted=True)
-        change.commit()
+        store = self._store
+        for change, turn, _ in settled_changes(store):
+            for lesson in lessons:
+                store.lessons.mute(change, lesson.id, muted=True)
+            for old in store.conclusions.get(lesson.id for lesson in lessons).values():
+                if old.derived.status == "active" and not old.muted:
+                    keeping.mute(store, change, turn, old, True)
+            if change.commit():
+                return
 
     def dead_letter(self, letters: list[DeadLetter]) -> None:
         for _ in attempts():

@@ -24,6 +24,7 @@ from thence.pipeline.store.timelines import INPUT
 from thence.pipeline.values.labels import labels
 from thence.pipeline.withdrawal.copies import Original, Scrub
 from thence.pipeline.withdrawal.selecting import Purge
+from thence.schemas.audience import sees
 from thence.schemas.base import from_micros
 from thence.schemas.errors import InvalidInputError
 from thence.schemas.parsing import parse_event
@@ -62,6 +63,8 @@ def upgraded(record: Record, origin: int) -> Record:
             return Record(again, [m.model_copy(update=settled) for m in fresh.memories], step)
     if entry.calls:
         return _with_new_kinds(record)
+    if entry.type != "note":  # only a model's reading had it supersede anything
+        memories = [memory.model_copy(update={"supersedes": []}) for memory in memories]
     return Record(entry, list(map(read_words, memories)), step)
 
 
@@ -91,12 +94,19 @@ def _with_new_kinds(record: Record) -> Record:
     return Record(record.entry._replace(calls=calls), memories, record.step)
 
 
-def is_obsolete(conclusion: StoredConclusion, origin: int) -> bool:
-    """Format 1's lessons may quote a user's task, and its bare quotations concluded nothing."""
-    if origin > 1:
-        return False
-    quoted = conclusion.derived.inference_type == "summarization"
-    return conclusion.origin == "lesson" or (quoted and conclusion.reasoner == "evidence")
+def carried_over(conclusion: StoredConclusion, origin: int) -> StoredConclusion | None:
+    """A conclusion of the format `origin` as this one holds it, or None if it is dropped.
+
+    Earlier lessons may quote a user. Format 2's are kept from users until they are drawn again,
+    and format 1's are dropped, as are its bare quotations, which concluded nothing.
+    """
+    lesson, quoted = (
+        conclusion.origin == "lesson",
+        conclusion.derived.inference_type == "summarization",
+    )
+    if origin == 1 and (lesson or (quoted and conclusion.reasoner == "evidence")):
+        return None
+    return conclusion.model_copy(update={"private": True}) if origin == 2 and lesson else conclusion
 
 
 def _prepare(store: Store) -> None:
@@ -130,26 +140,43 @@ def _enter(store: Store, change: Change, old: list[Record], origin: int) -> None
         after = (memory for record in new for memory in record.memories)
         outdated = [m.id for m in after if m != before.get(m.id) or (m.shared and m.run_id)]
         store.unindexed.add(change, outdated)
+        for event_id in {
+            name for m in before.values() if m.kind != "note" for name in m.supersedes
+        }:
+            store.state.doubt(change, "event", event_id)
     records.enter(store, change, new)
 
 
 def _review(store: Store) -> None:
-    origin = upgrade.origin(store.redis)
+    origin, muted = upgrade.origin(store.redis), store.lessons.muted()
     for ids in chunks(list({each.id for each in store.conclusions.scan()}), _BATCH):
         for _ in attempts():
             change = upgrade.change_in(store.redis, "conclusions")
             turn = store.state.take_turn(change)
             for old in store.conclusions.get(ids).values():
-                if is_obsolete(old, origin):
-                    keeping.delete(store, change, turn, old, "withdrawn")
-                else:
-                    keeping.put_as_is(store, change, old)
+                _carry_over(store, change, turn, old, origin, old.id in muted)
             if change.commit() or upgrade.phase(store.redis) is None:
                 break
     if origin == 1:
         _carry_on_forgetting(store)
     else:
         _unshelve_the_ended(store)
+
+
+def _carry_over(
+    store: Store, change: Change, turn: int, old: StoredConclusion, origin: int, muted: bool
+) -> None:
+    new = carried_over(old, origin)
+    sources = store.ledger.get(old.derived.source_memory_ids).values()
+    if new is None:
+        keeping.delete(store, change, turn, old, "withdrawn")
+    elif old.derived.status == "active" and not all(
+        sees(old.user_id, each.user_id, each.shared, each.run_id) for each in sources
+    ):
+        keeping.retire(store, change, turn, old, "stale", "a source of it is no longer shared")
+    else:
+        store.memories.remove(change, old.as_memory())  # a muted lesson has none
+        keeping.put_as_is(store, change, new.model_copy(update={"muted": muted}))
 
 
 def _unshelve_the_ended(store: Store) -> None:

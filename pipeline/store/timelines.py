@@ -117,11 +117,13 @@ class Timelines(Part):
 
     def steps(self, entries: Iterable[Entry], *, with_inputs: bool = True) -> dict[str, Step]:
         """The raw events that are still kept, by id."""
-        placed = [(entry.run_id, entry.id) for entry in entries if entry.run_id is not None]
+        placed: list[tuple[str, str]] = [
+            (entry.run_id, entry.id) for entry in entries if entry.run_id is not None
+        ]
         stored = self._batch([("HGET", self.keys.steps(run), name) for run, name in placed])
         pieces: dict[str, dict[str, str]] = {}
         steps = {}
-        kept = [(*place, text) for place, text in zip(placed, stored, strict=True) if text]
+        kept = [(*placed[at], text) for at, text in enumerate(stored) if text]
         for run_id, event_id, step in self._unpacked(kept):
             steps[event_id] = step
             reference = step.pop(INPUT, None)

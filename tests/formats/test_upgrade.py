@@ -135,6 +135,22 @@ def test_format_2_keeps_its_index_its_endings_and_every_event(old, client):
     assert old.keys(f"{OWN.prefix}work:*") == old.keys(OWN.old_ledger) == []
 
 
+@pytest.mark.parametrize("origin", [2])
+@pytest.mark.parametrize("exported", [False, True])
+def test_format_2_lessons_reach_no_user_until_drawn_again_and_stay_muted(old, client, exported):
+    lesson = min(old.smembers(OWN.lessons))
+    old.sadd(OWN.muted, lesson)
+    if exported:
+        *lines, _ = (SAMPLES / "2" / "export.jsonl").read_text().splitlines()
+        lines.append(json.dumps({"record": "muted_lesson", "id": lesson}))
+        client = client.in_namespace("copy")
+        client.restore([*lines, json.dumps({"record": "end", "records": len(lines) - 1})])
+    assert [each.id for each in client.lessons() if each.muted] == [lesson]
+    assert client.for_user("alice").lessons() == client.for_user("alice").memories("derived") == []
+    assert lesson not in [memory.id for memory in client.memories("derived")]
+    assert client._store.memories.missing([lesson]) == {lesson}
+
+
 def test_an_unfinished_job_starts_again_and_an_unfinished_forget_goes_on(old, client):
     job = {"query": '{"goal":"Who?"}', "purpose": "ask", "submitted": 1, "status": "running"}
     old.hset(OWN.job("j"), mapping=job | {"stage": "infer", "prompt": "{}", "state": "{}"})

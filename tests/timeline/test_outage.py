@@ -3,9 +3,11 @@
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
+from tests.direct import DirectClient, stored_text
 from tests.stack import PASSWORD, Stack, wait_until
 from thence import ActionStep, AgentMemory, Client, Note, TaskStep, ToolCall
 from thence.pipeline.settings import Settings
@@ -44,6 +46,31 @@ def test_steps_wait_on_disk_without_secrets_and_arrive_when_redis_is_back(bare, 
         wait_until(lambda: not spooled(bare))
         assert client.backlog().events >= 20
     assert len(caplog.records) == 1
+
+
+def test_a_run_that_was_spooled_before_its_user_was_forgotten_is_not_stored(bare, tmp_path):
+    operator = DirectClient(url=bare.url, settings=Settings(home=tmp_path / "elsewhere"))
+    with bare.client() as agent, operator:
+        bare.redis.config_set("maxmemory", 1)
+        for user in ("ann", "bob"):
+            with agent.for_user(user).run(f"Feed the {user}fish") as run:
+                run.tool(name="feed")(lambda: "fed")()
+        assert b"annfish" in spooled(bare)
+        operator.forget(user_id="ann")
+        bare.redis.config_set("maxmemory", 0)
+        agent.sync(searchable=False)
+        assert [each.user_id for each in operator.users()] == ["bob"]
+        assert "annfish" not in stored_text(operator)
+
+
+def test_only_the_operators_capture_can_name_the_user_of_a_run_that_has_none(direct):
+    operator = direct()
+    operator.publish(Note(content="My card is 4417", run_id="r"))
+    for begin in (operator.for_user("bob").run, partial(operator.run, user_id="ann")):
+        with begin("Pay", run_id="r"):
+            operator.sync(searchable=False)
+    notes = [len(operator.for_user(user).memories("knowledge")) for user in ("bob", "ann")]
+    assert notes == [0, 1]
 
 
 def test_an_agent_finishes_while_redis_hangs_and_a_later_process_delivers(bare):

@@ -61,13 +61,15 @@ class AgentMemory:
         run_id: str | None = None,
         agent_id: str | None = None,
         actor: str | None = None,
+        user_id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         callbacks: CallbackRegistry | None = None,
     ) -> None:
         self._client = None if client is None else blocking(client)
         self._lock = threading.Lock()
         envelope = {"agent_id": agent_id, "actor": actor, "metadata": metadata or {}}
-        user_id = self._client.user_id if self._client else None
+        if self._client:  # `for_user` refuses to act for another
+            user_id = (self._client.for_user(user_id) if user_id else self._client).user_id
         self._envelope = Event.parse({"type": "", "user_id": user_id, **envelope})
         self.callbacks = callbacks or CallbackRegistry()
         self.system_prompt = SystemPromptStep(system_prompt=system_prompt)

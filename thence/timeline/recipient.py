@@ -37,14 +37,14 @@ class Recipient(Protocol):
     def unscoped(self) -> Self:
         """The client that `for_user` was called on, or this one. It delivers for all users."""
 
+    def for_user(self, user_id: str) -> Self: ...
+
     def publish(self, events: Iterable[Publishable], /) -> list[str]:
         """Raises `InvalidInputError` for what can never be stored. Other errors are retried."""
 
 
 class AdvisingRecipient(Recipient, Protocol):
     """The client of a run. With the stack down, its advice neither raises nor waits long."""
-
-    def for_user(self, user_id: str) -> Self: ...
 
     @property
     def adviser(self) -> Adviser: ...

@@ -176,10 +176,16 @@ def start_run(
 ) -> Run:
     """Begin to record a run of `task`. `holdout` is the share of guarded runs left unadvised."""
     share = holdout_share(client, holdout)
-    if user_id is not None:
-        client = client.for_user(user_id)
+    # The steps are sent as the caller, who may name the user of a run that has begun without one.
+    sender, client = client, client if user_id is None else client.for_user(user_id)
     memory = AgentMemory(
-        system_prompt, client, run_id=run_id, agent_id=agent_id, actor=actor, metadata=metadata
+        system_prompt,
+        sender,
+        run_id=run_id,
+        agent_id=agent_id,
+        actor=actor,
+        user_id=client.user_id,
+        metadata=metadata,
     )
     held_out = is_held_out(memory.run_id, share) if guard else None
     run = Run(memory, client, guard=guard, held_out=held_out)

@@ -63,6 +63,8 @@ def memory_limit(settings: Settings) -> int:
 
     The rest is for the workers, and for the copy that Redis makes while it rewrites its file.
     """
+    if settings.max_memory is not None:
+        return int(settings.max_memory)
     sizes = [psutil.virtual_memory().total]
     for file in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):  # there is none, or it says "max"
@@ -75,7 +77,7 @@ def passing_server(server: Path, folder: Path) -> Iterator[Redis]:
     """A Redis that has loaded the snapshot in `folder`, and that only this user can reach."""
     with tempfile.TemporaryDirectory() as private:  # a socket's path must be short
         socket = Path(private) / "redis"
-        options = ["--port", "0", "--unixsocket", socket, "--dir", folder, "--save", ""]
+        options = ["--port", "0", "--unixsocket", str(socket), "--dir", str(folder), "--save", ""]
         with subprocess.Popen([server, *options], stdout=subprocess.DEVNULL) as process:
 
             def check_alive() -> None:

@@ -96,6 +96,7 @@ def test_the_local_redis_gets_half_of_the_machine_or_of_its_container(tmp_path, 
     (tmp_path / "memory.max").write_text("max\n")
     assert redis_server.memory_limit(Settings()) == redis_server.psutil.virtual_memory().total // 2
     (tmp_path / "memory.max").write_text("1000000\n")
+    assert redis_server.memory_limit(Settings(max_memory="4GB")) == 4_000_000_000
     limit = redis_server.memory_limit(Settings())
     assert "\nmaxmemory 500000\n" in redis_server.redis_config(tmp_path, 1, "x", limit)
 

@@ -66,6 +66,7 @@ def test_a_corrected_message_keeps_its_speaker_role_time_and_place(direct):
     assert not new.independent
     shown = [(event.role, event.content) for event in client.events("chat")]
     assert shown == [("user", "Where is it?"), ("assistant", "In Bergen"), ("user", "OK")]
+    assert [event.corrects for event in client.events("chat")] == [None, "m1", None]
     client.forget(run_id="chat")
     assert "oslo" not in stored_text(client)
 

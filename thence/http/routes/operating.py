@@ -32,8 +32,9 @@ def status(client: Reader, caller: Calling) -> reports.Status:
     failing = {
         name: why for name, why in report.failing_reflections.items() if name in caller.scope
     }
-    withheld = {"processes": [], "http_url": None, "room": None, "failing_reflections": failing}
-    return report.model_copy(update=withheld)
+    return report.model_copy(
+        update={"processes": [], "http_url": None, "room": None, "failing_reflections": failing}
+    )
 
 
 @router.get("/backlog")
