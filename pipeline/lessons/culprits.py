@@ -18,27 +18,52 @@ from thence.pipeline.lessons.witnesses import is_redacted
 from thence.pipeline.values.chance import log_chance
 
 LEAST_RUNS = 3
-"""In which the word was blamed."""
+"""In which the word was blamed. One is enough for a role whose errors have proved reliable."""
+RELIABLE, RELIABLE_RUNS = 0.9, 5
+"""They have, if words that they once blamed went on failing so often, in so many other runs."""
 HARDLY_EVER = 0.1
 """The share of the calls with the word that may have worked."""
 CHANGED = math.log(0.001)
 """A word that used to work has stopped, if its failures since are this unlikely to be chance."""
-MOST_CULPRITS = 500
+MOST_CULPRITS = 1_000
 """Of one tool."""
+
+_OF_A_SCHEMA = ("table", "column", "function", "database", "argument", "flag", "word")
 
 
 def culprits(failures: Sequence[Attempt], usage: Usage) -> Iterator[Finding]:
     """For those `failures` whose error blames a word. The most often blamed comes first."""
     blaming = _blaming(failures)
     ranked = sorted(blaming, key=lambda part: (-runs_of(blaming[part]), -len(part.within), part))
-    covered: set[Attempt] = set()
+    covered, reliable = set[Attempt](), _reliable_roles(usage)
     for part in ranked[:MOST_CULPRITS]:
         blamed = blaming[part]
-        if runs_of(blamed) < LEAST_RUNS or (part.role != "column" and covered.issuperset(blamed)):
+        if runs_of(blamed) < LEAST_RUNS and part.role not in reliable:
+            continue
+        if part.role != "column" and covered.issuperset(blamed):
             continue
         if found := _banned(part, blamed, usage):
             covered.update(blamed)
             yield found
+
+
+def _reliable_roles(usage: Usage) -> set[str]:
+    """A table that did not exist once will not the next time. A file or a record may well, so
+    only the names that a schema fixes are considered."""
+    first: dict[Part, Attempt] = {}
+    for failure in usage.attempts:
+        for part in failure.blamed:
+            first.setdefault(part, failure)
+    later: defaultdict[str, list[Attempt]] = defaultdict(list)
+    for part, failure in first.items():
+        again = (each for each in usage.having(part) if each.when > failure.when)
+        later[part.role] += {a.run_id: a for a in again if a.run_id != failure.run_id}.values()
+    return {
+        role
+        for role, again in later.items()
+        if role in _OF_A_SCHEMA
+        if sum(bool(each.error) for each in again) >= max(RELIABLE * len(again), RELIABLE_RUNS)
+    }
 
 
 def _blaming(failures: Sequence[Attempt]) -> dict[Part, list[Attempt]]:

@@ -31,6 +31,8 @@ LUCK = math.log(0.02)
 FOLDS = 3
 CONFIRMED = 0.7
 """The share of warnings that must be right on tasks that the search did not see."""
+STREAK = 5
+"""Successes in a row that end a condition which was never quite certain."""
 LATELY = 12
 """A new requirement is looked for among the calls since this many failures ago."""
 
@@ -271,14 +273,19 @@ class Search:
         )
 
     def _is_outdated(self, found: _Found, pool: list[Hypothesis], among: int) -> bool:
-        """Its latest call worked, or it is only a part of a wider condition whose latest did."""
+        """Its latest call worked, or it is only a part of a wider condition that has ended."""
         met = found.calls & among
         return self._lapsed(met) or any(
             not met & self.calls.failed & ~wider.calls
             and self._luck(met, wider.calls & among) + self._tries[found.tests[-1].family] > LUCK
-            and self._lapsed(wider.calls & among)
+            and self._has_turned(wider.calls & among)
             for wider in pool
         )
+
+    def _has_turned(self, met: int) -> bool:
+        """Whether these calls work now: every one since the first did, or the last few."""
+        worked = [each.error is None for each in self.calls.listed(met)]
+        return worked[-1] and (worked == sorted(worked) or all(worked[-STREAK:]))
 
     def _lapsed(self, met: int) -> bool:
         return self.calls.listed(met)[-1].error is None

@@ -43,6 +43,7 @@ class _Scope:
     explained: set[Attempt]
     """The failures that some rule accounts for. All the scopes of a tool share this."""
     lessons: list[StoredConclusion] = field(default_factory=list)
+    known: stated.Known = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self.usable = [each for each in self.attempts if each.nature in (None, "mistake")]
@@ -62,6 +63,8 @@ class _Scope:
         lesson = precondition(self.tool, found, self.usage, proposed)
         if lesson.rule and not is_suspended(lesson.rule, found.met, self.usable):
             self.lessons.append(lesson)
+            kinds = [test.kind for test in found.condition]
+            self.known |= {each for each in stated.pointers(found.error) if [each[0]] == kinds}
 
     def _is_general(self, found: Finding, failures: list[Attempt]) -> bool:
         banned = [
@@ -85,14 +88,7 @@ def learn(
         for scope in _scopes(tool, some):
             _explain(scope, propose if scope.audience.is_anyone else None)
             scopes.append(scope)
-    known = {
-        (test.kind, failure.error or "")
-        for scope in scopes
-        for lesson in scope.lessons
-        if (rule := lesson.rule) and len(rule.condition) == 1
-        for test in rule.condition
-        for failure in _explained_by(rule.error_digest, scope)
-    }
+    known = {each for scope in scopes for each in scope.known}
     lessons: list[StoredConclusion] = []
     for scope in scopes:
         for found in stated.plain_mistakes(scope.unexplained(), scope.usable, known):
@@ -137,11 +133,6 @@ def _explain(scope: _Scope, propose: Proposer | None) -> None:
 def _names_its_cause(failure: Attempt) -> bool:
     """A value that is blamed may be wrong for a reason that a search can find. A name is not."""
     return any(p.role != "value" and rejects(failure.cause, p) for p in failure.blamed)
-
-
-def _explained_by(error_digest: str, scope: _Scope) -> list[Attempt]:
-    kinds = by_kind(scope.usable)
-    return [some[0] for kind, some in kinds.items() if digest(kind) == error_digest]
 
 
 def _never_worked(scope: _Scope) -> None:

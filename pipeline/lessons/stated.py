@@ -20,6 +20,8 @@ from thence.schemas.lessons import Criterion, CriterionKind
 LEAST_RUNS = 3
 CONTRAST = 3
 """Tasks that succeeded, none of them meeting the test. With those, one plain failure is enough."""
+ONE_FORM = 20
+"""Values that worked, all of one shape, before that shape is taken to be required."""
 
 _NUMBER = re.compile(r"(?<![\w.-])-?\d[\d,]*(?:\.\d+)?(?![\w-])")
 _LIMIT = re.compile(
@@ -38,7 +40,7 @@ _POINTS_TO: dict[CriterionKind, re.Pattern[str]] = {
     "relative": re.compile(r"(?i)absolute|relative"),
     "unseen": re.compile(r"(?i)not found|no such|unknown|not exist"),
     "shaped": re.compile(r"(?i)\b(?:type|array|list|object|integer|number|string|boolean)\b"),
-    "like": re.compile(r"(?i)invalid|not (?:allowed|valid)|format|malformed|must not"),
+    "like": re.compile(r"(?i)invalid|not (?:allowed|valid)|format|malformed|must not|not found"),
     "unlike": re.compile(r"(?i)invalid|not (?:a )?valid|format|malformed|must (?:contain|have)"),
 }
 """The words by which an error points to a kind of test."""
@@ -46,7 +48,7 @@ _PLAIN = ("missing", "same", "relative")
 """For these, the words leave no doubt."""
 
 Known = set[tuple[CriterionKind, str]]
-"""Kinds of test that explain a kind of error for some tool."""
+"""Kinds of test, each with the words of an error that it explains for some tool."""
 
 
 def limits_and_lists(
@@ -64,19 +66,36 @@ def plain_mistakes(
 ) -> Iterator[Finding]:
     """Tests of the kind that the error's words point to, on the argument that it hints at."""
     worked = [each for each in attempts if each.error is None]
-    contrast = tasks_of(worked) >= CONTRAST
     for kind, some in by_kind(failures).items():
-        pointed = [name for name, words in _POINTS_TO.items() if words.search(kind)]
-        tests = {t for name in pointed for each in some[-5:] for t in _tests(name, each, worked)}
+        tests = {t for name, _ in pointers(kind) for a in some[-5:] for t in _tests(name, a, worked)}
+        met = {test: {a for a in some if meets([test], a.situation)} for test in tests}
         left = set(some)
-        for test in sorted(tests, key=lambda t: (PREFERENCE[t.kind], repr(t))):
-            met = [each for each in left if meets([test], each.situation)]
-            sure = contrast and (test.kind in _PLAIN or (test.kind, kind) in known)
-            if runs_of(met) < (1 if sure else LEAST_RUNS) or not (contrast or test.kind in _PLAIN):
-                continue
-            if not any(meets([test], each.situation) for each in worked):
-                left.difference_update(met)
+        for test in sorted(tests, key=lambda t: (-len(met[t]), PREFERENCE[t.kind], repr(t))):
+            is_known = any(name == test.kind for name, _ in pointers(kind) & known)
+            least = _runs_needed(test, kind, worked, is_known)
+            enough = least is not None and runs_of(met[test] & left) >= least
+            if enough and not any(meets([test], each.situation) for each in worked):
+                left -= met[test]
                 yield finding([test.criterion()], attempts, kind)
+
+
+def pointers(kind: str) -> Known:
+    """The kinds of test that an error points to, each with the words that do."""
+    found = ((name, words.search(kind)) for name, words in _POINTS_TO.items())
+    return {(name, match[0].lower()) for name, match in found if match}
+
+
+def _runs_needed(test: Draft, kind: str, worked: list[Attempt], is_known: bool) -> int | None:
+    """One is enough against a background of successes, if the error is plain, or has been
+    explained in this way for another tool, or the argument always has one form, as an id does."""
+    if tasks_of(worked) < CONTRAST:
+        return LEAST_RUNS if test.kind in _PLAIN else None
+    if test.kind not in ("like", "unlike"):
+        return 1 if test.kind in _PLAIN or is_known else LEAST_RUNS
+    forms = [each[2] for a in worked for each in a.situation.shapes.get(test.argument or "", ())]
+    if len(set(forms)) == 1 and len(forms) >= ONE_FORM and not forms[0].isalpha():
+        return 1
+    return None if _POINTS_TO["unseen"].search(kind) else LEAST_RUNS
 
 
 def unknown_tools(

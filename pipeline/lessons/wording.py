@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from thence.advice.criteria import KINDS
 from thence.advice.criteria.kind import Wording
+from thence.advice.criteria.of_the_call import CLASSES
 from thence.advice.parts import Part
 from thence.advice.results import TEXT, WORD
 from thence.advice.trail import PASSED, RUNS
@@ -169,6 +170,8 @@ def _filled(test: Criterion, tool: str, found: Finding, audience: Audience) -> W
 
 def _quoted(value: str, test: Criterion) -> str:
     if test.kind in ("like", "unlike"):
+        if value in CLASSES:
+            return CLASSES[value]
         value = re.sub(r"\[(.)\]", r"\1", value.removeprefix("*").removesuffix("*"))
     return f"`{value}`" if test.kind == "runs" or test.field == RUNS else f"“{value}”"
 

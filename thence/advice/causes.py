@@ -46,7 +46,7 @@ _NO_PROGRAM = (
     r"|(?<![\w/.-]){word}\W?(?:: | is )(?:command )?(?:not (?:found|recog|inst)|no such|permission)"
 )
 _QUOTED = re.compile(r"(?<!\w)(?:'[^']+'|\"[^\"]+\"|`[^`']+[`']|‘[^’]+’|“[^”]+”)")
-_NEAR = re.compile(r"\bnear ['\"`]([^\s'\"`]+)")
+_NEAR = re.compile(r"\bnear ['\"`][<({]?([^\s'\"`>)}]+)")
 _OFFER = re.compile(
     r"(?i)\b(?:one of|did you mean|perhaps you meant|maybe you meant|most similar \w+ (?:is|are)"
     r"|(?:available|valid|allowed|supported|possible|accepted|expected) \w+(?: are| is|:)"
@@ -105,6 +105,11 @@ def blamed(cause: str, parts: Parts) -> list[Part]:
     """The one word that the error is most about, in each place that it may be banned from."""
     mentions = named(cause, parts)
     if not _UNHEARD_OF.search(cause):
+        names = {part.argument for part in mentions if part.role == "argument"}
+        if _ABSENT.search(cause) and all(part.role in ("tool", "argument") for part in mentions):
+            # "Field not found" is about the value of `field`.
+            values = [part for part in parts if part.role == "value" and part.argument in names]
+            return values if len(values) == 1 else []
         mentions = {p: m for p, m in mentions.items() if p.role not in ("tool", "argument")}
     best = max(mentions.values(), default=None)
     return [part for part, mention in mentions.items() if mention == best]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import combinations, islice, permutations
 
+from thence.advice.arguments import SHORT_CHARS
 from thence.advice.criteria.kind import Draft, Kind, Test, Wording, is_above, is_listed
 from thence.advice.parts import is_absolute
 from thence.advice.situation import Situation
@@ -13,6 +14,7 @@ from thence.advice.situation import Situation
 MOST_COMPARED = 8
 """Arguments of one call that are compared with each other."""
 
+CLASSES = {"*[a-z]*": "letters", "*[0-9]*": "digits"}
 _MARK = re.compile(r"[^\w]|_")
 
 
@@ -25,11 +27,17 @@ def _matches(text: str, test: Test) -> bool:
 
 
 def _plain(call: Situation) -> Iterator[tuple[str, str]]:
-    """Each short text that is a name or a setting, with its argument."""
+    """Each short text that is not code, with its argument."""
     for name in call.spelt.keys() - call.code:
         for text in call.values[name]:
-            if isinstance(text, str) and text.count(" ") <= 2:
+            if isinstance(text, str) and len(text) <= SHORT_CHARS:
                 yield name, text
+
+
+def _marks(call: Situation) -> Iterator[Draft]:
+    for name, text in _plain(call):
+        patterns = (f"*{glob.escape(mark)}*" for mark in set(_MARK.findall(text)))
+        yield from (Draft("like", name, (each,)) for each in (*patterns, *CLASSES))
 
 
 def _uses(test: Test, name: str, call: Situation) -> bool:
@@ -116,11 +124,7 @@ LIKE = Kind(
     "like",
     lambda test, name, call: any(_matches(text, test) for text in call.texts(name)),
     Wording("Call {this} with no {values} in {name}", "{name} has {values}", "with one"),
-    suggests=lambda call: (
-        Draft("like", name, (f"*{glob.escape(mark)}*",))
-        for name, text in _plain(call)
-        for mark in set(_MARK.findall(text))
-    ),
+    suggests=_marks,
 )
 UNLIKE = Kind(
     "unlike",
