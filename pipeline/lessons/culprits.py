@@ -4,21 +4,26 @@ The error is the evidence, so no search is needed, and a few runs are enough.
 """
 
 import math
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from thence.advice.causes import rejects
+from thence.advice.doubt import may_be_installed
 from thence.advice.parts import Part
-from thence.pipeline.lessons.attempts import Attempt, by_kind, runs_of
-from thence.pipeline.lessons.findings import Finding
+from thence.pipeline.lessons.attempts import Attempt, by_kind, runs_of, tasks_of
+from thence.pipeline.lessons.findings import Finding, finding
 from thence.pipeline.lessons.names import Usage, criterion_of
 from thence.pipeline.lessons.replacements import mend_of, replacement
 from thence.pipeline.lessons.witnesses import is_redacted
 from thence.pipeline.values.chance import log_chance
+from thence.schemas.lessons import Criterion
 
 LEAST_RUNS = 3
-"""In which the word was blamed. One is enough for a role whose errors have proved reliable."""
+"""In which a program, a path or a value was blamed. Such a thing may be there the next time."""
+LEAST_RUNS_OF_A_SCHEMA = 2
+"""For a name that a schema fixes. One is enough once such errors have proved reliable."""
 RELIABLE, RELIABLE_RUNS = 0.9, 5
 """They have, if words that they once blamed went on failing so often, in so many other runs."""
 HARDLY_EVER = 0.1
@@ -28,6 +33,7 @@ CHANGED = math.log(0.001)
 MOST_CULPRITS = 1_000
 """Of one tool."""
 
+_FOLDER = re.compile(r" ([\w-]+)/")
 _OF_A_SCHEMA = ("table", "column", "function", "database", "argument", "flag", "word")
 
 
@@ -38,7 +44,8 @@ def culprits(failures: Sequence[Attempt], usage: Usage) -> Iterator[Finding]:
     covered, reliable = set[Attempt](), _reliable_roles(usage)
     for part in ranked[:MOST_CULPRITS]:
         blamed = blaming[part]
-        if runs_of(blamed) < LEAST_RUNS and part.role not in reliable:
+        least = LEAST_RUNS_OF_A_SCHEMA if part.role in _OF_A_SCHEMA else LEAST_RUNS
+        if runs_of(blamed) < least and part.role not in reliable:
             continue
         if part.role != "column" and covered.issuperset(blamed):
             continue
@@ -48,21 +55,18 @@ def culprits(failures: Sequence[Attempt], usage: Usage) -> Iterator[Finding]:
 
 
 def _reliable_roles(usage: Usage) -> set[str]:
-    """A table that did not exist once will not the next time. A file or a record may well, so
-    only the names that a schema fixes are considered."""
-    first: dict[Part, Attempt] = {}
-    for failure in usage.attempts:
-        for part in failure.blamed:
-            first.setdefault(part, failure)
-    later: defaultdict[str, list[Attempt]] = defaultdict(list)
-    for part, failure in first.items():
-        again = (each for each in usage.having(part) if each.when > failure.when)
-        later[part.role] += {a.run_id: a for a in again if a.run_id != failure.run_id}.values()
+    """Those of a schema's roles in which a word that was blamed once went on failing."""
+    failed, worked = Counter[str](), Counter[str]()
+    for part in {p for each in usage.attempts for p in each.blamed if p.role in _OF_A_SCHEMA}:
+        having = usage.having(part)
+        # A ban would have begun with the first failure, and ended with the first success.
+        if before := list(takewhile(lambda each: each.error, having)):
+            failed[part.role] += runs_of(before) - 1
+            worked[part.role] += len(before) < len(having)
     return {
         role
-        for role, again in later.items()
-        if role in _OF_A_SCHEMA
-        if sum(bool(each.error) for each in again) >= max(RELIABLE * len(again), RELIABLE_RUNS)
+        for role, count in failed.items()
+        if count >= max(RELIABLE * (count + worked[role]), RELIABLE_RUNS)
     }
 
 
@@ -83,8 +87,13 @@ def _blaming(failures: Sequence[Attempt]) -> dict[Part, list[Attempt]]:
 
 def _banned(part: Part, blamed: list[Attempt], usage: Usage) -> Finding | None:
     met = sorted({*usage.having(part), *blamed}, key=lambda each: each.when)
+    # A run that installs it is not stopped. The latest call stays, since it may suspend the rule.
+    test = criterion_of(part)
+    met = [a for a in met[:-1] if a.error or not may_be_installed(test, a.situation)] + met[-1:]
     worked = sum(each.error is None for each in met)
     lately = worked > HARDLY_EVER * len(met)
+    if lately and (narrowed := _in_one_folder(part, blamed, met, usage)):
+        return narrowed
     if lately and part.role == "program":  # it is on some machines, and not on others
         return None
     if lately:
@@ -96,7 +105,32 @@ def _banned(part: Part, blamed: list[Attempt], usage: Usage) -> Finding | None:
         met = since
     kind = next(iter(by_kind(blamed)))
     mend = mend_of(part, blamed, usage)
-    return Finding([criterion_of(part)], met, [], kind, lately, mend)
+    return Finding([test], met, [], kind, lately, mend)
+
+
+def _in_one_folder(
+    part: Part, blamed: list[Attempt], met: list[Attempt], usage: Usage
+) -> Finding | None:
+    """A program may be missing from one project of several, which a command's paths tell apart."""
+    folders = Counter(
+        name for each in blamed for name in set(_FOLDER.findall(each.situation.typed))
+    )
+    for folder, _ in folders.most_common(1):
+        inside = Criterion(kind="like", argument=part.argument, values=[f"* {folder}/*"])
+        found = finding([criterion_of(part), inside], met, next(iter(by_kind(blamed))))
+        there = [each for each in blamed if each in found.met]
+        cells = [
+            tasks_of(each for each in side if bool(each.error) == fails)
+            for side in (found.met, found.others)
+            for fails in (True, False)
+        ]
+        is_told = usage.audience.may_hear_value("", folder, there, listed=True)
+        if is_told and not cells[1] and log_chance(*cells) <= CHANGED:
+            mend, where = mend_of(part, there, usage), f", under {folder}/"
+            brief = mend.brief and f"{mend.brief.removesuffix('.')}{where}."
+            mend = mend._replace(advice=mend.advice + where, brief=brief)
+            return found._replace(others=[], mend=mend)
+    return None
 
 
 def _has_changed(runs: int, failed_before: int, worked_before: int) -> bool:

@@ -18,10 +18,10 @@ from thence.pipeline.lessons.names import Usage, name_lessons
 from thence.pipeline.lessons.natures import judge_natures
 from thence.pipeline.lessons.prefixes import prefixes
 from thence.pipeline.lessons.remedies import failure_lessons
+from thence.pipeline.lessons.steps import asked_steps
 from thence.pipeline.lessons.witnesses import ANYONE, Audience, is_shared, own_audience
 from thence.pipeline.lessons.wording import precondition
 from thence.pipeline.store.conclusions import StoredConclusion
-from thence.schemas.base import digest
 from thence.schemas.lessons import Criterion
 
 NEVER_WORKED_TASKS = 4
@@ -123,6 +123,8 @@ def _explain(scope: _Scope, propose: Proposer | None) -> None:
     if not scope.audience.private:
         open_cases = [each for each in scope.unexplained() if not _names_its_cause(each)]
         for found in scope.search.induce(open_cases):
+            scope.take(found)
+        for found in asked_steps(scope.unexplained(), scope.usable, scope.audience):
             scope.take(found)
     for found in culprits(scope.unexplained(), scope.usage):
         scope.take(found)

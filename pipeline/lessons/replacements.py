@@ -1,11 +1,10 @@
 """Names the mend: what the call that worked had, where the one that failed had the blamed word."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from difflib import SequenceMatcher, get_close_matches
 from typing import NamedTuple
 
-from thence.advice.parts import Part
+from thence.advice.parts import Part, Parts
 from thence.advice.rulebook import NEAR
 from thence.pipeline.lessons.attempts import Attempt, runs_of
 from thence.pipeline.lessons.findings import Mend
@@ -30,6 +29,10 @@ _NAMED = {
     "operand": "`{within} {word}`",
     "flag": "`{within} {word}`",
 }
+
+
+_Rights = dict[Part | None, list[Attempt]]
+"""What to use, or None to leave the word out, with calls that show it to work."""
 
 
 class Replacement(NamedTuple):
@@ -62,71 +65,81 @@ def mend_of(wrong: Part, blamed: list[Attempt], usage: Usage) -> Mend:
     """What runs replaced it with; else what its error offers, or is nearly its name; else what
     has worked in its place."""
     tool, bad = blamed[0].tool, _named(wrong)
-    for right, sources in _rights(wrong, blamed, usage):
-        if right is None:
-            return Mend(
-                f"Leave `{wrong.word}` out of {_scope(wrong, tool)}", sources=sources, met="with it"
-            )
-        is_whole = right.role == "program" and " " in right.word
-        instead = Criterion(kind="runs", values=[right.word]) if is_whole else criterion_of(right)
-        same_place = place_of(right) == place_of(wrong) and wrong.role not in ("operand", "flag")
-        advice = f"Use {_named(right)}, not {f'`{wrong.word}`' if same_place else bad}"
-        brief = "" if right.role in LOOKED_UP else f"With {tool}, use {_named(right)}."
-        return Mend(advice, brief, instead, sources)
-    return Mend(f"Do not use {bad}", met="with it")
+    rights = _as_replaced(wrong, blamed, usage) or _as_offered(wrong, blamed, usage)
+    sources = [call for calls in rights.values() for call in calls]
+    parts = [part for part in rights if part]
+    if not parts:
+        advice = (
+            f"Leave `{wrong.word}` out of {_scope(wrong, tool)}" if rights else f"Do not use {bad}"
+        )
+        return Mend(advice, sources=sources, met="with it")
+    right, good = parts[0], " or ".join(map(_named, parts))
+    is_whole = right.role == "program" and " " in right.word
+    instead = Criterion(kind="runs", values=[right.word]) if is_whole else criterion_of(right)
+    same_place = place_of(right) == place_of(wrong) and wrong.role not in ("operand", "flag")
+    advice = f"Use {good}, not {f'`{wrong.word}`' if same_place else bad}"
+    brief = "" if right.role in LOOKED_UP else f"With {tool}, use {good}."
+    return Mend(advice, brief, instead, sources)
 
 
-def _rights(
-    wrong: Part, blamed: list[Attempt], usage: Usage
-) -> Iterator[tuple[Part | None, list[Attempt]]]:
-    votes: defaultdict[Part | None, list[Attempt]] = defaultdict(list)
+def _as_replaced(wrong: Part, blamed: list[Attempt], usage: Usage) -> _Rights:
+    """The one or two replacements that most runs made. One run is enough for a like name."""
+    votes: _Rights = defaultdict(list)
     for failure in {each.run_id: each for each in blamed}.values():
-        own = next((part for part in failure.blamed if part.word == wrong.word), wrong)
+        own = wrong if wrong in failure.situation.parts else next(iter(failure.blamed), wrong)
         if found := replacement(failure, own):
             votes[found.part].append(found.call)
-    total = sum(map(len, votes.values()))
-    for part, calls in sorted(votes.items(), key=lambda vote: -len(vote[1]))[:1]:
+    chosen: _Rights = {}
+    for part, calls in sorted(votes.items(), key=lambda vote: -len(vote[1]))[:2]:
         is_sure = runs_of(calls) > 1 or (part and _likeness(wrong.word, part.word) >= ALIKE)
-        # A tool or a whole command is no part of this tool's calls.
-        is_told = part is None or (
-            usage.worked(part) if usage.having(part) else usage.may_tell(part, calls)
-        )
-        if is_sure and is_told and 2 * len(calls) > total:
-            yield part, calls
-    working = usage.working(wrong)
-    offers = defaultdict(list)
+        if is_sure and (part is None or _may_recommend(part, calls, usage)):
+            chosen[part] = calls
+        if 2 * sum(map(len, chosen.values())) > sum(map(len, votes.values())):
+            return chosen
+    return {}
+
+
+def _may_recommend(part: Part, calls: list[Attempt], usage: Usage) -> bool:
+    if part.role in ("program", "tool"):  # it may work in one project only, or be another tool
+        return usage.may_tell(part, calls)
+    return bool(usage.worked(part))
+
+
+def _as_offered(wrong: Part, blamed: list[Attempt], usage: Usage) -> _Rights:
+    working, offers = usage.working(wrong), defaultdict(list)
     for failure in blamed:
         for word in failure.offered:
             offers[word.rpartition(".")[2] if wrong.role == "column" else word].append(failure)
     told = [w for w, some in offers.items() if usage.may_tell(wrong._replace(word=w), some)]
     only = told if len(offers) == 1 and wrong.word not in told else []
-    for word in only or get_close_matches(wrong.word, {*told, *working} - {wrong.word}, 1, NEAR):
-        yield wrong._replace(word=word), working.get(word, [])[-1:]
+    known = sorted({*told, *working} - {wrong.word})
+    words = only or get_close_matches(wrong.word, known, 1, NEAR)
+    return {wrong._replace(word=word): working.get(word, [])[-1:] for word in words}
 
 
-def _stand_in(wrong: Part, old: dict[Part, str], new: dict[Part, str]) -> Part | None:
+def _stand_in(wrong: Part, old: Parts, new: Parts) -> Part | None:
     """The new word in the same role. A column may also be the same word, of another table."""
     if wrong.role == "program":
         return None
-    anywhere = wrong.role in ("column", "tool")
-
-    def rivals(these: dict[Part, str], those: dict[Part, str]) -> list[Part]:
-        here = (p for p in these if p.role == wrong.role and (anywhere or place_of(p) == place))
-        return [
-            p for p in here if p not in those and (p.word == wrong.word or p.word not in had(those))
-        ]
-
-    def had(parts: dict[Part, str]) -> set[str]:
-        return {part.word for part in parts if part.role == wrong.role}
-
-    place = place_of(wrong)
-    added, dropped = rivals(new, old), rivals(old, new)
+    added, dropped = _only_in(new, old, wrong), _only_in(old, new, wrong)
     if wrong.role == "column":  # unqualified in a join, it may be any table's
         added = [part for part in added if ", " not in part.within or part.word != wrong.word]
     if len(added) == len(dropped) == 1:
         return added[0]
     best = max(added, key=lambda part: _likeness(wrong.word, part.word), default=None)
     return best if best and _likeness(wrong.word, best.word) >= ALIKE else None
+
+
+def _only_in(these: Parts, those: Parts, wrong: Part) -> list[Part]:
+    """The parts that could take the wrong one's place, and that the other call lacks."""
+    anywhere = wrong.role in ("column", "tool")
+    had = {part.word for part in those if part.role == wrong.role} - {wrong.word}
+    return [
+        part
+        for part in these
+        if part.role == wrong.role and (anywhere or place_of(part) == place_of(wrong))
+        if part not in those and part.word not in had
+    ]
 
 
 def _other_command(failure: Attempt, later: Attempt, wrong: Part) -> Part | None:
@@ -148,11 +161,8 @@ def _other_command(failure: Attempt, later: Attempt, wrong: Part) -> Part | None
 
 
 def _named(part: Part) -> str:
-    return (
-        _NAMED.get(part.role, "`{word}`")
-        .format(**part._asdict())
-        .replace(", ", " or ", 9 * (part.role == "column"))
-    )
+    within = part.within.replace(", ", " or ") if part.role == "column" else part.within
+    return _NAMED.get(part.role, "`{word}`").format(**part._replace(within=within)._asdict())
 
 
 def _scope(part: Part, tool: str) -> str:

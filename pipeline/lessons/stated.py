@@ -67,7 +67,9 @@ def plain_mistakes(
     """Tests of the kind that the error's words point to, on the argument that it hints at."""
     worked = [each for each in attempts if each.error is None]
     for kind, some in by_kind(failures).items():
-        tests = {t for name, _ in pointers(kind) for a in some[-5:] for t in _tests(name, a, worked)}
+        tests = {
+            t for name, _ in pointers(kind) for a in some[-5:] for t in _tests(name, a, worked)
+        }
         met = {test: {a for a in some if meets([test], a.situation)} for test in tests}
         left = set(some)
         for test in sorted(tests, key=lambda t: (-len(met[t]), PREFERENCE[t.kind], repr(t))):

@@ -45,6 +45,7 @@ _NO_PROGRAM = (
     r"(?i)(?:not found: |not find |no such file or directory: )\W?{word}\W?$"
     r"|(?<![\w/.-]){word}\W?(?:: | is )(?:command )?(?:not (?:found|recog|inst)|no such|permission)"
 )
+_NAME_PIECE = re.compile(r"[a-z]{3,}")
 _QUOTED = re.compile(r"(?<!\w)(?:'[^']+'|\"[^\"]+\"|`[^`']+[`']|‘[^’]+’|“[^”]+”)")
 _NEAR = re.compile(r"\bnear ['\"`][<({]?([^\s'\"`>)}]+)")
 _OFFER = re.compile(
@@ -105,14 +106,22 @@ def blamed(cause: str, parts: Parts) -> list[Part]:
     """The one word that the error is most about, in each place that it may be banned from."""
     mentions = named(cause, parts)
     if not _UNHEARD_OF.search(cause):
-        names = {part.argument for part in mentions if part.role == "argument"}
         if _ABSENT.search(cause) and all(part.role in ("tool", "argument") for part in mentions):
-            # "Field not found" is about the value of `field`.
-            values = [part for part in parts if part.role == "value" and part.argument in names]
-            return values if len(values) == 1 else []
+            return _implied(cause, parts)
         mentions = {p: m for p, m in mentions.items() if p.role not in ("tool", "argument")}
     best = max(mentions.values(), default=None)
     return [part for part, mention in mentions.items() if mention == best]
+
+
+def _implied(cause: str, parts: Parts) -> list[Part]:
+    """The value of `file_path`, for "File does not exist", if no other argument fits."""
+    said = set(_NAME_PIECE.findall(cause.casefold()))
+    values = [
+        part
+        for part in parts
+        if part.role == "value" and said.intersection(_NAME_PIECE.findall(part.argument)[:1])
+    ]
+    return values if len(values) == 1 else []
 
 
 def offered(message: str) -> list[str]:

@@ -60,15 +60,19 @@ def spoils_alternative(rule: Rule, call: Situation, kind: str, cause: str) -> bo
     return not words.isdisjoint(rule.instead.values) if words else digest(kind) == rule.error_digest
 
 
+def may_be_installed(test: Criterion, call: Situation) -> bool:
+    """Whether the test is about a program or a module, and the run has installed something."""
+    is_program = test.kind == "runs" or test.field == "program" or " -m" in (test.other or "")
+    return is_program and (call.has_installed or any(map(Trail.installs, call.commands[:-1])))
+
+
 def _is_in_view(test: Criterion, call: Situation, trail: Trail) -> bool:
     if test.kind == "before":  # the step that it asks for has been tried, and does not work
         return test.tool != call.tool and not test.field and test.tool in trail.failed_at
     if test.kind not in ("uses", "runs") or test.field in ("operator", "word", "argument"):
         return False
-    is_program = test.kind == "runs" or test.field == "program" or " -m" in (test.other or "")
-    if is_program and (trail.has_installed or any(map(Trail.installs, call.commands[:-1]))):
-        return True
-    return test.kind == "uses" and any(map(trail.has_shown, test.values))
+    is_shown = test.kind == "uses" and any(map(trail.has_shown, test.values))
+    return is_shown or may_be_installed(test, call)
 
 
 def _earlier_calls(trail: Trail, tool: str) -> list[tuple[Situation, ToolCall]]:

@@ -23,6 +23,7 @@ class Situation:
         self.position = trail.calls
         self.deeds = trail.deeds
         self.has_history = trail.is_whole
+        self.has_installed = trail.has_installed
         self._root = trail.root
         self._trail = trail
         self._words: dict[str, set[str]] = {}
