@@ -14,6 +14,7 @@ from benchmarks import (
     agents,
     capture,
     changes,
+    changing,
     figures,
     footprint,
     graph_questions,
@@ -38,6 +39,7 @@ from thence.schemas.errors import ThenceError
 GROUPS: dict[str, Callable[[Options], list[Row]]] = {
     "agents": agents.measure,
     "lessons": lessons.measure,
+    "changing": changing.measure,
     "retrieval": retrieval.measure,
     "graph": partial(reasoning.on_a_stack, graph_questions.measure),
     "figures": partial(reasoning.on_a_stack, figures.measure),

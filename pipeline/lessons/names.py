@@ -21,7 +21,8 @@ LEAST_RUNS = 3
 """That used a wrong name in the role, before its right ones are a lesson."""
 
 LOOKED_UP = ("table", "column")
-"""The roles whose names go in a prompt, and are searched for a near one however many there are."""
+"""The roles whose names are searched for a near one, however many there are. They stay out of
+prompts, where a small model took a list of columns for a list to select."""
 _SPEAKS = {
     "table": "the tables",
     "column": "the columns of {within}",
@@ -56,10 +57,11 @@ class Usage:
     def having(self, part: Part) -> list[Attempt]:
         return self._index.get(part, [])
 
-    def worked(self, part: Part) -> list[Attempt]:
+    def worked(self, part: Part, until: Attempt | None = None) -> list[Attempt]:
         """The calls that succeeded with it, unless it has been blamed since or may not be told."""
         having = self.having(part)
-        latest = next((a for a in reversed(having) if not a.error or part in a.blamed), None)
+        said = (a for a in reversed(having) if not a.error or part in a.blamed)
+        latest = next((a for a in said if not (a.error and until and a.when > until.when)), None)
         worked = [each for each in having if each.error is None]
         return worked if latest and not latest.error and self.may_tell(part, worked) else []
 
@@ -73,6 +75,16 @@ class Usage:
         ranked = sorted(filter(found.get, found), key=lambda word: (-tasks_of(found[word]), word))
         return {word: found[word] for word in ranked}
 
+    def elsewhere(self, column: Part) -> dict[Part, list[Attempt]]:
+        """The same column in each table where it has worked, with a call that shows that."""
+        same = (column._replace(within=table) for table in self.tables(column))
+        return {part: worked[-1:] for part in same if (worked := self.worked(part))}
+
+    def tables(self, column: Part) -> list[str]:
+        """All whose columns have been used in the same argument."""
+        places = (p for p in self._places if (p.role, p.argument) == ("column", column.argument))
+        return sorted(place.within for place in places if ", " not in place.within)
+
     def listing(self, part: Part) -> tuple[str, list[Attempt]]:
         """A sentence that lists those, unless they are too many, and a call that shows each."""
         working, others = self.working(part), self._places.get(place_of(part), ())
@@ -84,7 +96,7 @@ class Usage:
             return "", []
         subject = _SPEAKS[part.role].format(**part._asdict())
         names = ", ".join(f"`{word}`" for word in working)
-        sentence = f"{subject[0].upper()}{subject[1:]} that have worked are {names}."
+        sentence = f"{subject[0].upper()}{subject[1:]} that have worked include {names}."
         return sentence, [some[-1] for some in working.values()]
 
 
@@ -112,7 +124,10 @@ def name_lessons(tool: str, usage: Usage) -> Iterator[StoredConclusion]:
             if not rejects(failure.cause, part) or is_personal(part.argument):
                 continue
             blaming[part.role].append(failure)
-            places.update(place_of(part._replace(within=w)) for w in part.within.split(", "))
+            places.add(place_of(part))
+    columns = {place._replace(within="") for place in places if place.role == "column"}
+    places = {place for place in places if place.role != "column"}
+    places.update(each._replace(within=name) for each in columns for name in usage.tables(each))
     for place in sorted(places):
         working = dict(list(usage.working(place).items())[:MOST_KEPT])
         sentence, _ = usage.listing(place)
@@ -127,7 +142,6 @@ def name_lessons(tool: str, usage: Usage) -> Iterator[StoredConclusion]:
             tool=tool,
             text=told or f"With {tool}, {len(working)} names have worked among {subject}.",
             advice=sentence,
-            brief=told if place.role in LOOKED_UP else "",
             condition=[criterion_of(place).model_copy(update={"values": list(working)})],
             calls=len({each for some in working.values() for each in some}),
         )

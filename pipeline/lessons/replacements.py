@@ -1,11 +1,13 @@
 """Names the mend: what the call that worked had, where the one that failed had the blamed word."""
 
+import re
 from collections import defaultdict
-from difflib import SequenceMatcher, get_close_matches
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from thence.advice.names import nearest
 from thence.advice.parts import Part, Parts
-from thence.advice.rulebook import NEAR
+from thence.advice.situation import Situation
 from thence.pipeline.lessons.attempts import Attempt, runs_of
 from thence.pipeline.lessons.findings import Mend
 from thence.pipeline.lessons.names import LOOKED_UP, Usage, criterion_of, place_of
@@ -13,11 +15,13 @@ from thence.schemas.lessons import Criterion
 
 REACH = 15
 """A call further on is new work, and no retry."""
-SAME_WORK = 0.3
-"""The share of a failed call's other words that a retry keeps."""
+SAME_WORK = 0.8
+"""How alike a retry is to the failed call. Much less will do if the two names are alike."""
 ALIKE = 0.5
 """How alike two names must be, for one to be picked from among several new ones."""
 
+_MOST_TOKENS = 200
+_TOKEN = re.compile(r"[\w*]+")
 _NAMED = {
     "table": "the table `{word}`",
     "column": "the column `{word}` of {within}",
@@ -42,23 +46,41 @@ class Replacement(NamedTuple):
 
 
 def replacement(failure: Attempt, wrong: Part) -> Replacement | None:
-    """From the run's first later success at the same thing."""
-    old = failure.situation.parts
+    """From the later success that is most like the failed call. A look at the schema is not."""
+    found = []
     for later in failure.later(REACH):
         if later.error or (later.tool != failure.tool and wrong.role != "tool"):
             continue
-        new = later.situation.parts
-        if wrong in new:
-            return None
-        kept = {p.word for p in old if p.role != "tool" and (p.role, p.word) != wrong[:2]}
-        kept -= {p.word for p in old if p.role == "argument"} if failure.situation.code else set()
-        is_same_work = len(kept & {p.word for p in new}) >= SAME_WORK * len(kept)
-        part = _stand_in(wrong, old, new) if is_same_work else None
-        if part := part or _other_command(failure, later, wrong):
-            return Replacement(later, part)
-        if wrong.role in ("flag", "argument", "word") and kept <= {p.word for p in new}:
-            return Replacement(later, None)
-    return None
+        if wrong in later.situation.parts:
+            break
+        part = _stand_in(wrong, failure.situation.parts, later.situation.parts)
+        kept = _kept(failure, later, wrong.word, part.word if part else "")
+        likeness = _likeness(wrong.word, part.word) if part else 0
+        if part and (kept >= SAME_WORK or (likeness >= ALIKE and kept >= SAME_WORK / 3)):
+            found.append((kept + likeness, Replacement(later, part)))
+        elif not part and kept == 1 and wrong.role in ("flag", "argument", "word"):
+            found.append((kept, Replacement(later, None)))
+        elif part := _other_command(failure, later, wrong):
+            found.append((SAME_WORK, Replacement(later, part)))
+    return max(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def _kept(failure: Attempt, later: Attempt, wrong: str, right: str) -> float:
+    """How alike two calls are, from 0 to 1, apart from the word that changed."""
+    changed = {*_TOKEN.findall(f"{wrong} {right}".casefold())}
+    old, new = (
+        [token for token in _tokens(each.situation) if token not in changed]
+        for each in (failure, later)
+    )
+    if not right and set(new) <= set(old) and len(new) >= len(old) - 1:  # with a flag's value
+        return 1
+    return SequenceMatcher(None, old, new).ratio()
+
+
+def _tokens(call: Situation) -> list[str]:
+    names = [call.line] if call.line else sorted(call.values)
+    texts = (each for name in names for each in call.texts(name))
+    return sorted(_TOKEN.findall(" ".join(texts).casefold())[:_MOST_TOKENS])
 
 
 def mend_of(wrong: Part, blamed: list[Attempt], usage: Usage) -> Mend:
@@ -73,7 +95,11 @@ def mend_of(wrong: Part, blamed: list[Attempt], usage: Usage) -> Mend:
             f"Leave `{wrong.word}` out of {_scope(wrong, tool)}" if rights else f"Do not use {bad}"
         )
         return Mend(advice, sources=sources, met="with it")
-    right, good = parts[0], " or ".join(map(_named, parts))
+    right, good = parts[0], _named(parts[0])
+    for other in parts[1:]:
+        is_word = place_of(other) == place_of(right) and right.role in ("value", "word")
+        both = right._replace(word=f"{right.word}` or `{other.word}")
+        good = _named(both) if is_word else f"{good} or {_named(other)}"
     is_whole = right.role == "program" and " " in right.word
     instead = Criterion(kind="runs", values=[right.word]) if is_whole else criterion_of(right)
     same_place = place_of(right) == place_of(wrong) and wrong.role not in ("operand", "flag")
@@ -92,17 +118,19 @@ def _as_replaced(wrong: Part, blamed: list[Attempt], usage: Usage) -> _Rights:
     chosen: _Rights = {}
     for part, calls in sorted(votes.items(), key=lambda vote: -len(vote[1]))[:2]:
         is_sure = runs_of(calls) > 1 or (part and _likeness(wrong.word, part.word) >= ALIKE)
-        if is_sure and (part is None or _may_recommend(part, calls, usage)):
+        if is_sure and (part is None or _may_recommend(part, calls, blamed[-1], usage)):
             chosen[part] = calls
         if 2 * sum(map(len, chosen.values())) > sum(map(len, votes.values())):
             return chosen
     return {}
 
 
-def _may_recommend(part: Part, calls: list[Attempt], usage: Usage) -> bool:
+def _may_recommend(part: Part, calls: list[Attempt], latest: Attempt, usage: Usage) -> bool:
+    """One that has been blamed since the `latest` failure is still named, since that is what
+    suspends the rule."""
     if part.role in ("program", "tool"):  # it may work in one project only, or be another tool
         return usage.may_tell(part, calls)
-    return bool(usage.worked(part))
+    return bool(usage.worked(part, until=latest))
 
 
 def _as_offered(wrong: Part, blamed: list[Attempt], usage: Usage) -> _Rights:
@@ -112,9 +140,10 @@ def _as_offered(wrong: Part, blamed: list[Attempt], usage: Usage) -> _Rights:
             offers[word.rpartition(".")[2] if wrong.role == "column" else word].append(failure)
     told = [w for w, some in offers.items() if usage.may_tell(wrong._replace(word=w), some)]
     only = told if len(offers) == 1 and wrong.word not in told else []
-    known = sorted({*told, *working} - {wrong.word})
-    words = only or get_close_matches(wrong.word, known, 1, NEAR)
-    return {wrong._replace(word=word): working.get(word, [])[-1:] for word in words}
+    if words := only or nearest(wrong.word, [*told, *working]):
+        return {wrong._replace(word=word): working.get(word, [])[-1:] for word in words}
+    owners = usage.elsewhere(wrong) if wrong.role == "column" else {}
+    return dict(owners) if len(owners) <= 2 else {}
 
 
 def _stand_in(wrong: Part, old: Parts, new: Parts) -> Part | None:

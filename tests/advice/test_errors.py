@@ -44,6 +44,28 @@ E       KeyError: 'price'
         ("total price is 404, but paid 500", "total price is #, but paid #"),
         ("can't find user's file", "can't find user's file"),
         ("  ", "no error message"),
+        (
+            "RuntimeError: exit code 1\nerror: src refspec master does not match any\n"
+            "error: failed to push some refs to 'origin'",
+            "src refspec master does not match any",
+        ),
+        (
+            "CalledProcessError: Command 'make' returned non-zero exit status 2.\nno rule for all",
+            "no rule for all",
+        ),
+        (
+            'HTTP 422: {"detail":[{"loc":["body","zone"],"msg":"Field required"}]}',
+            "HTTP 422: zone: Field required",
+        ),
+        (
+            "ValidationError: 1 validation error for Order\nitems.0.sku\n  Field required "
+            "[type=missing, input_value={}, input_type=dict]\n    For further information visit x",
+            "sku: Field required",
+        ),
+        (
+            "InputValidationError: Grep failed due to the following issue:\nA pattern is missing",
+            "InputValidationError: Grep failed due to the following issue: A pattern is missing",
+        ),
     ],
 )
 def test_the_kind_is_the_telling_line_without_what_varies(message, kind):
@@ -88,3 +110,9 @@ def test_the_gist_of_a_long_output_keeps_its_ends_and_its_cause():
     kept = gist(f"Starting\n{BUILD}\nld: cannot find wombat\n{BUILD}\nFinished", 1_000)
     assert len(kept) <= 1_000
     assert all(part in kept for part in ("Starting", "cannot find wombat", "Finished"))
+
+
+def test_an_argument_that_an_error_quotes_whole_is_not_its_cause():
+    code = 'if err != nil {\n\treturn errors.New("error: cannot open")\n}'
+    kind = error_kind(f"String not in file.\nString: {code}", {"old": code})
+    assert kind.startswith("String not in file")

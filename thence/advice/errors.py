@@ -48,13 +48,14 @@ _LABELLED = re.compile(
 )
 _CAUSE = re.compile(
     r"(?i)\b(?:no such|no \w+ (?:named|to|found)"
-    r"|not? (?:\w+ )?(?:found|exist|allowed|permitted|defined|valid|recogni[sz]ed)"
+    r"|not? (?:\w+ )?(?:found|exist|allowed|permitted|defined|valid|recogni[sz]ed|\w+ command)"
     r"|can(?:not|'t)|could(?: not|n't)|unable|denied|refused|rejected|invalid|illegal|missing|must"
     r"|un(?:defined|known|expected|resolved|recogni[sz]ed|supported|authori[sz]ed)|forbidden"
     r"|timed? ?out|exceeded|too many|out of|conflict|fault|killed|already)\b"
 )
 _COUNTED = re.compile(r"(?i)\b[1-9]\d* (?:\w+ )?(?:failed|failures?|errors?|exceptions?)\b")
 _FAILING = re.compile(r"(?i)\b(?:fail\w*|errors?|exception)\b")
+_POINTER = re.compile(r"(?<=\w\.) (?:See|Run|Try|Use) \S.*(?:help|https?://).*")
 _TEST_RESULT = re.compile(r"^(?:FAILED|ERROR) \S+ - ")
 _QUOTED_BODY = re.compile(r"""\{.*?['"](?:message|detail)['"]: ?(['"])(.+?)\1[,}].*""")
 _REPR = re.compile(r"""^([A-Z]\w+)\((?:\d+, )?(['"])(?=\S+ )(.+)\2,?\)$""")
@@ -144,7 +145,7 @@ def telling_line(message: str, arguments: Any = None) -> str:
         return f"{field[1].rpartition('.')[2]}: {field[2]}"[:_LINE_CHARS]
     raw = _without_documents(text, arguments).splitlines()
     lines = [" ".join(_DECORATION.sub("", line).split())[:_LINE_CHARS] for line in raw]
-    lines = [_TEST_RESULT.sub("", line) for line in lines if line]
+    lines = [_POINTER.sub("", _TEST_RESULT.sub("", line)) for line in lines if line]
     exits = [match for line in lines[:3] + lines[-1:] if (match := _EXIT.fullmatch(line))]
     lines = [line for line in lines if all(line != match[0] for match in exits)]
     if len(lines) <= 1:

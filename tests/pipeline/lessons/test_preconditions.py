@@ -5,29 +5,11 @@ import random
 import pytest
 
 from benchmarks import world
-from thence import ActionStep, TaskStep, ToolCall
+from tests.pipeline.lessons.scripts import learned, runs, step
+from thence import ToolCall
 from thence.advice import Rulebook, Trail
 from thence.logs.files import read_events
 from thence.pipeline.lessons import backtest
-
-
-def step(tool, error=None, output="ok", **arguments):
-    status = "error" if error else "success"
-    call = ToolCall(name=tool, arguments=arguments, status=status, error=error, output=output)
-    return ActionStep(tool_calls=[call])
-
-
-def runs(*scripts, task="Task {n}", user=lambda n: None):
-    return backtest.episodes(
-        event.model_copy(update={"run_id": f"r{n}", "id": f"r{n}.{at}", "user_id": user(n)})
-        for n, script in enumerate(scripts)
-        for at, event in enumerate([TaskStep(task=task.format(n=n)), *script])
-    )
-
-
-def learned(episodes, kind="precondition"):
-    return [rule for rule in backtest.rules_for(backtest.learn(episodes)) if rule.kind == kind]
-
 
 CARELESS = [step("post", "not signed in")]
 CAREFUL = [step("sign_in"), step("post")]
@@ -42,7 +24,7 @@ def world_rules():
     ("tool", "advice"),
     [
         ("schedule", "Pass zone to schedule:"),
-        ("export", "Do not call export with format “xls”:"),
+        ("export", "Use `csv` or `json` as format, not `xls`:"),
         ("query", "Use `like` in sql, not `ilike`:"),
         ("resize", "Call resize with unit set to “pt” or “px”:"),
         ("fetch_page", "Keep the limit of fetch_page at or below 100:"),
@@ -214,14 +196,12 @@ def test_an_identical_repeat_is_caught_only_while_nothing_has_changed():
     assert rulebook.check(same, Trail.of([full, step("free_a_seat")])) is None
 
 
-@pytest.mark.parametrize(
-    ("name", "stopped", "right"), [("office", 0.82, 0.95), ("shell", 0.15, 0.8)]
-)
-def test_real_runs_are_stopped_with_few_false_alarms(shared_data, name, stopped, right):
+@pytest.mark.parametrize(("name", "stopped"), [("office", 0.85), ("shell", 0.17)])
+def test_real_runs_are_stopped_with_few_false_alarms(shared_data, name, stopped):
     learn, test = (
         backtest.episodes(read_events([str(shared_data / "replay" / f"{name}-{part}.jsonl.gz")])[0])
         for part in ("learn", "test")
     )
     result = backtest.replay(test, backtest.learn(learn))
     assert len(result.stopped) >= stopped * result.failures
-    assert len(result.stopped) >= right * (len(result.stopped) + len(result.false_alarms))
+    assert len(result.stopped) >= 0.95 * (len(result.stopped) + len(result.false_alarms))
