@@ -53,9 +53,7 @@ def _column(call: Call, run: int, user: int, changed: bool) -> str | None:
 
 
 def _queries(run: int, rng: random.Random) -> list[Call]:
-    return [
-        {"query": f"SELECT {c} FROM users WHERE id = {run}"} for c in _COLUMNS
-    ]
+    return [{"query": f"SELECT {c} FROM users WHERE id = {run}"} for c in _COLUMNS]
 
 
 def _limit(call: Call, run: int, user: int, changed: bool) -> str | None:
