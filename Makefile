@@ -7,7 +7,13 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 PACKAGES := -c requirements.lock -e '.[dev]'
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint format bench chaos lock
+# The TypeScript client, and a server that the proxy's tests use, need Node 20 or later.
+HAS_NODE := $(shell node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' \
+	2>/dev/null && command -v npm)
+NODE_MODULES := client-js/node_modules/.package-lock.json
+TYPES := $(BIN)/python client-js/openapi.py | (cd client-js && npm run --silent types)
+
+.PHONY: install demo test check-js lint format types bench chaos lock
 
 install: $(INSTALLED)
 
@@ -24,11 +30,23 @@ $(INSTALLED): pyproject.toml requirements.lock | $(BIN)/python
 	@$(BIN)/python -m compileall -q schemas pipeline workers thence
 	@touch $@
 
+$(NODE_MODULES): client-js/package.json client-js/package-lock.json
+	cd client-js && npm ci --no-audit --no-fund
+
 demo: install
 	@$(BIN)/thence demo
 
-test: install
+test: install $(if $(HAS_NODE),$(if $(ARGS),$(NODE_MODULES),check-js))
 	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+# The client's own tests need a server, so pytest runs them.
+check-js: install $(NODE_MODULES)
+	cd client-js && npm run --silent check
+	$(TYPES) | diff -u client-js/src/api.ts - || { echo "Run 'make types'." >&2; exit 1; }
+
+# After changing a route or a model that the TypeScript client uses.
+types: install $(NODE_MODULES)
+	$(TYPES) > client-js/src/api.new && mv client-js/src/api.new client-js/src/api.ts
 
 lint: install
 	$(BIN)/ruff check .

@@ -15,6 +15,7 @@ from thence.http.routes import (
     advising,
     asking,
     conclusions,
+    guarding,
     hooks,
     knowledge,
     mcp,
@@ -46,7 +47,8 @@ def create_app(settings: Settings, *, local: bool) -> FastAPI:
     handle_errors(app)
 
     prefix = "/v1/namespaces/{namespace:encoded}"
-    for part in (publishing, hooks, advising, teaching, asking, conclusions, knowledge, operating):
+    agents = (publishing, hooks, advising, guarding, teaching)
+    for part in (*agents, asking, conclusions, knowledge, operating):
         app.include_router(part.router, prefix=prefix, responses=_PROBLEMS)
     for router in (traces.router, mcp.router, stack.router):
         app.include_router(router, responses=_PROBLEMS)
