@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from thence.advice.arguments import identity
 from thence.proxy.messages import INTERNAL_ERROR, Message, RequestId, part, reply_to, stated
+from thence.schemas.steps import ToolCall
 from thence.schemas.values import as_text
 from thence.timeline.live_call import LiveCall, snapshot
 
@@ -12,9 +12,8 @@ class ProxiedCall(LiveCall):
     """Its result is the server's whole reply."""
 
     @property
-    def identity(self) -> str:
-        """The same for a call that is sent again."""
-        return identity(self.name, self._asked["arguments"])
+    def asked(self) -> ToolCall:
+        return ToolCall.parse(self._asked)
 
     def read(self, result: Message) -> tuple[Any, str | None]:
         """The server's own verdict counts: a file that begins "Error:" was read perfectly well."""

@@ -12,6 +12,7 @@ from functools import cached_property
 from thence.client import Client
 from thence.proxy.calls import ProxiedCall, refusal
 from thence.proxy.descriptions import Descriptions
+from thence.proxy.lookout import Lookout
 from thence.proxy.messages import (
     Message,
     RequestId,
@@ -26,7 +27,7 @@ from thence.proxy.messages import (
     stated,
 )
 from thence.schemas import limits
-from thence.schemas.steps import ToolCall
+from thence.schemas.steps import TaskStep, ToolCall
 from thence.timeline import Run
 from thence.timeline.live_call import harmless
 
@@ -45,7 +46,8 @@ class Conversation:
         *,
         guard: bool,
     ) -> None:
-        self._client, self._guarded = client, guard
+        self._client = client
+        self._lookout = Lookout(client.adviser) if guard else None
         self._to_server, self._to_host = to_server, to_host
         self._lock = threading.Lock()
         self._host: str | None = None
@@ -54,8 +56,6 @@ class Conversation:
         """Those that await a reply, by the id of their request."""
         self._tasks: dict[RequestId | None, ProxiedCall] = {}
         """Those that go on in the background, by the id of their task."""
-        self._questioned: set[str] = set()
-        """Those that the server has put a question about, and that will be sent again."""
         self._unrecorded: list[ToolCall] = []
 
     def from_host(self, line: bytes) -> None:
@@ -86,6 +86,8 @@ class Conversation:
             self._record()
 
     def end(self) -> None:
+        if self._lookout:
+            self._lookout.close()
         with self._lock:
             for call in (*self._calls.values(), *self._tasks.values()):
                 call.raised(asyncio.CancelledError())
@@ -94,11 +96,14 @@ class Conversation:
     @cached_property
     def _run(self) -> Run:
         """It has no task: a host never tells a server what its user asked for."""
-        return self._client.run("", agent_id=self._host, guard=self._guarded)
+        run = self._client.run("", agent_id=self._host, guard=self._lookout is not None)
+        if run.held_out is not None:  # only a task can say which side of a holdout a run is on
+            run.append(TaskStep(task=f"MCP connection {run.run_id}"))
+        return run
 
     @cached_property
     def _descriptions(self) -> Descriptions:
-        return Descriptions(dict)
+        return Descriptions(self._client.adviser, self._run)
 
     def _asked(self, message: Message) -> Message | None:
         """Take note of a message from the host. Return the reply if the server is not to see it."""
@@ -126,9 +131,8 @@ class Conversation:
         if not (isinstance(name, str) and name.strip()):
             return None
         call = ProxiedCall(name, arguments or {}, self._ended, self._run.guard)
-        if self._questioned and call.identity in self._questioned:
-            self._questioned.remove(call.identity)  # it was let through, and a person has answered
-        elif stop := call.stop():
+        call.approved = part(request, "params", "inputResponses") is not None
+        if self._lookout and self._lookout.objects(call, self._run) and (stop := call.stop()):
             return refusal(request, id, str(stop))
         self._calls[id] = call
         return None
@@ -151,8 +155,8 @@ class Conversation:
             return message
         kind = part(message, "result", "resultType")
         if kind == "input_required" or part(message, "error", "code") == _NEEDS_A_VISIT:
-            self._questioned.add(call.identity)
-        elif (task := id_in(message, "result", "task", "taskId")) is not None:
+            return message  # the host will send the call again, with the answers
+        if (task := id_in(message, "result", "task", "taskId")) is not None:
             self._tasks[task] = call
         elif kind not in (None, "complete"):  # an extension's, which says nothing that is known
             self._abandon(call)
