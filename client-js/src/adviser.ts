@@ -77,5 +77,5 @@ function matches(glob: string, name: string): boolean {
     const isAny = piece === "?" || /^\[.+\]$/s.test(piece);
     return isAny ? "." : `\\u{${piece.codePointAt(0)?.toString(16)}}`;
   });
-  return new RegExp(`^${pattern}$`, "su").test(name);
+  return new RegExp(`^${pattern}$`, "isu").test(name);
 }

@@ -124,7 +124,7 @@ export class Run {
     { approved = false } = {},
   ): Promise<LiveCall> {
     const call = { ...given, arguments: snapshot(given.arguments ?? {}) };
-    const note = this.#options.guard ? await this.#check(call, approved) : undefined;
+    const note = this.#options.guard ? await this.#check(given, approved) : undefined;
     const began = performance.now();
     const end = async (result: Partial<ToolCall>) => {
       const ended = { ...call, ...result, duration: (performance.now() - began) / 1000 };
@@ -192,7 +192,8 @@ export class Run {
   }
 
   /** Throws if the call is not to be made. Otherwise, gives any text that goes with its result. */
-  async #check(call: ToolCall, approved: boolean): Promise<string | undefined> {
+  async #check(given: ToolCall, approved: boolean): Promise<string | undefined> {
+    const call = { ...given, arguments: snapshot(given.arguments ?? {}, { whole: true }) };
     const verdict = await this.#ask("before", { ...this.#about(call), approved });
     if (verdict?.stop) throw new CallStoppedError(verdict.stop.advice, verdict.stop.message);
     const block = verdict ? null : this.#via.adviser.unchecked(call.name);

@@ -4,25 +4,29 @@
 const VALUE_CHARS = 500_000;
 /** Well within the server's limit on nesting, and the end of a value that contains itself. */
 const DEPTH = 32;
+const WORD_CHARS = 200;
 
-/** A copy of `value` as it is now. It never throws. */
-export function snapshot(value: unknown): unknown {
-  let room = VALUE_CHARS;
+/**
+ * A copy of `value` as it is now. It never throws. Once a long text has taken all the room, short
+ * fields are still kept for a while. With `whole`, nothing is cut.
+ */
+export function snapshot(value: unknown, { whole = false } = {}): unknown {
+  let room = whole ? Number.POSITIVE_INFINITY : VALUE_CHARS;
 
   function copy(given: unknown, within: readonly unknown[]): unknown {
     const item = simpler(given);
     if (typeof item === "string") {
-      const kept = item.length <= room ? item : shortened(item, Math.max(room, 0));
+      const kept = shortened(item, Math.max(room, WORD_CHARS));
       room -= kept.length;
       return kept;
     }
     room -= 8;
     if (typeof item !== "object" || item === null) return item;
-    if (within.includes(given) || within.length >= DEPTH) return "[…]";
+    if (within.includes(given) || (!whole && within.length >= DEPTH)) return "[…]";
     const inside = [...within, given];
     const entries: [string, unknown][] = [];
     for (const [key, part] of Object.entries(item)) {
-      if (room <= 0) break;
+      if (room <= -VALUE_CHARS / 10) break;
       room -= key.length;
       entries.push([key, copy(part, inside)]);
     }
@@ -49,8 +53,9 @@ function simpler(value: unknown): unknown {
 
 /** The server redacts credentials by their shape, so no word is cut in two. */
 function shortened(text: string, room: number): string {
-  const kept =
-    text.slice(0, room).slice(0, -200) + text.slice(0, room).slice(-200).replace(/\S*$/, "");
+  if (text.length <= room) return text;
+  const last = room - WORD_CHARS;
+  const kept = text.slice(0, last) + text.slice(last, room).replace(/\S*$/, "");
   return `${kept}… [${text.length - kept.length} more characters]`;
 }
 

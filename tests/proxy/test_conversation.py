@@ -144,7 +144,7 @@ def test_a_new_lesson_soon_applies_and_a_withdrawn_one_stops_no_further_call(cli
     with Connection(client) as early:
         assert early.tools() == TOOLS
         teach(client)
-        wait_until(lambda: client.adviser.held.rules)
+        wait_until(lambda: early.conversation._lookout._rulebook.rules)
         assert STOPPED in early.call("post", text="Hi")[0]
         assert early.tools() == TOOLS
 

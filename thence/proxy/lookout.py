@@ -2,7 +2,7 @@
 
 import threading
 
-from thence.advice import Adviser
+from thence.advice import Adviser, Rulebook
 from thence.proxy.calls import ProxiedCall
 from thence.timeline import Run
 from thence.timeline.live_call import harmless
@@ -19,13 +19,14 @@ class Lookout:
 
     def __init__(self, adviser: Adviser) -> None:
         self._adviser = adviser
+        self._rulebook = Rulebook([])
         self._fetched = threading.Event()
         self._closed = threading.Event()
         threading.Thread(target=self._refresh, daemon=True).start()
 
     def objects(self, call: ProxiedCall, run: Run) -> bool:
         self._fetched.wait()
-        return bool(self._adviser.held.broken(call.asked, run.history()))
+        return bool(self._rulebook.broken(call.asked, run.history()))
 
     def close(self) -> None:
         self._closed.set()
@@ -33,6 +34,6 @@ class Lookout:
     def _refresh(self) -> None:
         while not self._closed.is_set():
             with harmless():
-                self._adviser.rulebook()
+                self._rulebook = self._adviser.rulebook() or Rulebook([])
             self._fetched.set()
             self._closed.wait(REFRESH_SECONDS)
