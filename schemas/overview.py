@@ -57,15 +57,16 @@ class PeriodChange(Model):
 
 
 class SuggestedFix(Model):
-    """A lesson's instruction, to be written down where every run reads it."""
+    """An instruction, to be written down where every run reads it."""
 
     text: str
     place: Literal["tool", "prompt"]
     """The description of the tool that failed, or the agent's prompt."""
     share: float | None
     """Of the cause's calls, those that broke this instruction and none listed before it. None
-    for one that only mends the failure afterwards."""
-    lesson_id: str
+    for one that only mends the failure, or warns of it."""
+    lesson_id: str | None
+    """None if no lesson explains the failure, and the text only warns of its error."""
 
 
 class FailureCause(Model):

@@ -66,6 +66,16 @@ def test_a_conclusion_leads_to_its_source_which_can_be_corrected(page, http, cli
     assert client.reason("Who owns Billing?").answer_entities == ["Sefa"]
 
 
+def test_a_corrected_turn_is_marked_in_its_timeline(page, http, client):
+    client.publish({"type": "message", "id": "m", "content": "It is in Bern"}, run_id="talk")
+    client.sync()
+    client.correct("m", "It is in Basel")
+    main = visit(page, http, client, "run", id="talk")
+    expect(main.locator(".timeline > li")).to_have_text([re.compile("corrected.*Basel")])
+    main.get_by_role("link", name="The old words").click()
+    expect(main.locator(".said")).to_have_text("It is in Bern")
+
+
 def test_a_memory_and_a_user_are_forgotten_only_once_confirmed(page, http, client):
     client.for_user("ada").publish([note("Likes tea"), note("Lives in Lima"), note("Has a cat")])
     client.for_user("bo").publish(note("Likes coffee"))

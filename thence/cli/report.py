@@ -103,6 +103,7 @@ def _show_causes(found: Overview) -> None:
             say("   For example: ", brief(said), safe(f"  (run {call.run_id})", "dim"))
         for fix in cause.fixes:
             covers = f"  (covers {fix.share:.0%})" if fix.share else ""
+            covers += "" if fix.lesson_id else "  (no lesson says more yet)"
             say(f"   {_PLACES[fix.place]}: ", safe(fix.text, "green"), safe(covers, "dim"))
         if not cause.fixes:
             say(safe(f"   {_UNFIXED[cause.nature]}", "dim"))

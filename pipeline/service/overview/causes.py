@@ -17,7 +17,7 @@ from thence.pipeline.store import Store
 from thence.schemas.overview import FailureCause, FailureNature
 
 MOST_EXAMPLES = 3
-RUNS_REPLAYED = 400
+RUNS_REPLAYED = 200
 """To see which lessons cover each cause. The causes take turns to name their latest runs."""
 _SPARE_CAUSES = 30
 """Looked at beyond those asked for, since some will turn out to be reports."""

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from operator import attrgetter
 
+from thence.advice.causes import rejects
 from thence.advice.criteria import meets
+from thence.advice.errors import NO_MESSAGE
 from thence.pipeline.lessons.attempts import Attempt
+from thence.pipeline.lessons.witnesses import ANYONE
 from thence.schemas.base import digest
 from thence.schemas.lessons import Rule
 from thence.schemas.overview import SuggestedFix
@@ -17,7 +20,7 @@ _LEAST_GAIN = 2
 def suggest(
     failed: Sequence[Attempt], rules: Sequence[Rule]
 ) -> tuple[list[SuggestedFix], set[str]]:
-    """What prevents these calls or, failing that, what mends them; and the calls of the first.
+    """What prevents these calls, else what mends them, else a warning; and the calls of the first.
 
     Each sentence is the one that covers most of the calls that those before it leave.
     """
@@ -33,7 +36,7 @@ def suggest(
         left -= calls
     if not chosen:
         mends = (r for r in known if r.kind == "remedy" and any(_is_for(r, e) for e in failed))
-        return [_fix(rule, None) for rule in mends][:1], set()
+        return [_fix(rule, None) for rule in mends][:1] or _warning(failed), set()
     return [_fix(rule, len(calls) / len(failed)) for rule, calls in chosen], chosen[0][1]
 
 
@@ -46,6 +49,7 @@ def _covers(rule: Rule, call: Attempt) -> bool:
             and (listed.other or "") in part.within.split(", ")
             and part.word not in listed.values
             for part in call.blamed
+            if rejects(call.cause, part)
         )
     foreseen = rule.kind == "precondition" and _is_for(rule, call)
     return foreseen and meets(rule.condition, call.situation)
@@ -53,6 +57,16 @@ def _covers(rule: Rule, call: Attempt) -> bool:
 
 def _is_for(rule: Rule, call: Attempt) -> bool:
     return rule.tool in (call.tool, "*") and rule.error_digest == digest(call.error or "")
+
+
+def _warning(failed: Sequence[Attempt]) -> list[SuggestedFix]:
+    """An error often states a rule that the tool's description left out."""
+    mistakes = [each for each in failed if each.nature == "mistake"]
+    error = mistakes and mistakes[0].error != NO_MESSAGE and mistakes[0].error
+    if not (quoted := error and ANYONE.quoted(error, mistakes)):
+        return []
+    text = f"Before calling {failed[0].tool}, check that it will not fail with “{quoted}”."
+    return [SuggestedFix(text=text, place="tool", share=None, lesson_id=None)]
 
 
 def _fix(rule: Rule, share: float | None) -> SuggestedFix:

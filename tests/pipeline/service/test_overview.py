@@ -87,6 +87,17 @@ def test_a_red_test_is_no_waste_and_an_outage_is_no_mistake(direct):
     assert natures == [("outage", 3), ("mistake", 1), ("report", 5)]
 
 
+def test_with_no_lesson_an_error_is_warned_of_unless_it_is_one_users(direct):
+    client = direct()
+    client.publish(many(4, "own", 1, "overdrawn at the clinic", user_id="ann"))
+    client.publish(many(3, "any", 1, "not enough seats"))
+    own, shared = client.overview().causes
+    assert own.fixes == []
+    assert [(fix.lesson_id, "“not enough seats”" in fix.text) for fix in shared.fixes] == [
+        (None, True)
+    ]
+
+
 def test_each_sentence_covers_most_of_the_calls_that_are_left(direct):
     client = direct()
     client.publish([event for card in "abcdef" for event in run(card, 1, "declined")])

@@ -150,7 +150,9 @@ function sentences([place, fixes]) {
       "li",
       h("span", { dir: "auto" }, text),
       " ",
-      link("lesson", { id }, share ? `Covers ${percent(share)}` : "Why"),
+      id
+        ? link("lesson", { id }, share ? `Covers ${percent(share)}` : "Why")
+        : h("small.quiet", "No lesson says more yet"),
     );
   const copy = copyButton(fixes.map((each) => each.text).join("\n"));
   return h("div.fix", dotted(PLACES[place], copy), h("ul", fixes.map(line)));
