@@ -44,6 +44,8 @@ CriterionKind = Literal[
 Action = Literal["advise", "stop", "block"]
 """The call runs and its result gains the text; it is stopped once; it never runs."""
 
+ReviewState = Literal["pending", "approved", "rejected"]
+
 TrialMoment = Literal["told", "stopped", "worked", "failed"]
 """A lesson is about to go in a run's context, or to stop its call; or a trial's call has ended."""
 
@@ -90,7 +92,7 @@ class Advice(Counts):
 
     text: str
     lesson_id: str
-    kind: Literal["precondition", "repeat", "remedy", "written"]
+    kind: Literal["precondition", "correlation", "repeat", "remedy", "written", "loop"]
     tool: str
     action: Action = "stop"
 
@@ -105,8 +107,9 @@ class Rule(Counts):
     """What the agent's process needs of a lesson about a tool, or of a rule that a person wrote."""
 
     lesson_id: str = ""
-    kind: Literal["precondition", "remedy", "names", "failure", "written"]
-    """`names` are those that have worked in some place. A `failure` recurs, with no known mend."""
+    kind: Literal["precondition", "correlation", "remedy", "names", "failure", "written", "loop"]
+    """`names` are those that have worked in some place. A `failure` recurs, with no known mend.
+    A `correlation` is about calls that work but whose runs fail, and its counts are of runs."""
     tool: str
     """In a written rule, a glob pattern."""
     action: Action = "stop"
@@ -124,6 +127,10 @@ class Rule(Counts):
     repeats: Repeats | None = None
     proposed: str | None = None
     """Set if a model proposed the condition: its wording, or "" if that was not accepted."""
+
+    @property
+    def has_trials(self) -> bool:
+        return self.kind not in ("written", "loop")
 
 
 class Playbook(Model):
@@ -167,7 +174,7 @@ class Lesson(Counts):
     """A lesson, as an operator sees it. `explain(id)` gives the calls that it cites."""
 
     id: str
-    kind: Literal["precondition", "remedy", "names", "failure", "observation"]
+    kind: Literal["precondition", "correlation", "remedy", "names", "failure", "observation"]
     """An `observation` is about a trend, an actor or a kind of task, and checks no call."""
     text: str
     tool: str | None = None
@@ -179,6 +186,8 @@ class Lesson(Counts):
     """Whose runs are told it. Until three witnesses share it, only those that taught it."""
     user_id: str | None = None
     muted: bool = False
+    review: ReviewState | None = None
+    """No agent is given one that is pending or rejected. None if it has needed no review."""
     effect: Effect = Field(default_factory=Effect)
 
 

@@ -50,6 +50,7 @@ if TYPE_CHECKING:
         Status,
         ToolStats,
     )
+    from thence.schemas.rules import RulesFile, WrittenRule
     from thence.schemas.steps import (
         ActionStep,
         AdviceStep,
@@ -129,6 +130,7 @@ __all__ = [
     "Relation",
     "Removal",
     "RemovalPreview",
+    "RulesFile",
     "Run",
     "RunSummary",
     "Settings",
@@ -143,6 +145,7 @@ __all__ = [
     "ToolStats",
     "UnavailableError",
     "UserSummary",
+    "WrittenRule",
     "to_anthropic",
     "to_openai",
 ]
@@ -159,6 +162,7 @@ _MODULES = (
     "schemas.overview",
     "schemas.queries",
     "schemas.reports",
+    "schemas.rules",
     "schemas.steps",
     "schemas.usage",
     "schemas.users",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from thence.arguments import Query
 from thence.client import Client
+from thence.client.rule_sources import GivenRules
 from thence.jobs import Job
 from thence.pipeline.settings import Settings
 from thence.schemas.queries import JobStatus, ReasoningTrace
@@ -66,8 +67,9 @@ class AsyncClient:
         url: str | None = None,
         api_key: str | None = None,
         settings: Settings | None = None,
+        rules: GivenRules | None = None,
     ) -> None:
-        self.blocking = Client(namespace, url=url, api_key=api_key, settings=settings)
+        self.blocking = Client(namespace, url=url, api_key=api_key, settings=settings, rules=rules)
         """The `Client` that does the work."""
 
     @property
@@ -133,6 +135,16 @@ class AsyncClient:
     holdout = _awaited(Client.holdout)
     mute = _awaited(Client.mute)
     unmute = _awaited(Client.unmute)
+    rules = _awaited(Client.rules)
+    apply_rules = _awaited(Client.apply_rules)
+    add_rule = _awaited(Client.add_rule)
+    remove_rule = _awaited(Client.remove_rule)
+    preview_rules = _awaited(Client.preview_rules)
+    hold_lessons = _awaited(Client.hold_lessons)
+    review = _awaited(Client.review)
+    approve = _awaited(Client.approve)
+    reject = _awaited(Client.reject)
+    reopen = _awaited(Client.reopen)
     examples = _awaited(Client.examples)
     add_example = _awaited(Client.add_example)
     mark_run = _awaited(Client.mark_run)

@@ -8,12 +8,13 @@ from itertools import compress
 
 from thence.advice import Rulebook, Trail
 from thence.advice.arguments import identity
-from thence.pipeline.lessons import learner
+from thence.pipeline.lessons import correlations, learner
 from thence.pipeline.lessons.attempts import read_attempts
 from thence.pipeline.lessons.episodes import Episode
 from thence.pipeline.store.conclusions import StoredConclusion
-from thence.schemas.events import Event
+from thence.schemas.events import Event, Outcome
 from thence.schemas.lessons import Advice, Rule
+from thence.schemas.rules import WrittenRule
 from thence.schemas.steps import ActionStep, ToolCall
 
 FOLDS = 4
@@ -34,6 +35,8 @@ class Replay:
     failures: int = 0
     stopped: list[Warned] = field(default_factory=list)
     false_alarms: list[Warned] = field(default_factory=list)
+    advised: list[Warned] = field(default_factory=list)
+    """These would have run, with a note."""
 
 
 def episodes(events: Iterable[Event]) -> list[Episode]:
@@ -66,15 +69,36 @@ def learn(runs: Sequence[Episode]) -> list[StoredConclusion]:
     return learner.learn(attempts, {call.name for call in calls})
 
 
+def correlated(runs: Sequence[Episode]) -> list[StoredConclusion]:
+    """The lessons about calls that go with a failed run. They are not among those of `learn`."""
+    outcomes = {r.run_id: e.success for r in runs for e in r.events if isinstance(e, Outcome)}
+    return (
+        correlations.correlations(runs, outcomes)
+        if correlations.is_worth_searching(outcomes)
+        else []
+    )
+
+
 def rules_for(lessons: Iterable[StoredConclusion], user_id: str | None = None) -> list[Rule]:
     """Those that bind this user's runs; by default, runs with no user."""
     return [each.rule for each in lessons if each.rule and each.is_for(user_id)]
 
 
+def portable(lessons: Iterable[StoredConclusion]) -> list[WrittenRule]:
+    """Those that anyone may be told and that have something to say, as a rules file holds them."""
+    rules = (each.rule for each in lessons if each.rule and each.shared)
+    useful = (rule for rule in rules if rule.advice or rule.repeats or rule.brief)
+    return [WrittenRule.of(r) for r in sorted(useful, key=lambda r: (r.tool, r.kind, r.lesson_id))]
+
+
 def replay(
-    runs: Iterable[Episode], lessons: Sequence[StoredConclusion], onto: Replay | None = None
+    runs: Iterable[Episode],
+    lessons: Sequence[StoredConclusion],
+    onto: Replay | None = None,
+    *,
+    rules: Sequence[Rule] = (),
 ) -> Replay:
-    rulebook_of = cache(lambda user_id: Rulebook(rules_for(lessons, user_id)))
+    rulebook_of = cache(lambda user_id: Rulebook([*rules, *rules_for(lessons, user_id)]))
     result = onto or Replay()
     for run in runs:
         rulebook = rulebook_of(run.user_id)
@@ -83,6 +107,7 @@ def replay(
             result.failures += call.status == "error"
             if advice := rulebook.check(call, trail):
                 side = result.stopped if call.status == "error" else result.false_alarms
+                side = result.advised if advice.action == "advise" else side
                 side.append(Warned(run.run_id, call, advice))
     return result
 

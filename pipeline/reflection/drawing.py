@@ -9,6 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from thence.advice.criteria import meets
+from thence.pipeline.lessons import correlations
 from thence.pipeline.lessons.analogies import analogy_lessons
 from thence.pipeline.lessons.attempts import Attempt, read_attempts
 from thence.pipeline.lessons.deliveries import delivery_lessons
@@ -17,6 +18,7 @@ from thence.pipeline.lessons.episodes import stored_episodes
 from thence.pipeline.lessons.findings import is_suspended
 from thence.pipeline.lessons.kinds_of_work import kinds_of_work
 from thence.pipeline.lessons.learner import learn
+from thence.pipeline.lessons.previews import outcomes_of
 from thence.pipeline.lessons.proposals import Propose, proposed_conditions
 from thence.pipeline.lessons.witnesses import is_shared
 from thence.pipeline.store import Store
@@ -54,8 +56,22 @@ def draw_lessons(
         lessons += _outliving_its_steps(old, attempts)
     for tool, log in logs.items():
         lessons += (_for_whom(each, attempts.get(tool, [])) for each in drift_lesson(tool, log))
+    lessons += _correlations(store, earlier)
     work = kinds_of_work(store, embedder)
     return [*lessons, *delivery_lessons(work, store), *analogy_lessons(work)]
+
+
+def _correlations(store: Store, earlier: list[StoredConclusion]) -> list[StoredConclusion]:
+    """From the latest runs, and those that are cited: a lesson that is heeded gets no new ones."""
+    own = (each for each in earlier if each.rule and each.rule.kind == "correlation")
+    cited = store.memories.as_stored(
+        [id_ for each in own for id_ in each.derived.source_memory_ids]
+    )
+    latest = store.work.started(None, None, correlations.RUNS_READ, 0)
+    outcomes = outcomes_of(store, {*latest, *(m.run_id for m in cited.values() if m.run_id)})
+    if not correlations.is_worth_searching(outcomes):
+        return []
+    return correlations.correlations(stored_episodes(store, sorted(outcomes)), outcomes)
 
 
 def _runs_to_read(

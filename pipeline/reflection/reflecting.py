@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from thence.pipeline.lessons import verdicts
 from thence.pipeline.reflection import tidying, verifying, watching
 from thence.pipeline.settings import Settings
 from thence.pipeline.store import Store, keeping
@@ -89,14 +90,15 @@ def _store_lessons(
 ) -> int:
     changed, drawn, muted = 0, set(), store.lessons.muted()
     by_id = {lesson.id: lesson for lesson in lessons}
-    earlier = store.conclusions.get(by_id)
+    earlier, reviews = store.conclusions.get(by_id), store.rules.reviews()
     for lesson in by_id.values():
         derived, old = lesson.derived, earlier.get(lesson.id)
         if derived.confidence_score < verifying.WEAK or barring.objection(store, derived):
             continue
         drawn.add(lesson.id)
         new = lesson.with_derived(created_at=(old or lesson).derived.created_at)
-        new = new.model_copy(update={"revision": revision, "muted": lesson.id in muted})
+        withheld = verdicts.withheld(new, reviews, muted)
+        new = new.model_copy(update={"revision": revision, "muted": withheld})
         if old is None or _substance(old) != _substance(new):
             keeping.keep(store, change, new, old, keeping.NEVER)
             changed += 1

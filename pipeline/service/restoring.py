@@ -8,7 +8,7 @@ import orjson
 from pydantic import field_validator
 
 from thence.pipeline.ingest.placing import Arrival, place
-from thence.pipeline.service import correcting, tombstones, upgrading
+from thence.pipeline.service import correcting, review, rules, tombstones, upgrading
 from thence.pipeline.store import Store, keeping, records
 from thence.pipeline.store.change import Change, attempts
 from thence.pipeline.store.conclusions import StoredConclusion
@@ -17,6 +17,7 @@ from thence.pipeline.store.cutoffs import Cutoff
 from thence.pipeline.store.ledger import Call, Entry
 from thence.pipeline.store.owners import Company
 from thence.pipeline.store.records import Record
+from thence.pipeline.store.rules import Reviews, StoredVerdict
 from thence.pipeline.withdrawal import traces
 from thence.pipeline.withdrawal.settling import settle, settled_changes
 from thence.schemas.base import Model, Name, Time, from_micros, to_micros
@@ -25,6 +26,7 @@ from thence.schemas.memories import Memory
 from thence.schemas.parsing import parse_event
 from thence.schemas.queries import ReasoningQuery
 from thence.schemas.reports import DeadLetter
+from thence.schemas.rules import RulesFile
 from thence.schemas.values import JsonObject
 
 BATCH = 200
@@ -57,6 +59,11 @@ class _Guarded(_Named):
     company: Company
 
 
+class _Review(Model):
+    since: int | None
+    verdicts: dict[str, StoredVerdict]
+
+
 class _Barred(Model):
     id: str
     time: int = 0
@@ -72,6 +79,8 @@ _MODELS: dict[str, type[Model]] = {
     "conclusion": StoredConclusion,
     "watch": ReasoningQuery,
     "muted_lesson": _Named,
+    "rules": RulesFile,
+    "review": _Review,
     "dead_letter": DeadLetter,
 }
 
@@ -276,6 +285,13 @@ class _Restorer:
                     keeping.mute(store, change, turn, old, True)
             if change.commit():
                 return
+
+    def rules(self, files: list[RulesFile]) -> None:
+        rules.restore(self._store, [rule for file in files for rule in file.rules])
+
+    def review(self, reviews: list[_Review]) -> None:
+        for each in reviews:
+            review.restore(self._store, Reviews(each.since, each.verdicts))
 
     def dead_letter(self, letters: list[DeadLetter]) -> None:
         for _ in attempts():

@@ -55,9 +55,14 @@ def _whole(store: Store) -> Iterator[_Line]:
         yield "guarded_run", {"id": run_id, "company": company}
     for cutoff in store.cutoffs.all():
         yield "cutoff", cutoff.model_dump(exclude_defaults=True)
+    if any(reviews := store.rules.reviews()):
+        verdicts = {id_: each.model_dump(mode="json") for id_, each in reviews.verdicts.items()}
+        yield "review", {"since": reviews.since, "verdicts": verdicts}
     yield from _conclusions_and_watches(store)
     for lesson_id in sorted(store.lessons.muted()):
         yield "muted_lesson", {"id": lesson_id}
+    if applied := store.rules.applied():
+        yield "rules", {"rules": [rule.model_dump(mode="json") for rule in applied]}
     for letter in store.dead_letters.all():
         yield "dead_letter", letter.model_dump(mode="json")
 

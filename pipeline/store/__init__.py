@@ -17,6 +17,7 @@ from thence.pipeline.store.owners import Owners
 from thence.pipeline.store.part import Part
 from thence.pipeline.store.recorded import Recorded
 from thence.pipeline.store.removals import Removals
+from thence.pipeline.store.rules import Rules
 from thence.pipeline.store.state import State
 from thence.pipeline.store.timelines import Timelines
 from thence.pipeline.store.tools import Tools
@@ -51,6 +52,7 @@ class Store(Part):
         self.tools = Tools(*place)
         self.conclusions = Conclusions(*place)
         self.lessons = Lessons(*place)
+        self.rules = Rules(*place)
         self.trials = Trials(*place)
         self.answers = Answers(*place)
         self.jobs = Jobs(*place)

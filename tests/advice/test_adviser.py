@@ -60,7 +60,7 @@ def test_a_stack_that_fails_gives_no_advice_and_is_not_asked_at_every_call():
         raise UnavailableError("down")
 
     down = Adviser(SimpleNamespace(playbook=fetch))
-    assert [down.rulebook() for _ in range(3)] == [None] * 3
+    assert [down.rulebook().rules for _ in range(3)] == [[]] * 3
     assert len(asked) == 1
 
 

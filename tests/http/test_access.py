@@ -18,6 +18,7 @@ READING_POSTS = {
     "check",
     "remedy",
     "preview_forget",
+    "preview_rules",
 }
 
 

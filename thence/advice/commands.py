@@ -83,11 +83,16 @@ def line_text(line: str | list[Any]) -> str:
 
 
 def read_line(line: str | list[Any]) -> CommandLine:
-    return _parsed(line_text(line)[:_CHARS_READ])
+    return _beginning(line_text(line)[:_CHARS_READ])
 
 
 @lru_cache(_REMEMBERED_LINES)
-def _parsed(text: str) -> CommandLine:
+def _beginning(text: str) -> CommandLine:
+    line = read_whole_line(text)
+    return line._replace(commands=line.commands[:_MOST_COMMANDS])
+
+
+def read_whole_line(text: str) -> CommandLine:
     from tree_sitter import Parser
 
     tree = Parser(_grammar()).parse(text.encode(errors="replace"))
@@ -99,7 +104,7 @@ def _parsed(text: str) -> CommandLine:
             operators.add(node.type)
         elif node.type == "file_redirect" and ">" in _text(node):
             written.update(map(_text, node.children_by_field_name("destination")))
-    return CommandLine(tuple(commands[:_MOST_COMMANDS]), frozenset(operators), frozenset(written))
+    return CommandLine(tuple(commands), frozenset(operators), frozenset(written))
 
 
 @cache

@@ -90,7 +90,7 @@ class Guard:
 
     def _past_trial(self, rules: list[Rule], call: ToolCall, trail: Trail) -> list[Rule]:
         """Without the learned rules, if this call is to test them. A run has one such failure."""
-        if not rules or rules[0].kind == "written":
+        if not rules or not rules[0].has_trials:
             return rules
         lesson_id, failed_at = rules[0].lesson_id, trail.failed_at.get(call.name, -1)
         tried = [each for each in trail.trials.values() if each.lesson_id == lesson_id]
@@ -101,7 +101,7 @@ class Guard:
         if identity(call.name, call.arguments) not in trail.trials:
             about = {"lesson_id": lesson_id, "tool": call.name, "arguments": call.arguments}
             self._note(AdviceStep(moment="check", trial=True, **about), trail)
-        return [rule for rule in rules if rule.kind == "written"]
+        return [rule for rule in rules if not rule.has_trials]
 
     def _on_trial(
         self, lesson_id: str, moment: Literal["told", "stopped", "worked", "failed"]

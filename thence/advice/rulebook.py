@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
 from typing import Literal
 
 from thence.advice.arguments import identity
@@ -11,8 +10,10 @@ from thence.advice.causes import blamed
 from thence.advice.criteria import meets
 from thence.advice.doubt import is_suspended
 from thence.advice.errors import cause_of, error_kind, failure_text
+from thence.advice.loops import loop
 from thence.advice.situation import Situation
 from thence.advice.trail import Trail
+from thence.advice.written import WholeCall, names_tool
 from thence.schemas.base import digest
 from thence.schemas.lessons import Advice, Counts, Rule
 from thence.schemas.steps import ToolCall
@@ -30,6 +31,8 @@ class Rulebook:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self.rules = sorted(rules, key=_precedence)
+        self.correlations = {rule.lesson_id for rule in self.rules if rule.kind == "correlation"}
+        self._written: list[Rule] = []
         self._any_tool: list[Rule] = []
         self._by_tool: defaultdict[str, list[Rule]] = defaultdict(list)
         self._by_word: defaultdict[str, defaultdict[str, list[Rule]]] = defaultdict(
@@ -51,7 +54,9 @@ class Rulebook:
             known = self._by_error.setdefault((rule.tool, rule.error_digest), rule)
             if (known.kind, rule.kind) == ("failure", "remedy"):
                 self._by_error[rule.tool, rule.error_digest] = rule
-        elif rule.kind == "written" or rule.tool == "*":
+        elif rule.kind == "written":
+            self._written.append(rule)
+        elif rule.tool == "*":
             self._any_tool.append(rule)
         elif first and first.kind == "uses":
             self._by_word[rule.tool][first.values[0]].append(rule)
@@ -65,10 +70,13 @@ class Rulebook:
             found = [
                 rule
                 for rule in self._met(situation)
-                if rule.kind == "written" or not is_suspended(rule, situation, trail)
+                if rule.kind == "correlation" or not is_suspended(rule, situation, trail)
             ]
+            if written := [rule for rule in self._written if is_about(rule, call.name)]:
+                whole = WholeCall(call.name, call.arguments, trail)
+                found = sorted([*found, *filter(whole.breaks, written)], key=_precedence)
             if all(rule.action == "advise" for rule in found):
-                found[:0] = self._repeated(call, trail)
+                found = [*self._repeated(call, trail), *found, *loop(call, situation, trail)]
             return found
 
     def check(self, call: ToolCall, trail: Trail) -> Advice | None:
@@ -100,14 +108,10 @@ class Rulebook:
 
     def briefs(self, tool: str) -> list[Rule]:
         """The rules about a tool that can go in its description, the weightiest first."""
-        return [rule for rule in self.rules if rule.brief and _is_about(rule, tool)]
-
-    def may_block(self, tool: str) -> bool:
-        return any(rule.action == "block" and _is_about(rule, tool) for rule in self._any_tool)
+        return [rule for rule in self.rules if rule.brief and is_about(rule, tool)]
 
     def _met(self, call: Situation) -> list[Rule]:
-        rules = [rule for rule in self._any_tool if _is_about(rule, call.tool)]
-        rules += self._by_tool.get(call.tool, ())
+        rules = [*self._any_tool, *self._by_tool.get(call.tool, ())]
         if banned := self._by_word.get(call.tool):
             words = {part.word for part in call.parts} & banned.keys()
             rules += (rule for word in words for rule in banned[word])
@@ -146,7 +150,7 @@ def advice_of(
     first, *more = rules[:MOST_AT_ONCE]
     others = dict.fromkeys(rule.advice or rule.text for rule in more)
     text = " ".join([first.text, *(each for each in others if each != first.advice)])
-    checked = first.kind if first.kind in ("precondition", "written") else "repeat"
+    checked = "repeat" if first.kind in ("remedy", "failure") else first.kind
     return _advice(first, text, call.name, kind or checked)
 
 
@@ -161,8 +165,8 @@ def _precedence(rule: Rule) -> tuple[int, bool, int, str]:
     return _ACTIONS.index(rule.action), rule.kind != "written", -rule.failures, rule.lesson_id
 
 
-def _is_about(rule: Rule, tool: str) -> bool:
-    return rule.tool in (tool, "*") or (rule.kind == "written" and fnmatchcase(tool, rule.tool))
+def is_about(rule: Rule, tool: str) -> bool:
+    return rule.tool in (tool, "*") or (rule.kind == "written" and names_tool(rule.tool, tool))
 
 
 def _bans(rule: Rule, words: set[str] | None) -> bool:

@@ -3,6 +3,7 @@
 import threading
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -62,6 +63,8 @@ class Trail:
         self.log: list[ToolCall | str] = []
         """The calls, and what the user or the system said."""
         self.calls = 0
+        self.times: list[datetime | None] = []
+        """When each call ended, if that is known."""
         self.tools: set[str] = set()
         self.deeds: defaultdict[Deed, list[int]] = defaultdict(list)
         """The positions at which each succeeded."""
@@ -147,6 +150,7 @@ class Trail:
             call = call.model_copy(update={"output": output, "error": error})
         position, self.calls = self.calls, self.calls + 1
         self.log.append(call)
+        self.times.append(step.time if step else None)
         self.tools.add(call.name)
         if call.status == "error":
             failure = FailedCall(failure_text(call), position)

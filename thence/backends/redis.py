@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from thence.backends.interface import Limit, Statuses, Timeout
-from thence.backends.link import Linked
+from thence.backends.ruling import RedisRuling
 from thence.pipeline.index.asking import Operation, ask_index
 from thence.pipeline.ingest.publish import publish
 from thence.pipeline.ingest.sync import sync
@@ -51,7 +51,7 @@ from thence.schemas.users import RemovalPreview, UserSummary
 _CONTEXT_HITS = 15
 
 
-class RedisBackend(Linked):
+class RedisBackend(RedisRuling):
     # Publishing
 
     def publish(

@@ -17,6 +17,8 @@ from thence.cli import (
     publish,
     questions,
     report,
+    review,
+    rules,
     runs,
     serve,
     stack,
@@ -57,6 +59,8 @@ _add(
     questions.watch,
 )
 _add("Lessons", lessons.lessons, lessons.check, lessons.remedy, lessons.mute)
+app.add_typer(rules.rules, name="rules", rich_help_panel="Lessons")
+app.add_typer(review.review, name="review", rich_help_panel="Lessons")
 _add("Examples", teaching.examples, teaching.teach, teaching.mark)
 _add("Look back", report.report, questions.tools, runs.runs, runs.replay)
 _add("Conclusions", conclusions.derived, conclusions.why, conclusions.reflect)

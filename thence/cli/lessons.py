@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from thence.cli.options import AsJson, Namespace, User, open_client
+from thence.cli.options import AsJson, Namespace, RulesPath, User, open_client
 from thence.cli.output import count, note, print_json, print_table, safe, say
 from thence.schemas.errors import InvalidInputError
 from thence.schemas.lessons import Advice, Effect, Gap, Holdout, Lesson
@@ -14,8 +14,12 @@ _Tool = Annotated[str, typer.Argument(metavar="TOOL", help="The name of the tool
 _Arguments = Annotated[str, typer.Argument(metavar="[ARGUMENTS]", help="As JSON.")]
 _RunId = Annotated[str | None, typer.Option("--run", help="The run so far. By default, none.")]
 
+DOOMED = 3
+"""Apart from 1 and 2, so that a script can tell a bad call from a check that could not be made."""
+
 _TITLES = {
     "precondition": "Preconditions",
+    "correlation": "Calls that go with a failed run",
     "remedy": "Remedies",
     "failure": "Recurring failures with no known remedy",
     "observation": "Observations",
@@ -58,13 +62,21 @@ def check(
     run_id: _RunId = None,
     namespace: Namespace = None,
     user: User = None,
+    rules: RulesPath = None,
+    exit_code: Annotated[
+        bool, typer.Option("--exit-code", help=f"Exit with {DOOMED} if the call would be stopped.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Say whether a call is likely to fail, and why."""
     call = {"name": tool, "arguments": _parsed(arguments)}
-    with open_client(namespace, user) as client:
-        client.lessons(limit=1)  # raises if the stack is down, which `check` would keep quiet
-        _show_advice(client.check(call, run_id=run_id), "No lesson speaks against it.", as_json)
+    with open_client(namespace, user, rules) as client:
+        if rules is None:
+            client.lessons(limit=1)  # raises if the stack is down, and says why
+        advice = client.check(call, run_id=run_id, strict=rules is None)
+    _show_advice(advice, "No lesson speaks against it.", as_json)
+    if exit_code and advice and advice.action != "advise":
+        raise typer.Exit(DOOMED)
 
 
 def remedy(
@@ -103,7 +115,12 @@ def _show_advice(advice: Advice | None, otherwise: str, as_json: bool) -> None:
 
 def _show_lesson(lesson: Lesson) -> None:
     say("- ", lesson.text)
-    remarks = [lesson.id, *["muted"] * lesson.muted, *_followed(lesson.effect)]
+    remarks = [
+        lesson.id,
+        *["muted"] * lesson.muted,
+        *filter(None, [lesson.review]),
+        *_followed(lesson.effect),
+    ]
     say(safe(f"  {'; '.join(remarks)}", "dim"))
 
 

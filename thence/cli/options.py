@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -17,6 +18,10 @@ User = Annotated[
     str | None,
     typer.Option("--user", "-u", help="Act for this user: only their data, and what is shared."),
 ]
+RulesPath = Annotated[
+    Path | None,
+    typer.Option("--rules", metavar="FILE", help="Go by this rules file. It needs no stack."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Limit = Annotated[int | None, typer.Option("--limit", min=1, help="Show at most this many.")]
 Offset = Annotated[int, typer.Option("--offset", min=0, help="Skip this many first.")]
@@ -24,9 +29,11 @@ Timeout = Annotated[float, typer.Option("--timeout", min=0, help="Seconds to wai
 
 
 @contextmanager
-def open_client(namespace: str | None, user: str | None = None) -> Iterator["Client"]:
+def open_client(
+    namespace: str | None, user: str | None = None, rules: Path | None = None
+) -> Iterator["Client"]:
     """A client for the configured stack."""
     from thence.client import Client
 
-    with Client(namespace) as client:
+    with Client(namespace, rules=rules) as client:
         yield client if user is None else client.for_user(user)

@@ -14,6 +14,7 @@ from thence.client.asking import Asking
 from thence.client.browsing import Browsing
 from thence.client.connection import FLUSH_SECONDS
 from thence.client.operating import Operating
+from thence.client.ruling import Ruling
 from thence.client.teaching import Teaching
 from thence.pipeline.values.deadline import Deadline
 from thence.schemas import reports
@@ -26,11 +27,13 @@ if TYPE_CHECKING:
     from thence.timeline import AgentMemory, Run
 
 
-class Client(Advising, Asking, Browsing, Operating, Teaching):
+class Client(Advising, Asking, Browsing, Operating, Ruling, Teaching):
     """One namespace of a Thence stack. It connects on first use, and threads may share it.
 
     The stack is the one at `url`, which is that of its HTTP server or of its Redis. Else it is
     at THENCE_URL, else at THENCE_REDIS_URL, else it is the local one in THENCE_HOME.
+
+    With `rules`, the path of a rules file, runs are guarded from it, with or without a stack.
     """
 
     def run(self, task: str, **options: Any) -> "Run":

@@ -12,10 +12,11 @@ from thence import timeline
 from thence.advice import Rulebook, Trail
 from thence.advice.adviser import Call, as_call
 from thence.arguments import Constraints, checked, page
+from thence.client.briefing import briefing
 from thence.client.connection import Connection
 from thence.pipeline.values.deadline import Deadline, within
 from thence.schemas import limits
-from thence.schemas.errors import InvalidInputError, NotFoundError, ThenceError, UnavailableError
+from thence.schemas.errors import InvalidInputError, NotFoundError, ThenceError
 from thence.schemas.events import Event
 from thence.schemas.lessons import Advice, Holdout, Lesson
 from thence.schemas.steps import ToolCall
@@ -51,13 +52,19 @@ class Advising(Connection):
         query = self._query({"goal": goal, "constraints": constraints or {}})
         run_id = None if run_id is None else checked(run_id=run_id).run_id
         asked = query.goal, query.constraints, budget, bool(lessons), run_id, timeout
+        remembered = ""
         try:
-            return within(deadline.left, lambda: self._backend.context(*asked))
+            if self.has_stack:
+                remembered = within(deadline.left, lambda: self._backend.context(*asked))
         except ThenceError as error:
             if strict:
                 raise
             log.warning("Carrying on without context from Thence. %s", error)
-            return ""
+        if not (lessons and self.adviser.own.file):
+            return remembered
+        block = briefing(self.adviser, query.goal, budget, run_id, alone=not remembered)
+        block.extend(remembered)
+        return block.text()
 
     def check(
         self,
@@ -73,7 +80,7 @@ class Advising(Connection):
         the run take part in trials.
         """
         advice = self._advise(Rulebook.check, call, history, run_id, strict)
-        if advice and advice.kind != "written" and run_id is not None and not strict:
+        if advice and advice.kind not in ("written", "loop") and run_id is not None and not strict:
             return (
                 None if self.adviser.on_trial(advice.lesson_id, str(run_id), "stopped") else advice
             )
@@ -103,19 +110,17 @@ class Advising(Connection):
             if history is not None:
                 raise InvalidInputError("give history or run_id, not both")
             run_id = checked(run_id=run_id).run_id
-        rulebook = self.adviser.rulebook()
-        if rulebook is None:
-            if strict:
-                raise UnavailableError("The lessons could not be fetched. See `thence status`.")
-            return None
-        if run_id is not None:
+        rulebook = self.adviser.rulebook(strict=strict)
+        if run_id is not None and not self.has_stack:
+            trail.lose_history()
+        elif run_id is not None:
             try:
                 trail = Trail.of(within(_READ_RUN_SECONDS, lambda: self._so_far(run_id)))
             except ThenceError as error:
                 if strict:
                     raise
-                log.warning("Carrying on without advice from Thence. %s", error)
-                return None
+                log.warning("Checking the call without its run. %s", error)
+                trail.lose_history()
         return consult(rulebook, parsed, trail)
 
     def _so_far(self, run_id: str) -> list[Event]:

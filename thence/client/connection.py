@@ -1,18 +1,21 @@
 """Which stack, namespace and user a client stands for, and publishing to it."""
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any, Self
 
 from thence import timeline
-from thence.advice.adviser import Adviser, Outage
+from thence.advice.adviser import Adviser, Outage, OwnRules
 from thence.arguments import Query, as_query, checked, pointed_at
 from thence.backends import open_backend
 from thence.backends.interface import Backend
+from thence.client.rule_sources import GivenRules, LastCopy, load_rules
 from thence.pipeline.settings import Settings
 from thence.schemas.batches import Publishable
 from thence.schemas.errors import ForbiddenError, InvalidInputError
 from thence.schemas.queries import ReasoningQuery
+from thence.schemas.rules import RulesFile
 from thence.schemas.users import NOBODY
 
 FLUSH_SECONDS = 2
@@ -21,9 +24,25 @@ _ADVISED = 256
 """For how many namespaces and users one client holds a copy of the lessons."""
 
 
-def _advisers(backend: Backend) -> Callable[[str, str | None], Adviser]:
+def _advisers(
+    backend: Backend | None, own: OwnRules, home: Path
+) -> Callable[[str, str | None], Adviser]:
+    if backend is None:
+        alone = Adviser(None, own=own)
+        return lambda name, user: alone
     outage = Outage()
-    return lru_cache(_ADVISED)(lambda name, user: Adviser(backend.at(name, user), outage))
+    copy_of = lru_cache(_ADVISED)(partial(LastCopy, home, backend.server))
+    return lru_cache(_ADVISED)(
+        lambda name, user: Adviser(backend.at(name, user), outage, own, copy_of(name))
+    )
+
+
+def _knows_a_stack(settings: Settings) -> bool:
+    """Whether one is named, or has ever run in the home: then it may only be down for now."""
+    files = settings.home / "redis", settings.redis_url_file, settings.http_url_file
+    return bool(settings.url or settings.redis_url or settings.api_key) or any(
+        map(Path.exists, files)
+    )
 
 
 class Connection:
@@ -34,12 +53,17 @@ class Connection:
         url: str | None = None,
         api_key: str | None = None,
         settings: Settings | None = None,
+        rules: GivenRules | None = None,
     ) -> None:
         self.settings = pointed_at(settings or Settings.load(), url, api_key)
         self.namespace = checked(namespace=namespace).namespace or self.settings.namespace
         self.user_id: str | None = None
         self._backend = open_backend(self.settings, self.namespace)
-        self._adviser = _advisers(self._backend)
+        self._own = OwnRules(None if rules is None else load_rules(rules))
+        self.has_stack = rules is None or _knows_a_stack(self.settings)
+        """False if it only guards from a file. Its runs are then not recorded."""
+        stack = self._backend if self.has_stack else None
+        self._adviser = _advisers(stack, self._own, self.settings.home)
         self._borrows_connections = False
         self._unscoped: Self | None = None
 
@@ -49,7 +73,7 @@ class Connection:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy, in this process or another, makes connections of its own."""
-        return _anew, (type(self), self.namespace, self.settings, self.user_id)
+        return _anew, (type(self), self.namespace, self.settings, self.user_id, self._own.file)
 
     def __enter__(self) -> Self:
         return self
@@ -125,7 +149,11 @@ class Connection:
 
 
 def _anew(
-    kind: type[Connection], namespace: str, settings: Settings, user_id: str | None
+    kind: type[Connection],
+    namespace: str,
+    settings: Settings,
+    user_id: str | None,
+    rules: RulesFile | None,
 ) -> Connection:
-    client = kind(namespace, settings=settings)
+    client = kind(namespace, settings=settings, rules=rules)
     return client if user_id is None else client.for_user(user_id)

@@ -21,6 +21,7 @@ from thence.http.routes import (
     mcp,
     operating,
     publishing,
+    ruling,
     stack,
     teaching,
     traces,
@@ -47,7 +48,7 @@ def create_app(settings: Settings, *, local: bool) -> FastAPI:
     handle_errors(app)
 
     prefix = "/v1/namespaces/{namespace:encoded}"
-    agents = (publishing, hooks, advising, guarding, teaching)
+    agents = (publishing, hooks, advising, guarding, ruling, teaching)
     for part in (*agents, asking, conclusions, knowledge, operating):
         app.include_router(part.router, prefix=prefix, responses=_PROBLEMS)
     for router in (traces.router, mcp.router, stack.router):

@@ -171,16 +171,20 @@ def start_run(
     metadata: Mapping[str, Any] | None = None,
     entities: Sequence[Entity | str] = (),
     task_images: Sequence[Any] = (),
-    guard: bool = False,
+    guard: bool | None = None,
     holdout: float | None = None,
 ) -> Run:
-    """Begin to record a run of `task`. `holdout` is the share of guarded runs left unadvised."""
+    """Begin to record a run of `task`. `holdout` is the share of guarded runs left unadvised.
+
+    Unless `guard` says otherwise, a run is guarded if its client was given a rules file.
+    """
+    guard = client.adviser.own.file is not None if guard is None else guard
     share = holdout_share(client, holdout)
     # The steps are sent as the caller, who may name the user of a run that has begun without one.
     sender, client = client, client if user_id is None else client.for_user(user_id)
     memory = AgentMemory(
         system_prompt,
-        sender,
+        sender if client.has_stack else None,
         run_id=run_id,
         agent_id=agent_id,
         actor=actor,

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from thence.advice.block import LESSONS, RULES, Block
 from thence.pipeline.index.resources import Resources
-from thence.pipeline.service.context.block import Block
 from thence.pipeline.service.context.examples import add_examples
-from thence.pipeline.service.context.guidance import bearing_lessons
+from thence.pipeline.service.context.guidance import guidance
 from thence.pipeline.service.context.memories import add_memories
 from thence.pipeline.withdrawal.settling import readable
 from thence.schemas.queries import ReasoningQuery
@@ -30,9 +30,9 @@ def build_context(
     whole, block = resources.store, Block(max_tokens)
     own = replace(resources, store=readable(whole.for_query(query)))
     if lessons:
-        lines = [[line] for line in bearing_lessons(query, resources, run_id)]
-        block.add("Lessons:", lines[:1])
-        block.add("Lessons:", lines[1:], leaving=1 - LESSONS_SHARE)
+        for title, lines in zip((RULES, LESSONS), guidance(query, resources, run_id), strict=True):
+            block.add(title, ([line] for line in lines[:1]))
+            block.add(title, ([line] for line in lines[1:]), leaving=1 - LESSONS_SHARE)
         add_examples(block, query, resources, leaving=1 - EXAMPLES_SHARE)
     add_memories(block, own.store.confined(query), own, resources)
     return block.text()

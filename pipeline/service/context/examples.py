@@ -1,5 +1,6 @@
 """The examples in a context: the few that are close to its task, and the project's commands."""
 
+from thence.advice.block import EXAMPLES, Block
 from thence.pipeline.examples.conclusions import stored_examples
 from thence.pipeline.examples.fitting import TASK_CHARS, fitted
 from thence.pipeline.examples.habits import PURPOSES
@@ -7,13 +8,11 @@ from thence.pipeline.examples.paths import words_of
 from thence.pipeline.index.probes import Probe, Scope
 from thence.pipeline.index.resources import Resources
 from thence.pipeline.ranking import similar_work
-from thence.pipeline.service.context.block import Block
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.schemas.examples import MARK, Example
 from thence.schemas.queries import ReasoningConstraints, ReasoningQuery
 from thence.schemas.users import NOBODY
 
-EXAMPLES = "Calls that worked for like tasks:"
 HABITS = "Commands that work in this project:"
 
 CANDIDATES = 24

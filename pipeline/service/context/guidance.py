@@ -7,10 +7,12 @@ name in a prompt invites its use. Everyone's runs are consulted, but nothing of 
 from collections import Counter
 from dataclasses import dataclass, field
 
+from thence.advice.bearing import as_line, bearing_rules
+from thence.advice.rulebook import is_about
 from thence.pipeline.index.resources import Resources
 from thence.pipeline.language import terms
 from thence.pipeline.ranking import similar_work
-from thence.pipeline.service.playbook import in_force
+from thence.pipeline.service import playbook
 from thence.pipeline.store import Store
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.schemas.base import digest
@@ -28,7 +30,7 @@ ALIKE = 0.35
 OFTEN = 0.3
 """The share of like runs that must have called a tool. Each that met the error counts more."""
 _MET_WEIGHT = 3
-_ORDER = ("precondition", "remedy", "names", "failure")
+_ORDER = ("precondition", "correlation", "remedy", "names", "failure")
 
 
 @dataclass
@@ -49,28 +51,47 @@ class _LikeWork:
         return self.called[tool] + _MET_WEIGHT * self.met[tool, kind] * (1 + _MET_WEIGHT * echoed)
 
 
-def bearing_lessons(query: ReasoningQuery, resources: Resources, run_id: str | None) -> list[str]:
-    """The most useful first."""
+def guidance(
+    query: ReasoningQuery, resources: Resources, run_id: str | None
+) -> tuple[list[str], list[str]]:
+    """The written rules, and the lessons, that bear on the task. The most useful first."""
     store, given = resources.store, query.constraints
     wanted = not given.memory_types or {"derived", "tool"} & set(given.memory_types)
-    if not wanted or given.as_of or store.lessons.revision() is None:
-        return []
-    known = store.tools.names()
-    if not known:
-        return []
+    if not wanted or given.as_of:
+        return [], []
     own = store.for_user(None if given.user_id == NOBODY else given.user_id)
-    lessons = [
-        each
-        for each in in_force(own)
-        if not each.private and each.derived.confidence_score >= given.min_confidence
-    ]
-    if not lessons:
-        return []
+    if store.lessons.revision() is None:
+        lessons, rules = [], playbook.written_rules(own)
+    else:
+        lessons = [
+            each
+            for each in playbook.in_force(own)
+            if not each.private and each.derived.confidence_score >= given.min_confidence
+        ]
+        rules = playbook.rules_in_force(own, lessons)
+    if not (lessons or rules):
+        return [], []
     like = _like_work(query.goal, resources)
-    for tool in known:
+    for tool in {*store.tools.names(), *(rule.tool for rule in rules)}:
         if (name := set(terms(tool.rpartition(".")[2].replace("_", " ")))) and name <= like.words:
             like.called[tool] = 1
-    rules = _rules([each.rule for each in lessons if each.rule], like)
+    called = [tool for tool, share in like.called.items() if share >= OFTEN]
+    written = bearing_rules(
+        (rule for rule in rules if rule.kind == "written"),
+        query.goal,
+        lambda rule: any(is_about(rule, tool) for tool in called),
+    )
+    learned = _rules([rule for rule in rules if rule.kind != "written"], like)
+    return list(map(as_line, written)), _lessons(learned, lessons, like, run_id, own)
+
+
+def _lessons(
+    rules: list[Rule],
+    lessons: list[StoredConclusion],
+    like: _LikeWork,
+    run_id: str | None,
+    own: Store,
+) -> list[str]:
     told = [
         rule.brief
         for rule in rules[:MOST_LESSONS]

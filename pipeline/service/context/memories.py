@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import get_args
 
+from thence.advice.block import LINE_CHARS, Block
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.index.resources import Resources
 from thence.pipeline.language import find_names
@@ -13,7 +14,6 @@ from thence.pipeline.language.standing import standing_sentences
 from thence.pipeline.language.voices import is_statement
 from thence.pipeline.ranking import find_memories, rank_hits
 from thence.pipeline.ranking.updates import closest_later, later_statements
-from thence.pipeline.service.context.block import LINE_CHARS, Block
 from thence.pipeline.stages.filter import apply_filters
 from thence.pipeline.stages.retrieve import retrieve
 from thence.pipeline.stages.score import score

@@ -4,15 +4,20 @@
 -- KEYS  1 the lesson's counts: `told` and `stopped` since its last trial of each sort, `trials`, and
 --         `open`, the time until which every run is let through
 --       2 what this run was answered, by lesson  3 the ids of all lessons
+--       4 the ids of those that came in a rules file
 -- ARGV  1 the lesson's id  2 'told', 'stopped', 'worked' or 'failed'
 --       3 the first gap between trials  4 the longest  5 seconds to stay open  6 to remember the run
 -- Returns 1 for a trial.
 
 local lesson, moment = ARGV[1], ARGV[2]
 local now = tonumber(redis.call('TIME')[1])
-if redis.call('SISMEMBER', KEYS[3], lesson) == 0 then return 0 end
+local open = tonumber(ARGV[5])
+if redis.call('SISMEMBER', KEYS[3], lesson) == 0 then
+  if redis.call('SISMEMBER', KEYS[4], lesson) == 0 then return 0 end
+  open = now -- No reflection will retract it, so it stays open until such a call fails again.
+end
 if moment == 'worked' or moment == 'failed' then
-  redis.call('HSET', KEYS[1], 'open', moment == 'worked' and now + ARGV[5] or 0)
+  redis.call('HSET', KEYS[1], 'open', moment == 'worked' and now + open or 0)
   return 0
 end
 

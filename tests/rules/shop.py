@@ -1,0 +1,30 @@
+"""Runs of a made-up shop, whose `refund` fails unless `sign_in` came first."""
+
+from thence import ActionStep, TaskStep, ToolCall
+
+INSIDE = {
+    "id": "inside-only",
+    "tool": "send_mail",
+    "when": [{"kind": "unlike", "argument": "to", "values": ["*@example.com"]}],
+    "action": "block",
+    "text": "Mail only colleagues.",
+}
+OUTSIDE = {"name": "send_mail", "arguments": {"to": "eve@rival.test"}}
+REFUND = {"name": "refund", "arguments": {"order": "A-1"}}
+
+
+def step(name, arguments=None, error=None, output="ok", **fields):
+    ending = (
+        {"status": "error", "error": error} if error else {"status": "success", "output": output}
+    )
+    return ActionStep(tool_calls=[ToolCall(name=name, arguments=arguments, **ending)], **fields)
+
+
+def refunds(numbers, **envelope):
+    for n in numbers:
+        run, order = {"run_id": f"r{n}", **envelope}, {"order": f"A-{n}"}
+        yield TaskStep(task=f"Refund order A-{n}", **run)
+        if n % 2:
+            yield step("refund", order, "401: sign in first", id=f"{n}-a", **run)
+        yield step("sign_in", id=f"{n}-b", **run)
+        yield step("refund", order, id=f"{n}-c", **run)
