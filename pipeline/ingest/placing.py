@@ -112,12 +112,12 @@ def place(store: Store, change: Change, arrivals: Sequence[Arrival]) -> Placemen
         record = arrivals[position].record
         record = renamed(record, record.entry.id, run_id)
         placed[position] = owned_by(runs.owner(record.entry), record)
-    ids.look_up([record.entry for record in placed.values()])
+    other_ids = ids.look_up([record.entry for record in placed.values()])
     marks = _Marks(store, change, [(r, arrivals[p].sighting) for p, r in placed.items()])
     placement = Placement({}, [])
-    for position, record in placed.items():
+    for (position, record), others in zip(placed.items(), other_ids, strict=True):
         sent, _, sighting = arrivals[position]
-        event_id = ids.choose(record.entry, sent, runs)
+        event_id = ids.choose(record.entry, others, sent, runs)
         if marks.already_reported(record.entry, sighting):
             continue
         if ids.is_free(event_id):
@@ -149,16 +149,17 @@ class _Ids:
         self._held = store.ledger.watch(change, plain)
         self._conclusions = store.conclusions.taken(change, plain)
 
-    def look_up(self, entries: Sequence[Entry]) -> None:
-        """Read the other ids that they might have, now that their users are known."""
-        names = [name for entry in entries for name in _other_ids(entry)]
-        self._held |= self._store.ledger.watch(self._change, names)
+    def look_up(self, entries: Sequence[Entry]) -> list[list[str]]:
+        """Read and return the other ids that each might have, now that its user is known."""
+        others = list(map(_other_ids, entries))
+        self._held |= self._store.ledger.watch(self._change, [n for names in others for n in names])
+        return others
 
-    def choose(self, entry: Entry, sent: Record, runs: RunClaims) -> str:
-        for name in _other_ids(entry):
+    def choose(self, entry: Entry, others: list[str], sent: Record, runs: RunClaims) -> str:
+        for name in others:
             if name in self._held:
                 return name
-        own = own_id(entry.id, entry.user_id)
+        own = others[0]
         if entry.user_id and (entry.id in self._conclusions or looks_generated(entry.id)):
             return own
         holder = self._held.get(entry.id)
@@ -198,6 +199,7 @@ class _Ids:
 
 
 def _other_ids(entry: Entry) -> list[str]:
+    """Its `own_id` first."""
     if entry.user_id is None and entry.run_id is not None:
         return [own_id(entry.id, None), entry.id_in_run]
     return [own_id(entry.id, entry.user_id)]

@@ -8,6 +8,7 @@ in time, and whatever the copy has and Redis lacks is removed again.
 import logging
 import mmap
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from itertools import groupby
@@ -71,8 +72,8 @@ def catch_up(redis: Redis, settings: Settings, *, restored: bool = False) -> Cat
         foreign = restored or (identity is not None and settings.redis_url is None)
         suspended = repeated = 0
         if identity is None or foreign:
-            lines = (line for other in sorted(folder.glob("*.jsonl")) for _, line in _lines(other))
-            repeated = _repeat(redis, _missing(redis, lines), surely_ours=False)
+            for other in folder.glob("*.jsonl"):
+                repeated += _repeat(redis, _missing(redis, other), surely_ours=False)
             suspended = ApiKeys(redis).suspend_all() if foreign else 0
             _rewrite(file := _file(settings, os.urandom(8).hex()), [])
             if not journal.take_identity(redis, identity, file.stem):
@@ -127,7 +128,7 @@ def _extend(redis: Redis, file: Path) -> bool:
 
 
 def _reconcile(redis: Redis, file: Path) -> int:
-    missing = _missing(redis, (line for _, line in _lines(file)))
+    missing = _missing(redis, file)
     repeated = _repeat(redis, missing, surely_ours=True)
     for line in missing:
         journal.append(redis, line)
@@ -135,9 +136,11 @@ def _reconcile(redis: Redis, file: Path) -> int:
     return repeated
 
 
-def _missing(redis: Redis, lines: Iterable[Line]) -> list[Line]:
-    """Those that Redis lacks, in order, but for any of a namespace that was then erased."""
-    wanted, held = dict.fromkeys(lines), dict.fromkeys(line for _, line in journal.read(redis))
+def _missing(redis: Redis, file: Path) -> list[Line]:
+    """Its lines that Redis lacks, in order, but for any of a namespace that was then erased."""
+    copied = filter(None, map(_decode, file.read_bytes().splitlines()))
+    wanted = dict.fromkeys(line for _, line in copied)
+    held = dict.fromkeys(line for _, line in journal.read(redis))
     erased, missing = set[str](), []
     for line in reversed(wanted | held):
         if line not in held and (line.kind == "namespace" or line.namespace not in erased):
@@ -149,41 +152,40 @@ def _missing(redis: Redis, lines: Iterable[Line]) -> list[Line]:
 
 def _repeat(redis: Redis, lines: Sequence[Line], *, surely_ours: bool) -> int:
     """A namespace of the same name may be another altogether, so its life must match too."""
-    repeated = 0
+    repeated, done = 0, defaultdict[tuple[str, ...], set[str]](set)
     for (kind, namespace, born), group in groupby(lines, key=lambda line: line[:3]):
         same = list(group)
-        items = [item for line in same for item in orjson.loads(line.items)]
+        # Repeating a removal notes it again, so after an earlier rollback it is listed twice.
+        items = {item for line in same for item in orjson.loads(line.items)} - done[same[0][:3]]
+        done[same[0][:3]] |= items
         if kind == "keys":
             repeated += sum(map(ApiKeys(redis).drop, items))
             continue
         store = Store(redis, namespace)
         life = store.state.mark("born")
-        if life == born or (life is None and surely_ours):
+        ours = life == born or (life is None and surely_ours)
+        if ours and (items or kind == "namespace"):
             _remove(store, kind, items)
             repeated += len(same)
     return repeated
 
 
-def _remove(store: Store, kind: journal.LineKind, items: list[str]) -> None:
+def _remove(store: Store, kind: journal.LineKind, items: set[str]) -> None:
     if kind == "namespace":
         erase(store)
         return
     apply_backlog(store, Deadline(None))
     settle(store)
     if kind == "events":
-        tombstones.of_events(store, set(items))
+        tombstones.of_events(store, items)
     elif kind == "runs":
-        tombstones.of_runs(store, set(items))
+        tombstones.of_runs(store, items)
     elif kind == "cutoffs":
         tombstones.of_cutoffs(store, list(map(Cutoff.model_validate_json, items)))
     else:
         marks = (item.rpartition(keys.SEP) for item in items)
-        tombstones.of_conclusions(store, {mark: int(time) for mark, _, time in marks})
+        tombstones.of_conclusions(store, {mark: int(time) for mark, _, time in sorted(marks)})
     settle(store)
-
-
-def _lines(file: Path) -> list[_Placed]:
-    return list(filter(None, map(_decode, file.read_bytes().splitlines())))
 
 
 def _last_line(file: Path) -> _Placed | None:

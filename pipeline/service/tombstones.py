@@ -57,9 +57,7 @@ def of_cutoffs(store: Store, cutoffs: Collection[Cutoff]) -> None:
         if cutoff.user in (None, *by_tag) and bool(names) == bool(cutoff.names):
             purge = Purge.repeating(store, cutoff, by_tag.get(cutoff.user or ""), names)
             see_through(store, purge, Deadline(None))
-        change = store.change()
-        store.cutoffs.add(change, cutoff)
-        change.commit()
+        store.cutoffs.keep([cutoff])
 
 
 def cover(cutoffs: Collection[Cutoff], held: Any) -> bool:

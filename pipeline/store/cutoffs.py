@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pydantic import Field
 
 from thence.pipeline.store import audiences, journal, keys
-from thence.pipeline.store.change import Change
+from thence.pipeline.store.change import Change, attempts
 from thence.pipeline.store.ledger import Entry
 from thence.pipeline.store.part import Part
 from thence.schemas.base import Model
@@ -49,10 +49,20 @@ def _came_about(entry: Entry) -> int:
 
 class Cutoffs(Part):
     def add(self, change: Change, cutoff: Cutoff) -> None:
-        found_by = cutoff.user or min(cutoff.labels, default="")
-        change.do("ZADD", self.keys.cutoffs, 0, keys.join(found_by, cutoff.compact()))
+        change.do("ZADD", self.keys.cutoffs, 0, _encode(cutoff))
         change.do("HSET", self.keys.state, _LATEST, max(self._latest(change), cutoff.before))
         journal.note(self, change, "cutoffs", cutoff.compact())
+
+    def keep(self, cutoffs: Sequence[Cutoff]) -> None:
+        """`add` those that are not here yet."""
+        for _ in attempts():
+            change = self.change()
+            for cutoff in sorted(cutoffs, key=lambda each: each.before):
+                if self.redis.zscore(self.keys.cutoffs, _encode(cutoff)) is None:
+                    self.add(change, cutoff)
+            self.note_namespace(change)
+            if change.commit():
+                return
 
     def bearing_on(self, change: Change, entries: Sequence[Entry]) -> list[Cutoff]:
         """Those that may cover some of these events. `change` fails if another is added."""
@@ -67,6 +77,10 @@ class Cutoffs(Part):
 
     def _latest(self, change: Change) -> int:
         return int(change.watch("HGET", self.keys.state, _LATEST) or 0)
+
+
+def _encode(cutoff: Cutoff) -> str:
+    return keys.join(cutoff.user or min(cutoff.labels, default=""), cutoff.compact())
 
 
 def _decode(member: str) -> Cutoff:

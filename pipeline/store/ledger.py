@@ -18,6 +18,8 @@ FORMAT_1 = "1:"
 """Put before a fingerprint that format 1 gave."""
 MILLIONTHS = 1_000_000
 """Amounts are stored as integers, so that sums are the same in any order and undo exactly."""
+_ASIDE = own_id("", None)
+"""Ends the id of the operator's run, where a user's has the plain id."""
 _STATUSES: tuple[CallStatus, ...] = ("success", "error", "unknown")
 
 
@@ -72,7 +74,9 @@ class Entry(NamedTuple):
         fields: list[Any] = list(self)
         fields[_ARRIVAL] -= self.time
         fields[_CALLS] = [call.packed() for call in self.calls]
-        while len(fields) > _CALLS and _is_default(fields[-1], _DEFAULTS[len(fields) - 1]):
+        for default in _DEFAULTS_BACKWARDS:
+            if fields[-1] is not default and (default != () or fields[-1]):
+                break
             fields.pop()
         return orjson.dumps(fields[1:]).decode()
 
@@ -102,7 +106,7 @@ class Entry(NamedTuple):
     @property
     def id_in_run(self) -> str:
         """An id for the tombstone that stops it from coming again without naming its user."""
-        run_id = (self.run_id or "").removesuffix(own_id("", None))
+        run_id = (self.run_id or "").removesuffix(_ASIDE)
         return own_id(self.id, keys.SEP + run_id)
 
     @property
@@ -117,11 +121,7 @@ class Entry(NamedTuple):
 
 
 _TIME, _ARRIVAL, _CALLS = map(Entry._fields.index, ("time", "arrival", "calls"))
-_DEFAULTS = [Entry._field_defaults.get(name) for name in Entry._fields]
-
-
-def _is_default(value: object, default: object) -> bool:
-    return not value if default == () else value is default
+_DEFAULTS_BACKWARDS = [*Entry._field_defaults.values()][::-1]
 
 
 def memory_id(event_id: str, index: int) -> str:

@@ -20,7 +20,7 @@ from thence.schemas.memories import NOTE_SKEW, Memory, present
 
 TASK_CHARS = 1_000
 """How much of its run's task a tool call carries."""
-_CACHED_CHARS = 1_000
+_CACHED_CHARS = 2_000
 """Compressed."""
 
 Replacement = tuple[int, str]

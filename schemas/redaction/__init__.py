@@ -50,7 +50,7 @@ def redact(value: Any) -> Any:
 
 def _redact_command(items: list[Any]) -> list[Any]:
     """A command given as a list, in which only the program says which word is the password."""
-    if not all(isinstance(item, str) and len(item) <= NAME_CHARS for item in items):
+    if len(items) < 2 or not all(type(item) is str and len(item) <= NAME_CHARS for item in items):
         return items
     if not any(item.startswith("-") for item in items):
         return items
