@@ -20,6 +20,8 @@ MOST_KEPT = 200
 LEAST_RUNS = 3
 """That used a wrong name in the role, before its right ones are a lesson."""
 
+_REACH = 8
+
 LOOKED_UP = ("table", "column")
 """The roles whose names are searched for a near one, however many there are. They stay out of
 prompts, where a small model took a list of columns for a list to select."""
@@ -94,6 +96,12 @@ class Usage:
             part.role, 0
         ):
             return "", []
+        # Paths and the like are new each time. Only values that recur are a choice from a list.
+        if (
+            part.role in ("value", "operand")
+            and 2 * sum(runs_of(s) > 1 for s in working.values()) <= count
+        ):
+            return "", []
         subject = _SPEAKS[part.role].format(**part._asdict())
         names = ", ".join(f"`{word}`" for word in working)
         sentence = f"{subject[0].upper()}{subject[1:]} that have worked include {names}."
@@ -123,6 +131,8 @@ def name_lessons(tool: str, usage: Usage) -> Iterator[StoredConclusion]:
         for part in (each for each in failure.blamed if each.role in MOST_LISTED):
             if not rejects(failure.cause, part) or is_personal(part.argument):
                 continue
+            if any(not a.error and part in a.situation.parts for a in failure.later(_REACH)):
+                continue  # the name was right, and something else was wanting
             blaming[part.role].append(failure)
             places.add(place_of(part))
     columns = {place._replace(within="") for place in places if place.role == "column"}

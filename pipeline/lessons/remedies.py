@@ -22,7 +22,7 @@ from thence.schemas.base import digest
 from thence.schemas.lessons import Counts, Repeats, Rule
 
 RECURRING = 3
-"""Failures of a kind, and runs in which a change mended it. Twice may be chance."""
+"""Failures of a kind, and calls that a change mended. Twice may be chance."""
 LEAST_REPEATS = 4
 """Before "never": a tool that fails half the time fails three retries in one case of eight."""
 MOST_KINDS = 25
@@ -176,7 +176,7 @@ def _changing(
 def _retrying(same: list[Retry]) -> _Remedy | None:
     worked = [each for each in same if each.worked]
     # A job that is polled fails many times before it works once.
-    if _runs(same) < max(RECURRING, USUALLY * len({each.call.run_id for each in same})):
+    if _mended(same) < max(RECURRING, USUALLY * len({each.call.run_id for each in same})):
         return None
     seconds = round(statistics.median(each.seconds for each in worked))
     wait = f" in about {seconds} s" if 1 < seconds <= LONGEST_WAIT else ""
@@ -188,7 +188,7 @@ def _either_argument(tries: list[Retry], audience: Audience) -> _Remedy | None:
     worked = [each for each in tries if each.worked]
     changed = Counter(c for each in worked for c in each.changes if c.kind == "argument")
     common = sorted(change for change, count in changed.most_common(2) if count > 1)
-    if len(common) < 2 or _runs(worked) < RECURRING:
+    if len(common) < 2 or _mended(worked) < RECURRING:
         return None
     cited = [each for each in tries if each.changes.keys() & common]
     names = [change.name for change in common]
@@ -218,7 +218,7 @@ def _futile(
 def _mends(change: Difference, tries: list[Retry], tried: int) -> bool:
     having = [each for each in tries if change in each.changes]
     lacking = [each for each in tries if change not in each.changes]
-    if _runs(having) < RECURRING or _share(having) < USUALLY:
+    if _mended(having) < RECURRING or _share(having) < USUALLY:
         return False
     if _luck(change, tries) + math.log(tried) <= LUCK:
         return True
@@ -264,9 +264,9 @@ def _never(tries: list[Retry]) -> bool:
     return len(tries) >= LEAST_REPEATS and not any(each.worked for each in tries)
 
 
-def _runs(tries: list[Retry]) -> int:
-    """In which one of these worked."""
-    return len({each.call.run_id for each in tries if each.worked})
+def _mended(tries: list[Retry]) -> int:
+    """How many different calls worked, over all runs. A connection to a server is one long run."""
+    return len({(each.call.run_id, each.call.identity) for each in tries if each.worked})
 
 
 def _share(tries: list[Retry]) -> float:

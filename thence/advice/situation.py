@@ -65,6 +65,13 @@ class Situation:
         return {name: list(map(shapes, found)) for name, found in self.values.items()}
 
     @cached_property
+    def amounts(self) -> dict[str, list[float]]:
+        """The arguments that are numbers or dates."""
+        sizes = ((name, map(magnitude, self.items(name))) for name in self.values)
+        found = {name: [each for each in some if each is not None] for name, some in sizes}
+        return {name: some for name, some in found.items() if some}
+
+    @cached_property
     def code(self) -> set[str]:
         """The arguments that are a command line or SQL."""
         found = {name for name, some in self.values.items() if is_sql(some[0])}
@@ -88,7 +95,7 @@ class Situation:
         return self._words[name]
 
     def magnitudes(self, name: str | None) -> list[float]:
-        return [m for m in map(magnitude, self.items(name or "")) if m is not None]
+        return self.amounts.get(name or "", [])
 
     def lengths(self, name: str) -> list[int]:
         return [len(value) for value in self.values.get(name, ()) if isinstance(value, str | list)]

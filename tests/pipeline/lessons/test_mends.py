@@ -240,3 +240,15 @@ def test_a_tool_that_is_in_no_list_that_errors_gave_does_not_exist():
     taught = Taught(*map(made_up, FILES[:3]), [step("archive")])
     assert "“find” or “send”" in taught.check(step("teleport"))
     assert not any(taught.check(step(name)) for name in ("send", "archive"))
+
+
+def test_one_long_run_teaches_a_remedy_and_no_list_of_its_paths():
+    def write(name):
+        path = f"{name}/notes.txt"
+        failed = step("write_file", f"ENOENT: no such file or directory, open '{path}'", path=path)
+        return [failed, step("create_directory", path=name), step("write_file", path=path)]
+
+    taught = Taught([each for name in FILES[:6] for each in write(name)], user=lambda n: "ann")
+    told = taught.remedy(write("maps")[0], user="ann")
+    assert "call create_directory first" in told
+    assert "amber" not in told

@@ -4,7 +4,7 @@ import glob
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from itertools import combinations, islice, permutations
+from itertools import combinations, permutations
 
 from thence.advice.arguments import SHORT_CHARS
 from thence.advice.criteria.kind import Draft, Kind, Test, Wording, is_above, is_listed
@@ -19,7 +19,7 @@ _MARK = re.compile(r"[^\w]|_")
 
 
 def numbers(call: Situation) -> list[str]:
-    return list(islice(filter(call.magnitudes, call.spelt), MOST_COMPARED))
+    return [name for name in call.amounts if name in call.spelt][:MOST_COMPARED]
 
 
 def _matches(text: str, test: Test) -> bool:
