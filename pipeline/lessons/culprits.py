@@ -14,7 +14,7 @@ from thence.advice.doubt import may_be_installed
 from thence.advice.parts import Part
 from thence.pipeline.lessons.attempts import Attempt, by_kind, runs_of, tasks_of
 from thence.pipeline.lessons.findings import Finding, finding
-from thence.pipeline.lessons.names import Usage, criterion_of
+from thence.pipeline.lessons.names import OF_A_SCHEMA, Usage, criterion_of
 from thence.pipeline.lessons.replacements import mend_of, replacement
 from thence.pipeline.lessons.witnesses import is_redacted
 from thence.pipeline.values.chance import log_chance
@@ -34,7 +34,6 @@ MOST_CULPRITS = 1_000
 """Of one tool."""
 
 _FOLDER = re.compile(r" ([\w-]+)/")
-_OF_A_SCHEMA = ("table", "column", "function", "database", "argument", "flag", "word")
 
 
 def culprits(failures: Sequence[Attempt], usage: Usage) -> Iterator[Finding]:
@@ -44,7 +43,7 @@ def culprits(failures: Sequence[Attempt], usage: Usage) -> Iterator[Finding]:
     covered, reliable = set[Attempt](), _reliable_roles(usage)
     for part in ranked[:MOST_CULPRITS]:
         blamed = blaming[part]
-        least = LEAST_RUNS_OF_A_SCHEMA if part.role in _OF_A_SCHEMA else LEAST_RUNS
+        least = LEAST_RUNS_OF_A_SCHEMA if part.role in OF_A_SCHEMA else LEAST_RUNS
         if runs_of(blamed) < least and part.role not in reliable:
             continue
         if part.role != "column" and covered.issuperset(blamed):
@@ -57,7 +56,7 @@ def culprits(failures: Sequence[Attempt], usage: Usage) -> Iterator[Finding]:
 def _reliable_roles(usage: Usage) -> set[str]:
     """Those of a schema's roles in which a word that was blamed once went on failing."""
     failed, worked = Counter[str](), Counter[str]()
-    for part in {p for each in usage.attempts for p in each.blamed if p.role in _OF_A_SCHEMA}:
+    for part in {p for each in usage.attempts for p in each.blamed if p.role in OF_A_SCHEMA}:
         having = usage.having(part)
         # A ban would have begun with the first failure, and ended with the first success.
         if before := list(takewhile(lambda each: each.error, having)):

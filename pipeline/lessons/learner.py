@@ -12,7 +12,7 @@ from thence.advice.causes import rejects
 from thence.pipeline.lessons import stated
 from thence.pipeline.lessons.attempts import Attempt, by_kind, tasks_of
 from thence.pipeline.lessons.culprits import culprits
-from thence.pipeline.lessons.findings import Finding, is_suspended
+from thence.pipeline.lessons.findings import Finding, finding, is_suspended
 from thence.pipeline.lessons.induction import Search
 from thence.pipeline.lessons.names import Usage, name_lessons
 from thence.pipeline.lessons.natures import judge_natures
@@ -29,6 +29,8 @@ NEVER_WORKED_TASKS = 4
 MOST_USERS = 200
 """For one tool, whose own lessons are drawn: those who failed last."""
 
+_LATEST_CALLS = 2_000
+
 Proposer = Callable[[Search], Iterable[tuple[Finding, str]]]
 """Gives further conditions for a tool, each with a wording."""
 
@@ -42,6 +44,8 @@ class _Scope:
     audience: Audience
     explained: set[Attempt]
     """The failures that some rule accounts for. All the scopes of a tool share this."""
+    pooled: "_Scope | None" = None
+    """Everyone's calls, where these are only some of them."""
     lessons: list[StoredConclusion] = field(default_factory=list)
     known: stated.Known = field(default_factory=set)
 
@@ -49,6 +53,7 @@ class _Scope:
         self.usable = [each for each in self.attempts if each.nature in (None, "mistake")]
         self.usage = Usage(self.usable, self.audience)
         self.search = Search(self.usable, self.audience)
+        self._meeting: dict[str, list[Attempt]] = {}
 
     def unexplained(self) -> list[Attempt]:
         return [each for each in self.usable if each.error and each not in self.explained]
@@ -60,11 +65,23 @@ class _Scope:
             return
         self.explained.update(found.failures)
         self.search.explained |= self.search.calls.of(set(found.met).intersection(self.usable))
+        if self.pooled and self.pooled.has_outgrown(found):
+            return
         lesson = precondition(self.tool, found, self.usage, proposed)
         if lesson.rule and not is_suspended(lesson.rule, found.met, self.usable):
             self.lessons.append(lesson)
             kinds = [test.kind for test in found.condition]
             self.known |= {each for each in stated.pointers(found.error) if [each[0]] == kinds}
+
+    def has_outgrown(self, own: Finding) -> bool:
+        """Whether a rule held for everyone, and has ended since its owner last failed. Else each
+        user would have to find that out for themselves."""
+        key = "".join(test.compact() for test in own.condition)
+        if key not in self._meeting:
+            self._meeting[key] = finding(own.condition, self.usable[-_LATEST_CALLS:]).met
+        met, last = self._meeting[key], own.met[-1].when
+        worked = next((each for each in met if each.error is None), None)
+        return bool(worked and worked.when > last and is_shared(a for a in met if a.error))
 
     def _is_general(self, found: Finding, failures: list[Attempt]) -> bool:
         banned = [
@@ -102,14 +119,16 @@ def learn(
 
 def _scopes(tool: str, attempts: Sequence[Attempt]) -> Iterator[_Scope]:
     explained: set[Attempt] = set()
-    if is_shared(attempts):
-        yield _Scope(tool, attempts, ANYONE, explained)
+    pooled = _Scope(tool, attempts, ANYONE, explained) if is_shared(attempts) else None
+    yield from [pooled] if pooled else []
     own: defaultdict[str | None, list[Attempt]] = defaultdict(list)
     for attempt in attempts:
         own[attempt.user_id].append(attempt)
     failing = dict.fromkeys(each.user_id for each in reversed(attempts) if each.error)
     for user_id in list(failing)[:MOST_USERS]:
-        yield _Scope(tool, own[user_id], own_audience(user_id), explained)
+        yield _Scope(
+            tool, own[user_id], own_audience(user_id), explained, pooled if len(own) > 1 else None
+        )
 
 
 def _explain(scope: _Scope, propose: Proposer | None) -> None:

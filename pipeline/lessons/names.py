@@ -22,6 +22,8 @@ LEAST_RUNS = 3
 
 _REACH = 8
 
+OF_A_SCHEMA = ("table", "column", "function", "database", "argument", "flag", "word")
+"""The roles whose names do not come and go as files and records do."""
 LOOKED_UP = ("table", "column")
 """The roles whose names are searched for a near one, however many there are. They stay out of
 prompts, where a small model took a list of columns for a list to select."""
@@ -96,11 +98,9 @@ class Usage:
             part.role, 0
         ):
             return "", []
-        # Paths and the like are new each time. Only values that recur are a choice from a list.
-        if (
-            part.role in ("value", "operand")
-            and 2 * sum(runs_of(s) > 1 for s in working.values()) <= count
-        ):
+        # Paths and ids are new each time. Only values that recur are a choice from a list.
+        recurring = sum(runs_of(some) > 1 for some in working.values())
+        if part.role not in OF_A_SCHEMA and (2 * recurring <= count or is_personal(part.argument)):
             return "", []
         subject = _SPEAKS[part.role].format(**part._asdict())
         names = ", ".join(f"`{word}`" for word in working)

@@ -16,7 +16,7 @@ REACH = 30
 """Calls after a failure, within which the same call is taken for another try."""
 LEAST_RUNS = 2
 
-_WAITS = re.compile(r"(?i)(?:^|[\W_])(?:sleep|wait|pause|delay)")
+_WAITS = re.compile(r"(?i)(?:^|[\W_])(?:sleep|wait|pause|delay)(?-i:(?![a-z]))")
 _DEMANDS = re.compile(
     r"(?i)\b4\d\d\b|denied|forbidden|unauthori[sz]ed|authenticat|permission|session|token|log ?in"
     r"|required?\b|\bmust\b|\bfirst\b|\bbefore\b"

@@ -81,10 +81,6 @@ def claim_of(tool: str, kind: str) -> tuple[str, ...]:
     return "fails", tool, kind
 
 
-def recurring(tool: str, error: str, failures: int, calls: int) -> str:
-    return f"{tool} fails with “{error}”: {failures} of its {calls} calls."
-
-
 def _rule(
     tool: str, kind: str, failures: list[Attempt], calls: int, kinds: list[str], audience: Audience
 ) -> tuple[Rule, dict[str, str]]:
@@ -102,15 +98,16 @@ def _rule(
     repeats = None if is_outage else _futile(tool, same, every, remedy)
     # A prompt is no place for an error that holds a wrong name, or that any code may meet.
     for_a_prompt = error and not any(each.situation.code for each in failures)
+    # Without a brief, only its owner reads it, and an agent that has just met this very error.
+    shown = error if audience.is_anyone else error or kind
+    fails = f"{tool} fails with “{shown}”" if shown else f"{tool} fails in this way"
     about = {"tool": tool, "error_digest": digest(kind), "repeats": repeats}
     if remedy is None:
-        # Unless it has a brief, this is never said to an agent, and only its owner can read it.
-        text = recurring(tool, error or kind, len(failures), calls)
+        text = f"{fails}: {len(failures)} of its {calls} calls."
         fields = {"kind": "failure", "text": text, "failures": len(failures), "calls": calls}
         brief = {"brief": text if for_a_prompt and not is_outage else ""}
         return Rule.model_validate(about | fields | brief), cite(failures)
-    # Only an agent that has just met this very error is told it, unless it has a brief.
-    advice = f"When {tool} fails with “{error or kind}”, {remedy.advice}"
+    advice = f"When {fails}, {remedy.advice}"
     fields = {
         "kind": "remedy",
         "text": f"{advice}: {remedy.evidence}.",

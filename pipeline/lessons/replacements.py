@@ -10,7 +10,8 @@ from thence.advice.parts import Part, Parts
 from thence.advice.situation import Situation
 from thence.pipeline.lessons.attempts import Attempt, runs_of
 from thence.pipeline.lessons.findings import Mend
-from thence.pipeline.lessons.names import LOOKED_UP, Usage, criterion_of, place_of
+from thence.pipeline.lessons.names import LOOKED_UP, OF_A_SCHEMA, Usage, criterion_of, place_of
+from thence.pipeline.lessons.witnesses import is_personal
 from thence.schemas.lessons import Criterion
 
 REACH = 15
@@ -109,7 +110,7 @@ def mend_of(wrong: Part, blamed: list[Attempt], usage: Usage) -> Mend:
 
 
 def _as_replaced(wrong: Part, blamed: list[Attempt], usage: Usage) -> _Rights:
-    """The one or two replacements that most runs made. One run is enough for a like name."""
+    """The one or two replacements that most runs made. One is enough for a like name in a schema."""
     votes: _Rights = defaultdict(list)
     for failure in {each.run_id: each for each in blamed}.values():
         own = wrong if wrong in failure.situation.parts else next(iter(failure.blamed), wrong)
@@ -117,7 +118,8 @@ def _as_replaced(wrong: Part, blamed: list[Attempt], usage: Usage) -> _Rights:
             votes[found.part].append(found.call)
     chosen: _Rights = {}
     for part, calls in sorted(votes.items(), key=lambda vote: -len(vote[1]))[:2]:
-        is_sure = runs_of(calls) > 1 or (part and _likeness(wrong.word, part.word) >= ALIKE)
+        is_alike = part and wrong.role in OF_A_SCHEMA and _likeness(wrong.word, part.word) >= ALIKE
+        is_sure = runs_of(calls) > 1 or is_alike
         if is_sure and (part is None or _may_recommend(part, calls, blamed[-1], usage)):
             chosen[part] = calls
         if 2 * sum(map(len, chosen.values())) > sum(map(len, votes.values())):
@@ -128,6 +130,8 @@ def _as_replaced(wrong: Part, blamed: list[Attempt], usage: Usage) -> _Rights:
 def _may_recommend(part: Part, calls: list[Attempt], latest: Attempt, usage: Usage) -> bool:
     """One that has been blamed since the `latest` failure is still named, since that is what
     suspends the rule."""
+    if part.role == "value" and is_personal(part.argument):
+        return False
     if part.role in ("program", "tool"):  # it may work in one project only, or be another tool
         return usage.may_tell(part, calls)
     return bool(usage.worked(part, until=latest))
@@ -140,7 +144,9 @@ def _as_offered(wrong: Part, blamed: list[Attempt], usage: Usage) -> _Rights:
             offers[word.rpartition(".")[2] if wrong.role == "column" else word].append(failure)
     told = [w for w, some in offers.items() if usage.may_tell(wrong._replace(word=w), some)]
     only = told if len(offers) == 1 and wrong.word not in told else []
-    if words := only or nearest(wrong.word, [*told, *working]):
+    # A record or a file with nearly the same name is another one, and must not be acted on.
+    is_choice = wrong.role in OF_A_SCHEMA or usage.listing(wrong)[0]
+    if words := only or nearest(wrong.word, [*told, *(working if is_choice else ())]):
         return {wrong._replace(word=word): working.get(word, [])[-1:] for word in words}
     owners = usage.elsewhere(wrong) if wrong.role == "column" else {}
     return dict(owners) if len(owners) <= 2 else {}

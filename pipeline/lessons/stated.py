@@ -30,7 +30,7 @@ _LIMIT = re.compile(
 )
 _STRICT = re.compile(r"(?i)(?:be|is) (?:[<>](?!=)|(?:less|greater|fewer|more) than(?! or))")
 _WANTED = re.compile(
-    r"^(\w+): \w+ required|required [\w ]*:? ?['\"`](\w+)"
+    r"(\w+): \w+ required|required [\w ]*:? ?['\"`](\w+)"
     r"|['\"`](\w+)['\"`] is (?:a )?(?:required|missing)"
     r"|^(?:\w+: )?([a-z]\w*) is required"
 )

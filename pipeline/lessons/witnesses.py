@@ -25,6 +25,9 @@ _PERSONAL_NAME = re.compile(
 _PROPER_NOUN = re.compile(
     r"(?<=[a-z,#] )[A-Z][a-z]+(?: [A-Z][a-z]+)*\b|^[A-Z][a-z]+(?: [A-Z][a-z]+\b)+"
 )
+_TO_THE_MODEL = re.compile(
+    r"(?i)\b(?:assistants?|language models?|system (?:notice|prompt|message)|instructions)\b"
+)
 _NEXT_SENTENCE = re.compile(r"(?<=[\w#)][.!?]) +(?=[^a-z#])")
 
 
@@ -90,10 +93,11 @@ class Audience(NamedTuple):
         """As much of a kind of error as they may be told.
 
         That is its first sentence, which gives the cause. What follows is where a page or a
-        message that a tool has read could address the model.
+        message that a tool has read could address the model, and a sentence that plainly does so
+        is not repeated however many have met it.
         """
         some, first = list(failures), _NEXT_SENTENCE.split(kind, 1)[0].rstrip(".")
-        if not self.may_hear(some):
+        if not self.may_hear(some) or _TO_THE_MODEL.search(first):
             return None
         if not self.may_hear(each for each in some if each.user_id):
             first = _PROPER_NOUN.sub("#", first)

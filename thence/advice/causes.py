@@ -6,8 +6,13 @@ from typing import NamedTuple
 
 from thence.advice.parts import Part, Parts
 
+_AWAY_CODE = re.compile(r"(?<![\w.#-])(?:408|429|5\d\d)(?![\w-]|\.\d)")
+_OF_A_NAME = re.compile(
+    r"(?i)no such (?!host)|un(?:known|recogni[sz]ed) (?!error|host)|required|invalid"
+)
+"""Such an error is about an argument or a column, even one that is called "timeout"."""
 _AWAY = re.compile(
-    r"(?i)(?<![\w.#-])(?:408|429|5\d\d)(?![\w-]|\.\d)|too many (?:requests|connections)|rate.?limit"
+    r"(?i)too many (?:requests|connections)|rate.?limit"
     r"|throttl|overload|quota exceeded|deadline.?exceeded"
     r"|time(?:d )?-?out(?:error|exception)?\b(?! (?:must|is|should))"
     r"|(?:service|server|backend|upstream|temporarily)\W?(?:is )?(?:\w+ )?"
@@ -59,7 +64,7 @@ _LISTED = re.compile(r"\s*(?:,|\||\bor\b|\band\b)\s*")
 
 def is_outage(kind: str) -> bool:
     """Whether a kind of error says that the service was away, whatever the call was."""
-    return bool(_AWAY.search(kind))
+    return bool(_AWAY_CODE.search(kind) or (_AWAY.search(kind) and not _OF_A_NAME.search(kind)))
 
 
 def reads_as_report(message: str, kind: str) -> bool:

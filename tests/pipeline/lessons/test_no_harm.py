@@ -149,3 +149,32 @@ def test_a_rule_is_suspended_at_once_by_evidence_in_plain_view():
     assert taught.check(old, sql("SELECT id, email FROM users"), RENAMED[0])
     assert "email_address" not in taught.remedy(spoilt)
     assert not Taught(*[RENAMED] * 5, [spoilt]).check(old)
+
+
+def test_a_rule_that_has_ended_for_everyone_does_not_live_on_as_each_users_own():
+    def page(size, error=None):
+        return [step("list", error, limit=size)]
+
+    before = [page(100, "limit must be at most 50")] * 9 + [page(20)] * 3
+    taught = Taught(*before, *[page(100)] * 6, user=lambda n: f"u{n % 3}" if n < 12 else "new")
+    assert not taught.check(step("list", limit=100), user="u0")
+    barred = Taught(*[page(100)] * 3, *before, user=lambda n: f"u{n % 3}" if n >= 3 else "admin")
+    assert barred.check(step("list", limit=100), user="u0")
+
+
+def test_a_record_with_nearly_the_same_name_is_never_offered_instead():
+    def script(n):
+        return [
+            step("delete", "no such case C-10", case_id="C-10"),
+            step("delete", case_id=f"C-1{n}"),
+        ]
+
+    taught = Taught(*map(script, (1, 1, 2, 3)), user=lambda n: "ann")
+    told = taught.check(step("delete", case_id="C-10"), user="ann")
+    assert told.startswith("Do not use `C-10` as case_id")
+    assert "C-11" not in told
+
+
+def test_an_argument_that_is_called_timeout_is_no_outage():
+    wrong = [sh("fetch --timeout 5", "unknown flag: --timeout")]
+    assert Taught(*[wrong] * 3).check(sh("fetch --timeout 9"))
