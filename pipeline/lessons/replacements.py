@@ -110,7 +110,7 @@ def mend_of(wrong: Part, blamed: list[Attempt], usage: Usage) -> Mend:
 
 
 def _as_replaced(wrong: Part, blamed: list[Attempt], usage: Usage) -> _Rights:
-    """The one or two replacements that most runs made. One is enough for a like name in a schema."""
+    """The one or two replacements that most runs made. In a schema, a like name needs one run."""
     votes: _Rights = defaultdict(list)
     for failure in {each.run_id: each for each in blamed}.values():
         own = wrong if wrong in failure.situation.parts else next(iter(failure.blamed), wrong)

@@ -21,8 +21,8 @@ def nearest(word: str, known: Iterable[str]) -> list[str]:
     return get_close_matches(word, names, 1, NEAR) or holding * (len(holding) == 1)
 
 
-def right_names(wrong: Part, rules: Iterable[Rule]) -> tuple[str, Rule] | None:
-    """What to say, and the first rule that it comes from. `rules` are a tool's, of kind `names`."""
+def right_names(wrong: Part, rules: Iterable[Rule]) -> Rule | None:
+    """One of a tool's rules of kind `names`, reworded for this wrong name."""
     name = None if wrong.role == "argument" else wrong.argument
     alike = [
         r for r in rules if (r.condition[0].field, r.condition[0].argument) == (wrong.role, name)
@@ -33,12 +33,17 @@ def right_names(wrong: Part, rules: Iterable[Rule]) -> tuple[str, Rule] | None:
     if wrong.word in known:  # it has worked here, so these names are out of date
         return None
     if close := nearest(wrong.word, known):
-        return f"Use `{close[0]}`, not `{wrong.word}`.", here[0]
+        return _saying(here[0], f"Use `{close[0]}`, not `{wrong.word}`.")
     owners = [r for r in alike if wrong.role == "column" and wrong.word in r.condition[0].values]
     if owners:
         tables = " and ".join(
             dict.fromkeys(r.condition[0].other or "" for r in owners[:MOST_PLACES])
         )
-        return f"`{wrong.word}` is a column of {tables}, not of {' or '.join(places)}.", owners[0]
+        where = f"of {tables}, not of {' or '.join(places)}"
+        return _saying(owners[0], f"`{wrong.word}` is a column {where}.")
     lists = {rule.condition[0].other: rule.advice for rule in here if rule.advice}
-    return (" ".join(list(lists.values())[:MOST_PLACES]), here[0]) if lists else None
+    return _saying(here[0], " ".join(list(lists.values())[:MOST_PLACES])) if lists else None
+
+
+def _saying(rule: Rule, text: str) -> Rule:
+    return rule.model_copy(update={"text": text, "advice": text})

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import get_close_matches
 from typing import Literal
 
 from thence.advice.arguments import identity
@@ -11,6 +10,7 @@ from thence.advice.criteria import meets
 from thence.advice.doubt import is_suspended
 from thence.advice.errors import cause_of, error_kind, failure_text
 from thence.advice.loops import loop
+from thence.advice.names import right_names
 from thence.advice.situation import Situation
 from thence.advice.trail import Trail
 from thence.advice.written import WholeCall, names_tool
@@ -20,8 +20,6 @@ from thence.schemas.steps import ToolCall
 
 MOST_AT_ONCE = 3
 """Rules in one piece of advice, so that an agent with few tries can mend all in one."""
-NEAR = 0.75
-"""How alike two names must be for one to be offered in the other's place."""
 
 _ACTIONS = ("block", "stop", "advise")
 
@@ -39,17 +37,14 @@ class Rulebook:
             lambda: defaultdict(list)
         )
         self._by_error: dict[tuple[str, str], Rule] = {}
-        self._by_place: dict[tuple[str, str, str | None, str], Rule] = {}
+        self._names: defaultdict[str, list[Rule]] = defaultdict(list)
         for rule in self.rules:
             self._file(rule)
 
     def _file(self, rule: Rule) -> None:
         first = rule.condition[0] if rule.condition else None
         if rule.kind == "names" and first:
-            place = (rule.tool, first.argument or "", first.field, first.other or "")
-            known = self._by_place.setdefault(place, rule)
-            if len(first.values) > len(known.condition[0].values):  # a user's own, and the shared
-                self._by_place[place] = rule
+            self._names[rule.tool].append(rule)
         elif rule.kind in ("remedy", "failure"):
             known = self._by_error.setdefault((rule.tool, rule.error_digest), rule)
             if (known.kind, rule.kind) == ("failure", "remedy"):
@@ -92,23 +87,25 @@ class Rulebook:
             error = failure_text(call) or (earlier.error if earlier else "")
             situation = Situation(call.name, call.arguments, trail)
             kind = digest(error_kind(error, call.arguments))
-            words = {part.word for part in blamed(cause_of(error), situation.parts)}
+            culprits = blamed(cause_of(error, call.arguments), situation.parts)
+            words = {part.word for part in culprits}
             causes = [
                 rule
                 for rule in self._met(situation)
                 if rule.kind == "precondition"
                 if _bans(rule, words) or (rule.error_digest == kind and not _bans(rule, None))
             ]
-        if not any(_bans(rule, words) for rule in causes):
-            if names := self._names_for(situation, error):
-                return names
-            if (mend := self._by_error.get((call.name, kind))) and mend.kind == "remedy":
-                causes.insert(0, mend)
-        return advice_of(causes, call, "remedy")
+        if any(_bans(rule, words) for rule in causes):
+            return advice_of(causes, call, "remedy")
+        if (mend := self._by_error.get((call.name, kind))) and mend.kind == "remedy":
+            causes.insert(0, mend)
+        known = self._names.get(call.name, ())
+        names = next(filter(None, (right_names(part, known) for part in culprits)), None)
+        return advice_of([*causes, *filter(None, [names])], call, "remedy")
 
     def briefs(self, tool: str) -> list[Rule]:
         """The rules about a tool that can go in its description, the weightiest first."""
-        return [rule for rule in self.rules if rule.brief and is_about(rule, tool)]
+        return [rule for rule in self.rules if rule.brief and rule.kind != "failure" and is_about(rule, tool)]
 
     def _met(self, call: Situation) -> list[Rule]:
         rules = [*self._any_tool, *self._by_tool.get(call.tool, ())]
@@ -124,21 +121,6 @@ class Rulebook:
         rule = self._by_error.get((call.name, digest(error_kind(failed.error, call.arguments))))
         if rule and rule.repeats:
             yield rule.model_copy(update=dict(rule.repeats))
-
-    def _names_for(self, call: Situation, error: str) -> Advice | None:
-        """For a wrong name that no rule knows yet: those that have worked in its place."""
-        for part in blamed(cause_of(error), call.parts):
-            name = "" if part.role == "argument" else part.argument
-            places = [(call.tool, name, part.role, each) for each in part.within.split(", ")]
-            rules = [self._by_place[place] for place in places if place in self._by_place]
-            known = [name for rule in rules for name in rule.condition[0].values]
-            if rules and part.word not in known:
-                close = get_close_matches(part.word, known, 1, NEAR)
-                lines = [f"Use `{name}`, not `{part.word}`." for name in close]
-                lines += [rule.advice for rule in rules[:MOST_AT_ONCE] if rule.advice]
-                if lines:
-                    return _advice(rules[0], " ".join(lines), call.tool, "remedy")
-        return None
 
 
 def advice_of(
