@@ -9,7 +9,7 @@ from typing import Literal
 from thence.advice import causes
 from thence.advice.arguments import identity
 from thence.advice.errors import cause_of, error_kind, failure_text
-from thence.advice.parts import Part
+from thence.advice.parts import CallPart
 from thence.advice.situation import Situation
 from thence.advice.trail import Trail
 from thence.pipeline.lessons.episodes import Episode
@@ -54,7 +54,7 @@ class Attempt:
         return self.situation.tool
 
     @cached_property
-    def blamed(self) -> list[Part]:
+    def blamed(self) -> list[CallPart]:
         return causes.blamed(self.cause, self.situation.parts) if self.cause else []
 
     def later(self, reach: int) -> list["Attempt"]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from thence.advice.arguments import is_date, magnitude
 from thence.advice.criteria import KINDS
-from thence.advice.criteria.kind import Draft, Kind, value_digest
+from thence.advice.criteria.kind import Kind, Sketch, value_digest
 from thence.advice.results import WORD
 from thence.advice.trail import PASSED, RUNS
 from thence.pipeline.lessons.attempts import Attempt
@@ -38,9 +38,9 @@ _LEAST_DRIFT, _STEADILY = 6, 0.9
 _OPPOSITES = {kind.opposite_of: kind for kind in KINDS.values() if kind.opposite_of}
 _LISTS = {kind.none_of: kind for kind in KINDS.values() if kind.none_of}
 
-Seen = dict[Draft, list[Attempt]]
-_Choices = dict[Draft, dict[str, list[Attempt]]]
-_Picked = Iterator[tuple[Draft, int]]
+Seen = dict[Sketch, list[Attempt]]
+_Choices = dict[Sketch, dict[str, list[Attempt]]]
+_Picked = Iterator[tuple[Sketch, int]]
 
 
 class Hypothesis(NamedTuple):
@@ -66,7 +66,7 @@ def candidates(calls: Calls, audience: Audience) -> list[Hypothesis]:
         *(each for slot in choices for each in _unlisted(slot, choices[slot], calls, audience)),
         *(each for name in names if name for each in _bounds(name, calls)),
     ]
-    distinct: dict[int, Draft] = {}
+    distinct: dict[int, Sketch] = {}
     for draft, picked in sorted(found, key=lambda pair: _rank(pair[0])):
         about_presence = draft.kind in ("given", "missing")
         says_more = picked != given.get(draft.argument) and draft.argument not in hidden
@@ -115,7 +115,7 @@ def _observed(attempts: Sequence[Attempt]) -> Seen:
     return seen
 
 
-def _rank(test: Draft) -> tuple[int, int, str]:
+def _rank(test: Sketch) -> tuple[int, int, str]:
     """The simplest first. Of shapes that failed, the type; of those that work, the most exact."""
     text = repr(test)
     size = int(test.field or 0) if test.kind in ("shape", "shaped") else len(text)
@@ -145,7 +145,7 @@ def _plain(seen: Seen, choices: _Choices, calls: Calls, audience: Audience) -> _
 
 def _could_meet(kind: Kind, argument: str | None, calls: Calls) -> int:
     """The calls that are without something which no call has."""
-    nothing = Draft(kind.name, argument, ("\0",), tool="\0")
+    nothing = Sketch(kind.name, argument, ("\0",), tool="\0")
     everything = kind.name == "missing"
     return calls.where(lambda each: everything or kind.holds(nothing, each.situation))
 
@@ -157,7 +157,7 @@ def made_up_values_work(name: str, attempts: Sequence[Attempt]) -> bool:
     return 2 * sources.count(PASSED) > len(sources)
 
 
-def _may_be_told(draft: Draft, having: list[Attempt], audience: Audience, listed: bool) -> bool:
+def _may_be_told(draft: Sketch, having: list[Attempt], audience: Audience, listed: bool) -> bool:
     name, value = draft.field or draft.argument or "", next(iter(draft.values), None)
     if draft.kind in ("exceeds", "exceeds_shown") and is_personal(draft.other or name):
         return False
@@ -173,7 +173,7 @@ def _may_be_told(draft: Draft, having: list[Attempt], audience: Audience, listed
 
 
 def _unlisted(
-    slot: Draft, values: dict[str, list[Attempt]], calls: Calls, audience: Audience
+    slot: Sketch, values: dict[str, list[Attempt]], calls: Calls, audience: Audience
 ) -> _Picked:
     """The test "none of the values that work", for when failures have nothing else in common.
 
@@ -206,7 +206,7 @@ def _bounds(name: str, calls: Calls) -> _Picked:
     for kind in KINDS.values():
         if kind.measure is None or (is_personal(name) and kind.name != "longer"):
             continue
-        test = Draft(kind.name, name, field=DATE if dated and kind.name != "longer" else None)
+        test = Sketch(kind.name, name, field=DATE if dated and kind.name != "longer" else None)
         sized = [(kind.measure(name, each.situation), each) for each in plain]
         ranked = sorted(((m, a) for m, a in sized if m is not None), key=lambda pair: -pair[0])
         edges = [at for at in range(1, len(ranked)) if ranked[at][0] < ranked[at - 1][0]]

@@ -11,7 +11,7 @@ from itertools import takewhile
 
 from thence.advice.causes import rejects
 from thence.advice.doubt import may_be_installed
-from thence.advice.parts import Part
+from thence.advice.parts import CallPart
 from thence.pipeline.lessons.attempts import Attempt, by_kind, runs_of, tasks_of
 from thence.pipeline.lessons.findings import Finding, finding
 from thence.pipeline.lessons.names import OF_A_SCHEMA, Usage, criterion_of
@@ -69,8 +69,8 @@ def _reliable_roles(usage: Usage) -> set[str]:
     }
 
 
-def _blaming(failures: Sequence[Attempt]) -> dict[Part, list[Attempt]]:
-    blaming: defaultdict[Part, list[Attempt]] = defaultdict(list)
+def _blaming(failures: Sequence[Attempt]) -> dict[CallPart, list[Attempt]]:
+    blaming: defaultdict[CallPart, list[Attempt]] = defaultdict(list)
     for some in by_kind(failures).values():
         # An error that is also given for one table says that none of several has the column.
         of_each = any(p.role == "column" and ", " not in p.within for a in some for p in a.blamed)
@@ -84,7 +84,7 @@ def _blaming(failures: Sequence[Attempt]) -> dict[Part, list[Attempt]]:
     return blaming
 
 
-def _banned(part: Part, blamed: list[Attempt], usage: Usage) -> Finding | None:
+def _banned(part: CallPart, blamed: list[Attempt], usage: Usage) -> Finding | None:
     met = sorted({*usage.having(part), *blamed}, key=lambda each: each.when)
     # A run that installs it is not stopped. The latest call stays, since it may suspend the rule.
     test = criterion_of(part)
@@ -108,7 +108,7 @@ def _banned(part: Part, blamed: list[Attempt], usage: Usage) -> Finding | None:
 
 
 def _in_one_folder(
-    part: Part, blamed: list[Attempt], met: list[Attempt], usage: Usage
+    part: CallPart, blamed: list[Attempt], met: list[Attempt], usage: Usage
 ) -> Finding | None:
     """A program may be missing from one project of several, which a command's paths tell apart."""
     folders = Counter(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from thence.advice.causes import rejects
-from thence.advice.parts import Part
+from thence.advice.parts import CallPart
 from thence.pipeline.lessons.attempts import Attempt, runs_of, tasks_of
 from thence.pipeline.lessons.drafting import ruled
 from thence.pipeline.lessons.witnesses import Audience, is_personal
@@ -44,24 +44,24 @@ class Usage:
         self.attempts, self.audience = attempts, audience
 
     @cached_property
-    def _index(self) -> dict[Part, list[Attempt]]:
-        index: defaultdict[Part, list[Attempt]] = defaultdict(list)
+    def _index(self) -> dict[CallPart, list[Attempt]]:
+        index: defaultdict[CallPart, list[Attempt]] = defaultdict(list)
         for attempt in self.attempts:
             for part in attempt.situation.parts:
                 index[part].append(attempt)
         return index
 
     @cached_property
-    def _places(self) -> dict[Part, list[Part]]:
-        places: defaultdict[Part, list[Part]] = defaultdict(list)
+    def _places(self) -> dict[CallPart, list[CallPart]]:
+        places: defaultdict[CallPart, list[CallPart]] = defaultdict(list)
         for part in self._index:
             places[place_of(part)].append(part)
         return places
 
-    def having(self, part: Part) -> list[Attempt]:
+    def having(self, part: CallPart) -> list[Attempt]:
         return self._index.get(part, [])
 
-    def worked(self, part: Part, until: Attempt | None = None) -> list[Attempt]:
+    def worked(self, part: CallPart, until: Attempt | None = None) -> list[Attempt]:
         """The calls that succeeded with it, unless it has been blamed since or may not be told."""
         having = self.having(part)
         said = (a for a in reversed(having) if not a.error or part in a.blamed)
@@ -69,27 +69,27 @@ class Usage:
         worked = [each for each in having if each.error is None]
         return worked if latest and not latest.error and self.may_tell(part, worked) else []
 
-    def may_tell(self, part: Part, seen: Sequence[Attempt]) -> bool:
+    def may_tell(self, part: CallPart, seen: Sequence[Attempt]) -> bool:
         name = part.argument if part.role in ("value", "word") else ""
         return self.audience.may_hear_value(name, part.word, seen, listed=part.role != "value")
 
-    def working(self, part: Part) -> dict[str, list[Attempt]]:
+    def working(self, part: CallPart) -> dict[str, list[Attempt]]:
         """What works in its place, the most used first, with the calls that show it."""
         found = {each.word: self.worked(each) for each in self._places.get(place_of(part), ())}
         ranked = sorted(filter(found.get, found), key=lambda word: (-tasks_of(found[word]), word))
         return {word: found[word] for word in ranked}
 
-    def elsewhere(self, column: Part) -> dict[Part, list[Attempt]]:
+    def elsewhere(self, column: CallPart) -> dict[CallPart, list[Attempt]]:
         """The same column in each table where it has worked, with a call that shows that."""
         same = (column._replace(within=table) for table in self.tables(column))
         return {part: worked[-1:] for part in same if (worked := self.worked(part))}
 
-    def tables(self, column: Part) -> list[str]:
+    def tables(self, column: CallPart) -> list[str]:
         """All whose columns have been used in the same argument."""
         places = (p for p in self._places if (p.role, p.argument) == ("column", column.argument))
         return sorted(place.within for place in places if ", " not in place.within)
 
-    def listing(self, part: Part) -> tuple[str, list[Attempt]]:
+    def listing(self, part: CallPart) -> tuple[str, list[Attempt]]:
         """A sentence that lists those, unless they are too many, and a call that shows each."""
         working, others = self.working(part), self._places.get(place_of(part), ())
         in_all = sum(any(not a.error for a in self.having(each)) for each in others)
@@ -108,11 +108,11 @@ class Usage:
         return sentence, [some[-1] for some in working.values()]
 
 
-def place_of(part: Part) -> Part:
+def place_of(part: CallPart) -> CallPart:
     return part._replace(word="", argument="" if part.role == "argument" else part.argument)
 
 
-def criterion_of(part: Part) -> Criterion:
+def criterion_of(part: CallPart) -> Criterion:
     """The test that a call has this part."""
     return Criterion(
         kind="uses",
@@ -126,7 +126,7 @@ def criterion_of(part: Part) -> Criterion:
 def name_lessons(tool: str, usage: Usage) -> Iterator[StoredConclusion]:
     """For each place in which wrong names are tried."""
     blaming: defaultdict[str, list[Attempt]] = defaultdict(list)
-    places: set[Part] = set()
+    places: set[CallPart] = set()
     for failure in (each for each in usage.attempts if each.nature == "mistake"):
         for part in (each for each in failure.blamed if each.role in MOST_LISTED):
             if not rejects(failure.cause, part) or is_personal(part.argument):

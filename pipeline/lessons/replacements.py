@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from thence.advice.names import nearest
-from thence.advice.parts import Part, Parts
+from thence.advice.parts import CallPart, Parts
 from thence.advice.situation import Situation
 from thence.pipeline.lessons.attempts import Attempt, runs_of
 from thence.pipeline.lessons.findings import Mend
@@ -36,17 +36,17 @@ _NAMED = {
 }
 
 
-_Rights = dict[Part | None, list[Attempt]]
+_Rights = dict[CallPart | None, list[Attempt]]
 """What to use, or None to leave the word out, with calls that show it to work."""
 
 
 class Replacement(NamedTuple):
     call: Attempt
-    part: Part | None
+    part: CallPart | None
     """None if the word was simply left out."""
 
 
-def replacement(failure: Attempt, wrong: Part) -> Replacement | None:
+def replacement(failure: Attempt, wrong: CallPart) -> Replacement | None:
     """From the later success that is most like the failed call. A look at the schema is not."""
     found = []
     for later in failure.later(REACH):
@@ -84,7 +84,7 @@ def _tokens(call: Situation) -> list[str]:
     return sorted(_TOKEN.findall(" ".join(texts).casefold())[:_MOST_TOKENS])
 
 
-def mend_of(wrong: Part, blamed: list[Attempt], usage: Usage) -> Mend:
+def mend_of(wrong: CallPart, blamed: list[Attempt], usage: Usage) -> Mend:
     """What runs replaced it with; else what its error offers, or is nearly its name; else what
     has worked in its place."""
     tool, bad = blamed[0].tool, _named(wrong)
@@ -109,7 +109,7 @@ def mend_of(wrong: Part, blamed: list[Attempt], usage: Usage) -> Mend:
     return Mend(advice, brief, instead, sources)
 
 
-def _as_replaced(wrong: Part, blamed: list[Attempt], usage: Usage) -> _Rights:
+def _as_replaced(wrong: CallPart, blamed: list[Attempt], usage: Usage) -> _Rights:
     """The one or two replacements that most runs made. In a schema, a like name needs one run."""
     votes: _Rights = defaultdict(list)
     for failure in {each.run_id: each for each in blamed}.values():
@@ -127,7 +127,7 @@ def _as_replaced(wrong: Part, blamed: list[Attempt], usage: Usage) -> _Rights:
     return {}
 
 
-def _may_recommend(part: Part, calls: list[Attempt], latest: Attempt, usage: Usage) -> bool:
+def _may_recommend(part: CallPart, calls: list[Attempt], latest: Attempt, usage: Usage) -> bool:
     """One that has been blamed since the `latest` failure is still named, since that is what
     suspends the rule."""
     if part.role == "value" and is_personal(part.argument):
@@ -137,7 +137,7 @@ def _may_recommend(part: Part, calls: list[Attempt], latest: Attempt, usage: Usa
     return bool(usage.worked(part, until=latest))
 
 
-def _as_offered(wrong: Part, blamed: list[Attempt], usage: Usage) -> _Rights:
+def _as_offered(wrong: CallPart, blamed: list[Attempt], usage: Usage) -> _Rights:
     working, offers = usage.working(wrong), defaultdict(list)
     for failure in blamed:
         for word in failure.offered:
@@ -152,7 +152,7 @@ def _as_offered(wrong: Part, blamed: list[Attempt], usage: Usage) -> _Rights:
     return dict(owners) if len(owners) <= 2 else {}
 
 
-def _stand_in(wrong: Part, old: Parts, new: Parts) -> Part | None:
+def _stand_in(wrong: CallPart, old: Parts, new: Parts) -> CallPart | None:
     """The new word in the same role. A column may also be the same word, of another table."""
     if wrong.role == "program":
         return None
@@ -165,7 +165,7 @@ def _stand_in(wrong: Part, old: Parts, new: Parts) -> Part | None:
     return best if best and _likeness(wrong.word, best.word) >= ALIKE else None
 
 
-def _only_in(these: Parts, those: Parts, wrong: Part) -> list[Part]:
+def _only_in(these: Parts, those: Parts, wrong: CallPart) -> list[CallPart]:
     """The parts that could take the wrong one's place, and that the other call lacks."""
     anywhere = wrong.role in ("column", "tool")
     had = {part.word for part in those if part.role == wrong.role} - {wrong.word}
@@ -177,7 +177,7 @@ def _only_in(these: Parts, those: Parts, wrong: Part) -> list[Part]:
     ]
 
 
-def _other_command(failure: Attempt, later: Attempt, wrong: Part) -> Part | None:
+def _other_command(failure: Attempt, later: Attempt, wrong: CallPart) -> CallPart | None:
     """Another program for the same operands: `just lint` for `make lint`."""
     if wrong.role not in ("program", "operand"):
         return None
@@ -191,16 +191,16 @@ def _other_command(failure: Attempt, later: Attempt, wrong: Part) -> Part | None
                 own = [w for w in new.words if w == wrong.word or w not in old.words]
                 lead = [w for at, w in enumerate(own) if at < len(new.words) and new.words[at] == w]
                 if (new.program, *lead) != (old.program, *old.words[: len(lead)]):
-                    return Part("program", " ".join([new.program, *lead[:3]]), wrong.argument)
+                    return CallPart("program", " ".join([new.program, *lead[:3]]), wrong.argument)
     return None
 
 
-def _named(part: Part) -> str:
+def _named(part: CallPart) -> str:
     within = part.within.replace(", ", " or ") if part.role == "column" else part.within
     return _NAMED.get(part.role, "`{word}`").format(**part._replace(within=within)._asdict())
 
 
-def _scope(part: Part, tool: str) -> str:
+def _scope(part: CallPart, tool: str) -> str:
     return f"`{part.within}`" if part.role == "flag" else tool
 
 

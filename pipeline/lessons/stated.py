@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from thence.advice.criteria import KINDS, meets
-from thence.advice.criteria.kind import Draft, value_digest
+from thence.advice.criteria.kind import Sketch, value_digest
 from thence.pipeline.lessons.agreement import hints_at, stems
 from thence.pipeline.lessons.attempts import Attempt, by_kind, runs_of, tasks_of
 from thence.pipeline.lessons.candidates import PREFERENCE, made_up_values_work
@@ -87,7 +87,7 @@ def pointers(kind: str) -> Known:
     return {(name, match[0].lower()) for name, match in found if match}
 
 
-def _runs_needed(test: Draft, kind: str, worked: list[Attempt], is_known: bool) -> int | None:
+def _runs_needed(test: Sketch, kind: str, worked: list[Attempt], is_known: bool) -> int | None:
     """One is enough against a background of successes, if the error is plain, or has been
     explained in this way for another tool, or the argument always has one form, as an id does."""
     if tasks_of(worked) < CONTRAST:
@@ -127,7 +127,7 @@ def unknown_tools(
     return Finding([test], met, [], met[-1].error or "")
 
 
-def _tests(name: CriterionKind, failure: Attempt, worked: list[Attempt]) -> list[Draft]:
+def _tests(name: CriterionKind, failure: Attempt, worked: list[Attempt]) -> list[Sketch]:
     """Those that the error hints at; or the only one that there is."""
     kind, call = KINDS[name], failure.situation
     if kind.opposite_of:
@@ -136,7 +136,7 @@ def _tests(name: CriterionKind, failure: Attempt, worked: list[Attempt]) -> list
     else:
         drafts = set(kind.suggests(call))
     if name == "missing" and (wanted := _WANTED.search(failure.cause)):
-        drafts.add(Draft(name, next(filter(None, wanted.groups()))))
+        drafts.add(Sketch(name, next(filter(None, wanted.groups()))))
     tests = [
         test
         for test in drafts
@@ -151,7 +151,7 @@ def _tests(name: CriterionKind, failure: Attempt, worked: list[Attempt]) -> list
     return [test for test in hinted if _overlap(failure, test) == closest] or alone
 
 
-def _overlap(failure: Attempt, test: Draft) -> float:
+def _overlap(failure: Attempt, test: Sketch) -> float:
     words = stems(test.argument or "")
     return len(words & stems(failure.cause)) / len(words) if words else 1
 

@@ -5,9 +5,9 @@ from collections import Counter
 from datetime import timedelta
 
 from thence.advice.criteria import KINDS
-from thence.advice.criteria.kind import Wording
+from thence.advice.criteria.kind import Templates
 from thence.advice.criteria.of_the_call import CLASSES
-from thence.advice.parts import Part
+from thence.advice.parts import CallPart
 from thence.advice.results import TEXT, WORD
 from thence.advice.trail import PASSED, RUNS
 from thence.pipeline.lessons.attempts import Attempt
@@ -40,13 +40,13 @@ def precondition(
         other_calls=len(others),
     )
     wording = (
-        Wording(proposed, "", "otherwise", "that way")
+        Templates(proposed, "", "otherwise", "that way")
         if proposed
         else _worded(tool, found, audience)
     )
     mend = found.mend or (None if proposed else _mend(tool, found, usage))
     if mend:
-        wording = Wording(
+        wording = Templates(
             mend.advice, "", mend.met, "that way" if mend.met == "otherwise" else "otherwise"
         )
     text = f"{wording.advice}: {'lately ' * found.lately}it failed "
@@ -74,13 +74,13 @@ def precondition(
     return ruled(claim, rule, sources, audience, strength=strength)
 
 
-def _banned(found: Finding) -> Part | None:
+def _banned(found: Finding) -> CallPart | None:
     """The word that a finding is against, if it is against one."""
     (test, *more), name = found.condition, found.condition[0].argument or ""
     if test.kind == "is" and not more:
-        return Part("value", test.values[0], name)
+        return CallPart("value", test.values[0], name)
     if test.kind == "uses":
-        return Part(test.field, test.values[0], name, test.other or "")  # type: ignore[arg-type]
+        return CallPart(test.field, test.values[0], name, test.other or "")  # type: ignore[arg-type]
     return None
 
 
@@ -128,16 +128,16 @@ def _identity(test: Criterion) -> str:
     )
 
 
-def _worded(tool: str, found: Finding, audience: Audience) -> Wording:
+def _worded(tool: str, found: Finding, audience: Audience) -> Templates:
     main, *more = sorted(found.condition, key=lambda test: PREFERENCE[test.kind])
     wording = _filled(main, tool, found, audience)
     if not more:
         return wording
     advice = f"{wording.advice} if {_filled(more[0], tool, found, audience).clause}"
-    return Wording(advice, "", "in that case", "otherwise", wording.positive)
+    return Templates(advice, "", "in that case", "otherwise", wording.positive)
 
 
-def _filled(test: Criterion, tool: str, found: Finding, audience: Audience) -> Wording:
+def _filled(test: Criterion, tool: str, found: Finding, audience: Audience) -> Templates:
     quoted = [v.strip("<>") if v.startswith("<") else _quoted(v, test) for v in test.values]
     quoted += ["another that has worked"] * bool(test.digests and test.kind != "unknown_tool")
     values = " or ".join([", ".join(quoted[:-1]), quoted[-1]]) if quoted[1:] else "".join(quoted)
@@ -165,7 +165,7 @@ def _filled(test: Criterion, tool: str, found: Finding, audience: Audience) -> W
     }
     *templates, positive = KINDS[test.kind].wording
     advice, clause, met, unmet = (str(each).format(**parts) for each in templates)
-    return Wording(advice, clause, met, unmet, bool(positive))
+    return Templates(advice, clause, met, unmet, bool(positive))
 
 
 def _quoted(value: str, test: Criterion) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from thence.advice.parts import Part, Parts
+from thence.advice.parts import CallPart, Parts
 
 _AWAY_CODE = re.compile(r"(?<![\w.#-])(?:408|429|5\d\d)(?![\w-]|\.\d)")
 _OF_A_NAME = re.compile(
@@ -73,7 +73,7 @@ def reads_as_report(message: str, kind: str) -> bool:
     return bool(is_waiting or _SILENT.fullmatch(kind) or _REPORTED.search(message))
 
 
-def rejects(cause: str, part: Part) -> bool:
+def rejects(cause: str, part: CallPart) -> bool:
     """Whether the error says that the part is itself wrong, and not that it was used wrongly.
 
     "limit must be at most 50" names an argument, and calls may well need that argument.
@@ -93,13 +93,13 @@ class _Mention(NamedTuple):
     has_role: bool
 
 
-def named(cause: str, parts: Parts) -> dict[Part, _Mention]:
+def named(cause: str, parts: Parts) -> dict[CallPart, _Mention]:
     """The parts of a call that the cause of its error mentions."""
     said = _OFFER.split(cause, 1)[0]
     if near := _NEAR.search(said):  # it quotes all the rest of the statement
         said = f"{said[: near.start()]}'{near[1]}'"
     folded, quotes = said.casefold(), [each.span() for each in _QUOTED.finditer(said)]
-    found: dict[Part, _Mention] = {}
+    found: dict[CallPart, _Mention] = {}
     for part, written in parts.items():
         if written.casefold() in folded or part.word.casefold() in folded:
             mentions = list(_mentions(part, written, said, quotes))
@@ -107,7 +107,7 @@ def named(cause: str, parts: Parts) -> dict[Part, _Mention]:
     return found
 
 
-def blamed(cause: str, parts: Parts) -> list[Part]:
+def blamed(cause: str, parts: Parts) -> list[CallPart]:
     """The one word that the error is most about, in each place that it may be banned from."""
     mentions = named(cause, parts)
     if not _UNHEARD_OF.search(cause):
@@ -118,7 +118,7 @@ def blamed(cause: str, parts: Parts) -> list[Part]:
     return [part for part, mention in mentions.items() if mention == best]
 
 
-def _implied(cause: str, parts: Parts) -> list[Part]:
+def _implied(cause: str, parts: Parts) -> list[CallPart]:
     """The value of `file_path`, for "File does not exist", if no other argument fits."""
     said = set(_NAME_PIECE.findall(cause.casefold()))
     values = [
@@ -142,7 +142,7 @@ def offered(message: str) -> list[str]:
 
 
 def _mentions(
-    part: Part, written: str, said: str, quotes: list[tuple[int, int]]
+    part: CallPart, written: str, said: str, quotes: list[tuple[int, int]]
 ) -> Iterator[_Mention]:
     if part.role == "program":  # a program puts its own name before whatever it says
         if not re.search(_NO_PROGRAM.format(word=re.escape(written)), said):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from thence.advice.parts import Part
+from thence.advice.parts import CallPart
 from thence.schemas.lessons import Rule
 
 NEAR = 0.75
@@ -21,7 +21,7 @@ def nearest(word: str, known: Iterable[str]) -> list[str]:
     return get_close_matches(word, names, 1, NEAR) or holding * (len(holding) == 1)
 
 
-def right_names(wrong: Part, rules: Iterable[Rule]) -> Rule | None:
+def right_names(wrong: CallPart, rules: Iterable[Rule]) -> Rule | None:
     """One of a tool's rules of kind `names`, reworded for this wrong name."""
     name = None if wrong.role == "argument" else wrong.argument
     alike = [

@@ -28,7 +28,7 @@ _ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
 _TAIL = "…/"
 
 
-class Part(NamedTuple):
+class CallPart(NamedTuple):
     role: Role
     word: str
     argument: str = ""
@@ -36,16 +36,16 @@ class Part(NamedTuple):
     """A column's tables, the command of a flag or an operand, or the word before a word."""
 
 
-Parts = dict[Part, str]
+Parts = dict[CallPart, str]
 """Each with the way in which the call writes it, in the call's order."""
 
 
 def read_parts(tool: str, values: dict[str, list[Any]], line: str | None, root: str) -> Parts:
     """`line` names the argument that is a command line, and `root` is the project's folder."""
-    found = {Part("tool", tool): tool}
+    found = {CallPart("tool", tool): tool}
     for name, some in values.items():
         if name != WHOLE and not name.endswith("[]"):
-            found[Part("argument", name, name)] = name.rpartition(".")[2]
+            found[CallPart("argument", name, name)] = name.rpartition(".")[2]
         if name == line:
             found.update(_of_line(read_line(some[0]), name, root))
         elif name != f"{line}[]":
@@ -69,20 +69,20 @@ def in_project(word: str, root: str) -> str:
     return _TAIL + "/".join(steps[-2:]) if len(steps) > 4 else path
 
 
-def _of_text(text: str, name: str, root: str) -> Iterator[tuple[Part, str]]:
+def _of_text(text: str, name: str, root: str) -> Iterator[tuple[CallPart, str]]:
     if is_sql(text):
         for role, word, written, tables in read_sql(text):
-            yield Part(role, word, name, ", ".join(tables)), written
+            yield CallPart(role, word, name, ", ".join(tables)), written
         text = _LITERAL.sub("", text)
     elif len(text) <= SHORT_CHARS:
-        yield Part("value", in_project(text, root), name), text
+        yield CallPart("value", in_project(text, root), name), text
     if " " in text and len(text) <= _TEXT_CHARS:
         for before, word in pairwise(["", *_WORD.findall(text.casefold())]):
-            yield Part("word", word, name, before), word
-            yield Part("word", word, name), word
+            yield CallPart("word", word, name, before), word
+            yield CallPart("word", word, name), word
 
 
-def _of_line(line: CommandLine, name: str, root: str) -> Iterator[tuple[Part, str]]:
+def _of_line(line: CommandLine, name: str, root: str) -> Iterator[tuple[CallPart, str]]:
     """What the line itself may have made, as in `mkdir out && cd out`, is left out."""
     made = {in_project(path, root) for path in line.written}
     for command in line.commands:
@@ -90,17 +90,17 @@ def _of_line(line: CommandLine, name: str, root: str) -> Iterator[tuple[Part, st
         yield from (pair for pair in parts if pair[0].word not in made)
         made.update(part.word for part, _ in parts if part.role == "operand")
         made.difference_update(command.heads()[-1].split()[1:2])  # a subcommand is made by none
-    yield from ((Part("operator", each, name), each) for each in sorted(line.operators))
+    yield from ((CallPart("operator", each, name), each) for each in sorted(line.operators))
 
 
-def _of_command(command: Command, name: str, root: str) -> Iterator[tuple[Part, str]]:
-    yield Part("program", in_project(command.program, root), name), command.program
+def _of_command(command: Command, name: str, root: str) -> Iterator[tuple[CallPart, str]]:
+    yield CallPart("program", in_project(command.program, root), name), command.program
     heads, level = command.heads(), 0
     for before, word in pairwise(["", *command.words]):
         if flag := FLAG.match(word):
-            yield from ((Part("flag", flag[0], name, head), flag[0]) for head in heads)
+            yield from ((CallPart("flag", flag[0], name, head), flag[0]) for head in heads)
         elif word and len(word) <= SHORT_CHARS and not word.startswith("-"):
             within = heads[min(level, len(heads) - 1, 1)]
             within += f" {before}" if FLAG.fullmatch(before) else ""
-            yield Part("operand", in_project(word, root), name, within), word
+            yield CallPart("operand", in_project(word, root), name, within), word
             level += 1

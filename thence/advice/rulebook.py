@@ -105,7 +105,11 @@ class Rulebook:
 
     def briefs(self, tool: str) -> list[Rule]:
         """The rules about a tool that can go in its description, the weightiest first."""
-        return [rule for rule in self.rules if rule.brief and rule.kind != "failure" and is_about(rule, tool)]
+        return [
+            rule
+            for rule in self.rules
+            if rule.brief and rule.kind != "failure" and is_about(rule, tool)
+        ]
 
     def _met(self, call: Situation) -> list[Rule]:
         rules = [*self._any_tool, *self._by_tool.get(call.tool, ())]

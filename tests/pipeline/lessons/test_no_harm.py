@@ -171,7 +171,7 @@ def test_a_record_with_nearly_the_same_name_is_never_offered_instead():
 
     taught = Taught(*map(script, (1, 1, 2, 3)), user=lambda n: "ann")
     told = taught.check(step("delete", case_id="C-10"), user="ann")
-    assert told.startswith("Do not use `C-10` as case_id")
+    assert told.startswith("Do not call delete with case_id “C-10”")
     assert "C-11" not in told
 
 

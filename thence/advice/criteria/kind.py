@@ -9,7 +9,7 @@ from thence.schemas.base import digest
 from thence.schemas.lessons import Criterion, CriterionKind
 
 
-class Draft(NamedTuple):
+class Sketch(NamedTuple):
     """A `Criterion` that is much cheaper to make and to hash, since the learner tries thousands."""
 
     kind: CriterionKind
@@ -25,11 +25,11 @@ class Draft(NamedTuple):
         return Criterion.model_validate(self._asdict())
 
 
-Test = Criterion | Draft
-Suggest = Callable[[Situation], Iterable[Draft]]
+Test = Criterion | Sketch
+Suggest = Callable[[Situation], Iterable[Sketch]]
 
 
-class Wording(NamedTuple):
+class Templates(NamedTuple):
     """Templates; `lessons/wording.py` fills them in."""
 
     advice: str
@@ -46,7 +46,7 @@ class Kind:
     name: CriterionKind
     meaning: Callable[[Test, str, Situation], bool]
     """Given the test, the name of its argument and the call."""
-    wording: Wording
+    wording: Templates
     historic: bool = False
     """It asks about the run so far, so it cannot hold where that is unknown."""
 

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import combinations, permutations
 
 from thence.advice.arguments import SHORT_CHARS
-from thence.advice.criteria.kind import Draft, Kind, Test, Wording, is_above, is_listed
+from thence.advice.criteria.kind import Kind, Sketch, Templates, Test, is_above, is_listed
 from thence.advice.parts import is_absolute
 from thence.advice.situation import Situation
 
@@ -34,10 +34,10 @@ def _plain(call: Situation) -> Iterator[tuple[str, str]]:
                 yield name, text
 
 
-def _marks(call: Situation) -> Iterator[Draft]:
+def _marks(call: Situation) -> Iterator[Sketch]:
     for name, text in _plain(call):
         patterns = (f"*{glob.escape(mark)}*" for mark in set(_MARK.findall(text)))
-        yield from (Draft("like", name, (each,)) for each in (*patterns, *CLASSES))
+        yield from (Sketch("like", name, (each,)) for each in (*patterns, *CLASSES))
 
 
 def _uses(test: Test, name: str, call: Situation) -> bool:
@@ -57,42 +57,42 @@ def _bounded(name: str, sign: int, call: Situation) -> float | None:
 ALWAYS = Kind(
     "always",
     lambda test, name, call: True,
-    Wording("Do the task without {this}, or say that it cannot be used", "it is called", ""),
+    Templates("Do the task without {this}, or say that it cannot be used", "it is called", ""),
 )
 UNKNOWN_TOOL = Kind(
     "unknown_tool",
     lambda test, name, call: not is_listed(call.tool, test),
-    Wording("There is no such tool. Call one of {values}", "the tool is unknown", "for others"),
+    Templates("There is no such tool. Call one of {values}", "the tool is unknown", "for others"),
 )
 USES = Kind(
     "uses",
     _uses,
-    Wording("Do not use {values} in {this}", "it uses {values}", "with it", "without it"),
+    Templates("Do not use {values} in {this}", "it uses {values}", "with it", "without it"),
 )
 RUNS = Kind(
     "runs",
     lambda test, name, call: not call.phrases.isdisjoint(test.values),
-    Wording("Do not run {values} with {this}", "it runs {values}", "", "for other commands"),
-    suggests=lambda call: (Draft("runs", call.line, (phrase,)) for phrase in call.phrases),
+    Templates("Do not run {values} with {this}", "it runs {values}", "", "for other commands"),
+    suggests=lambda call: (Sketch("runs", call.line, (phrase,)) for phrase in call.phrases),
 )
 GIVEN = Kind(
     "given",
     lambda test, name, call: name in call.values,
-    Wording("Leave {name} out of {this}", "{name} is given", "with it", "without it"),
-    suggests=lambda call: (Draft("given", name) for name in call.values),
+    Templates("Leave {name} out of {this}", "{name} is given", "with it", "without it"),
+    suggests=lambda call: (Sketch("given", name) for name in call.values),
 )
 MISSING = Kind(
     "missing",
     lambda test, name, call: name not in call.values,
-    Wording("Pass {name} to {this}", "{name} is missing", "without it", "with it", positive=True),
+    Templates("Pass {name} to {this}", "{name} is missing", "without it", "with it", positive=True),
     opposite_of="given",
 )
 IS = Kind(
     "is",
     lambda test, name, call: any(is_listed(text, test) for text in call.texts(name)),
-    Wording("Do not call {this} with {name} {values}", "{name} is {values}"),
+    Templates("Do not call {this} with {name} {values}", "{name} is {values}"),
     suggests=lambda call: (
-        Draft("is", name, (text,))
+        Sketch("is", name, (text,))
         for name, texts in call.spelt.items()
         if name not in call.code
         for text in texts
@@ -101,7 +101,7 @@ IS = Kind(
 OUTSIDE = Kind(
     "outside",
     lambda test, name, call: not all(is_listed(text, test) for text in call.texts(name)),
-    Wording(
+    Templates(
         "Call {this} with {name} set to {values}",
         "{name} is not {values}",
         "with another value",
@@ -112,9 +112,9 @@ OUTSIDE = Kind(
 HAS_WORD = Kind(
     "has_word",
     lambda test, name, call: any(each.casefold() in call.words(name) for each in test.values),
-    Wording("Do not use {values} in the {name} of {this}", "the {name} has {values}"),
+    Templates("Do not use {values} in the {name} of {this}", "the {name} has {values}"),
     suggests=lambda call: (
-        Draft("has_word", name, (word,))
+        Sketch("has_word", name, (word,))
         for name in call.values.keys() - call.code
         if isinstance(call.values[name][0], str)
         for word in call.words(name)
@@ -123,13 +123,13 @@ HAS_WORD = Kind(
 LIKE = Kind(
     "like",
     lambda test, name, call: any(_matches(text, test) for text in call.texts(name)),
-    Wording("Call {this} with no {values} in {name}", "{name} has {values}", "with one"),
+    Templates("Call {this} with no {values} in {name}", "{name} has {values}", "with one"),
     suggests=_marks,
 )
 UNLIKE = Kind(
     "unlike",
     lambda test, name, call: not all(_matches(text, test) for text in call.texts(name)),
-    Wording(
+    Templates(
         "Call {this} with {values} in {name}", "{name} lacks {values}", "without it", positive=True
     ),
     opposite_of="like",
@@ -137,22 +137,22 @@ UNLIKE = Kind(
 RELATIVE = Kind(
     "relative",
     lambda test, name, call: not all(map(is_absolute, call.texts(name))),
-    Wording(
+    Templates(
         "Give {this} an absolute path as {name}",
         "{name} is a relative path",
         "with a relative one",
         positive=True,
     ),
-    suggests=lambda call: (Draft("relative", name) for name, _ in _plain(call)),
+    suggests=lambda call: (Sketch("relative", name) for name, _ in _plain(call)),
 )
 SHAPED = Kind(
     "shaped",
     lambda test, name, call: any(
         not set(each).isdisjoint(test.values) for each in call.shapes.get(name, ())
     ),
-    Wording("Do not give {this} its {name} as {values}", "{name} is given as {values}"),
+    Templates("Do not give {this} its {name} as {values}", "{name} is given as {values}"),
     suggests=lambda call: (
-        Draft("shaped", name, (shape,), field=str(level))
+        Sketch("shaped", name, (shape,), field=str(level))
         for name, found in call.shapes.items()
         if name not in call.code
         for each in found
@@ -164,7 +164,7 @@ SHAPE = Kind(
     lambda test, name, call: any(
         set(each).isdisjoint(test.values) for each in call.shapes.get(name, ())
     ),
-    Wording(
+    Templates(
         "Call {this} with {name} shaped like {values}",
         "{name} is not shaped like {values}",
         "with another shape",
@@ -177,34 +177,34 @@ SAME = Kind(
     lambda test, name, call: (
         name in call.values and call.values[name] == call.values.get(test.other or "")
     ),
-    Wording(
+    Templates(
         "Call {this} only with a {other} that differs from {name}",
         "{name} equals {other}",
         "when they were equal",
         positive=True,
     ),
     suggests=lambda call: (
-        Draft("same", name, other=other)
+        Sketch("same", name, other=other)
         for name, other in combinations(sorted(call.values)[:MOST_COMPARED], 2)
     ),
 )
 EXCEEDS = Kind(
     "exceeds",
     lambda test, name, call: is_above(call.magnitudes(name), call.magnitudes(test.other)),
-    Wording(
+    Templates(
         "Keep the {name} of {this} at or below its {other}",
         "{name} exceeds {other}",
         "above it",
         positive=True,
     ),
     suggests=lambda call: (
-        Draft("exceeds", name, other=other) for name, other in permutations(numbers(call), 2)
+        Sketch("exceeds", name, other=other) for name, other in permutations(numbers(call), 2)
     ),
 )
 ABOVE = Kind(
     "above",
     lambda test, name, call: is_above(call.magnitudes(name), [test.bound]),
-    Wording(
+    Templates(
         "Keep the {name} of {this} at or below {bound}",
         "{name} is above {bound}",
         "above that",
@@ -215,7 +215,7 @@ ABOVE = Kind(
 BELOW = Kind(
     "below",
     lambda test, name, call: is_above([test.bound or 0], call.magnitudes(name)),
-    Wording(
+    Templates(
         "Keep the {name} of {this} at or above {bound}",
         "{name} is below {bound}",
         "below that",
@@ -226,7 +226,7 @@ BELOW = Kind(
 LONGER = Kind(
     "longer",
     lambda test, name, call: is_above(call.lengths(name), [test.bound]),
-    Wording(
+    Templates(
         "Keep the {name} of {this} to a length of {bound}",
         "{name} is longer than {bound}",
         "when longer",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from thence.advice.arguments import magnitude
-from thence.advice.criteria.kind import Draft, Kind, Test, Wording, is_above, is_listed
+from thence.advice.criteria.kind import Kind, Sketch, Templates, Test, is_above, is_listed
 from thence.advice.criteria.of_the_call import numbers
 from thence.advice.results import WORD, Fields, states
 from thence.advice.situation import Situation
@@ -18,7 +18,7 @@ def _deed(test: Test) -> Deed:
     return test.tool or "", test.field, test.values[0] if test.values else None
 
 
-def _about(kind: Draft, deed: Deed) -> Draft:
+def _about(kind: Sketch, deed: Deed) -> Sketch:
     tool, field, value = deed
     return kind._replace(tool=tool, field=field, values=() if value is None else (value,))
 
@@ -29,10 +29,10 @@ def _has_happened(test: Test, name: str, call: Situation) -> bool:
     return call.last_did(_deed(test)) is not None
 
 
-def _deeds(call: Situation) -> Iterator[Draft]:
+def _deeds(call: Situation) -> Iterator[Sketch]:
     """That a shell, or the tool itself, has been called at all is nothing to act on."""
     vague = {call.tool, *(tool for tool, field, _ in call.deeds if field == RUNS)}
-    return (_about(Draft("after"), d) for d in call.deeds if d[1] or d[0] not in vague)
+    return (_about(Sketch("after"), d) for d in call.deeds if d[1] or d[0] not in vague)
 
 
 def _is_since(test: Test, name: str, call: Situation) -> bool:
@@ -41,13 +41,13 @@ def _is_since(test: Test, name: str, call: Situation) -> bool:
     return done is not None and (call.last_did(_deed(test)) or 0) > done
 
 
-def _undoings(call: Situation) -> Iterator[Draft]:
+def _undoings(call: Situation) -> Iterator[Sketch]:
     for later, (earlier, field, _) in combinations(call.recent[:_PAIRED], 2):
         if field is None and earlier != call.tool:
-            yield _about(Draft("since", other=earlier), later)
+            yield _about(Sketch("since", other=earlier), later)
     for name, tools in call.used_by.items():
         for earlier in tools.keys() - {call.tool}:
-            yield from (_about(Draft("since", name, other=earlier), each) for each in call.recent)
+            yield from (_about(Sketch("since", name, other=earlier), each) for each in call.recent)
 
 
 def _states(test: Test, name: str, call: Situation) -> list[str]:
@@ -61,50 +61,50 @@ def _things(call: Situation) -> Iterator[tuple[str | None, str | None, Fields]]:
     yield from ((None, tool, fields) for tool, fields in call.results.items())
 
 
-def _shown(call: Situation) -> Iterator[Draft]:
+def _shown(call: Situation) -> Iterator[Sketch]:
     for name, tool, fields in _things(call):
         for field in (WORD, *fields):
-            yield from (Draft("shown", name, (s,), tool, field) for s in states(fields, field))
+            yield from (Sketch("shown", name, (s,), tool, field) for s in states(fields, field))
 
 
-def _amounts(call: Situation) -> Iterator[Draft]:
+def _amounts(call: Situation) -> Iterator[Sketch]:
     own = numbers(call)
     for name, tool, fields in _things(call) if own else ():
         for field in (field for field, state in fields.items() if magnitude(state) is not None):
-            yield from (Draft("exceeds_shown", name, (), tool, field, other) for other in own)
+            yield from (Sketch("exceeds_shown", name, (), tool, field, other) for other in own)
 
 
 UNSEEN = Kind(
     "unseen",
     lambda test, name, call: None in call.sources.get(name, ()),
-    Wording(
+    Templates(
         "Look up {name}{source} before {this}, and do not make it up",
         "{name} appeared nowhere earlier in the run",
         "with a value that appeared nowhere earlier in the run",
         positive=True,
     ),
     historic=True,
-    suggests=lambda call: (Draft("unseen", name) for name in call.spelt.keys() - call.code),
+    suggests=lambda call: (Sketch("unseen", name) for name in call.spelt.keys() - call.code),
 )
 TAKEN = Kind(
     "taken",
     lambda test, name, call: call.is_from_a_result(name),
-    Wording(
+    Templates(
         "Call {this} with a new {name}, and not one that an earlier result showed",
         "an earlier result showed {name}",
         "with such a value",
         positive=True,
     ),
     historic=True,
-    suggests=lambda call: (Draft("taken", name) for name in call.spelt.keys() - call.code),
+    suggests=lambda call: (Sketch("taken", name) for name in call.spelt.keys() - call.code),
 )
 AFTER = Kind(
     "after",
     _has_happened,
-    Wording("Do not call {this} after {deed}", "{deed} has succeeded", "after it"),
+    Templates("Do not call {this} after {deed}", "{deed} has succeeded", "after it"),
     historic=True,
     suggests=lambda call: (
-        Draft("after", name, tool=tool) for name, tools in call.used_by.items() for tool in tools
+        Sketch("after", name, tool=tool) for name, tools in call.used_by.items() for tool in tools
     ),
     suggests_for_run=_deeds,
 )
@@ -113,7 +113,7 @@ BEFORE = Kind(
     lambda test, name, call: (
         (not name or name in call.spelt) and not _has_happened(test, name, call)
     ),
-    Wording(
+    Templates(
         "{Call} {deed} before {this}",
         "{deed} has not succeeded",
         "without it",
@@ -126,7 +126,7 @@ BEFORE = Kind(
 SINCE = Kind(
     "since",
     _is_since,
-    Wording(
+    Templates(
         "Call {other} again{for_it} between {undoer} and {this}",
         "{undoer} has succeeded since {other}",
         "without that",
@@ -138,13 +138,13 @@ SINCE = Kind(
 LAST_USED_BY = Kind(
     "last_used_by",
     lambda test, name, call: list(call.used_by.get(name, ()))[-1:] == [test.tool],
-    Wording(
+    Templates(
         "Do not call {this} on a {name} that {tool} was last to act on",
         "{tool} was last to act on {name}",
     ),
     historic=True,
     suggests=lambda call: (
-        Draft("last_used_by", name, tool=tool)
+        Sketch("last_used_by", name, tool=tool)
         for name, tools in call.used_by.items()
         for tool in tools
     ),
@@ -152,14 +152,14 @@ LAST_USED_BY = Kind(
 SHOWN = Kind(
     "shown",
     lambda test, name, call: any(is_listed(each, test) for each in _states(test, name, call)),
-    Wording("Do not call {this} when {thing} {field}{values}", "{thing} {field}{values}"),
+    Templates("Do not call {this} when {thing} {field}{values}", "{thing} {field}{values}"),
     historic=True,
     suggests=_shown,
 )
 SHOWN_OTHERWISE = Kind(
     "shown_otherwise",
     lambda test, name, call: not all(is_listed(each, test) for each in _states(test, name, call)),
-    Wording(
+    Templates(
         "Call {this} only when {thing} {field}{values}",
         "{thing} {field}other than {values}",
         "in another state",
@@ -173,7 +173,7 @@ EXCEEDS_SHOWN = Kind(
     lambda test, name, call: is_above(
         call.magnitudes(test.other), map(magnitude, _states(test, name, call))
     ),
-    Wording(
+    Templates(
         "Keep the {other} of {this} within the {field}that {shower}",
         "{other} exceeds the {field}that {shower}",
         "beyond it",
