@@ -91,7 +91,7 @@ def _as_turn(episode: Episode) -> Turn | None:
     task = next((event for event in episode.events if isinstance(event, TaskStep)), None)
     steps = (event for event in episode.events if isinstance(event, ActionStep))
     call_ids = [call.id for step in steps for call in step.tool_calls if call.id]
-    return task and Turn(task.follows, task.task, call_ids)
+    return Turn(task.follows, task.task, call_ids) if task else None
 
 
 def _read(store: Store, run_ids: Sequence[str]) -> Iterable[Episode]:

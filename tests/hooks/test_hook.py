@@ -57,7 +57,7 @@ def taught(client):
 
 def test_a_doomed_call_is_denied_once_and_the_transcript_adds_nothing(taught, tmp_path):
     context = said(taught, "UserPromptSubmit", prompt="Lint the kiln module")["additionalContext"]
-    assert "make" in context
+    assert "just lint" in context
     assert said(taught, "PreToolUse", **call("just lint")) == {}
     first, again = call("make lint", description="Lint"), call("make lint", description="Retry")
     denial = said(taught, "PreToolUse", **first)

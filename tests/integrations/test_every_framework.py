@@ -1,11 +1,11 @@
 """What every integration promises, with the real library and a scripted model."""
 
 import asyncio
-from importlib import import_module
 
 import pytest
 
 from tests.integrations.forum import ANSWER, SIGN_IN, post, story, teach
+from tests.integrations.frameworks import LIBRARIES, each
 from thence import (
     Client,
     FinalAnswerStep,
@@ -15,21 +15,6 @@ from thence import (
     TaskStep,
 )
 from thence.timeline.guard import REMEDY, STOPPED
-
-FRAMEWORKS = [
-    "langchain.Agent",
-    "langgraph.Agent",
-    "openai_agents.Agent",
-    "pydantic_ai.Agent",
-    "smolagents.Agent",
-    "smolagents.CodeAgent",
-]
-
-
-@pytest.fixture(params=FRAMEWORKS)
-def build(request):
-    module, name = request.param.split(".")
-    return getattr(import_module(f"tests.integrations.frameworks.with_{module}"), name)
 
 
 def memory_in(prompt):
@@ -41,6 +26,7 @@ def tallies(client):
     return {stats.tool: (stats.total_calls, stats.failures) for stats in client.tool_stats()}
 
 
+@each(LIBRARIES)
 def test_it_fails_thence_learns_and_the_next_run_is_stopped(build, client):
     agent = build(client, guard=True)
     forum = agent.forum
@@ -69,12 +55,6 @@ def test_it_fails_thence_learns_and_the_next_run_is_stopped(build, client):
         assert REMEDY not in failed.error
     assert tallies(client) == {"post": (20, 10), "sign_in": (10, 0)}
 
-    forum.reset([SIGN_IN])
-    first_turn = agent.run("Sign in")
-    forum.reset([post("Hello")], signed_in=True)
-    agent.run("Now post a greeting", after=first_turn)
-    assert "posted" in forum.shown[-1]
-
     for options in ({}, {"guard": True, "holdout": 1}):
         unadvised = build(client, **options)
         unadvised.forum.reset([post("Hello")])
@@ -85,6 +65,7 @@ def test_it_fails_thence_learns_and_the_next_run_is_stopped(build, client):
     assert "sign_in" not in memory_in(unadvised.forum.prompt)
 
 
+@each(LIBRARIES)
 def test_a_run_has_its_task_answer_tokens_and_user_and_no_outcome_until_told(build, client):
     client.for_user("ana").publish(Note(content="Ana signs her greetings with a tulip."))
     client.for_user("bo").publish(Note(content="Bo signs his greetings with a walrus."))
@@ -113,6 +94,7 @@ def test_a_run_has_its_task_answer_tokens_and_user_and_no_outcome_until_told(bui
     assert [run.success for run in client.runs()] == [False, True]
 
 
+@each(LIBRARIES)
 def test_the_agent_finishes_with_no_stack(build, tmp_path):
     client = Client(settings=Settings(home=tmp_path))
     agent = build(client, guard=True)
@@ -121,6 +103,7 @@ def test_the_agent_finishes_with_no_stack(build, tmp_path):
     assert story(agent.thence.memory) == ["post error", "sign_in success", "post success"]
 
 
+@each(LIBRARIES)
 def test_a_bad_option_is_refused_before_the_agent_runs(build, direct):
     with pytest.raises(TypeError, match="gaurd"):
         build(direct(), gaurd=True)

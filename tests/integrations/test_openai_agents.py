@@ -3,11 +3,15 @@
 import asyncio
 
 import agents
+import mcp.types
 import pytest
+from agents.mcp import MCPServer
+from openai.types.responses import ResponseFunctionShellToolCall
 
 from tests.integrations.forum import ANSWER, SIGN_IN, post, story
 from tests.integrations.frameworks.with_openai_agents import Agent
 from thence import FinalAnswerStep
+from thence.schemas.conversations import Turn
 
 
 @pytest.fixture
@@ -96,3 +100,69 @@ def test_an_agent_used_as_a_tool_is_one_call(agent):
     agent.forum.reset([("ask", {"input": "Sign in"}), SIGN_IN])
     agent.thence.run_sync(boss, "Delegate")
     assert story(agent.thence.memory) == ["ask success"]
+
+
+def test_an_agent_used_as_a_tool_is_one_call_also_if_it_waited_for_approval(direct):
+    inner = Agent(direct(), "approval", context=False)
+    boss = agents.Agent("boss", model=inner.agent.model, tools=[inner.agent.as_tool("ask", "Ask")])
+    inner.forum.reset([("ask", {"input": "Post"}), post("Hi")], signed_in=True)
+    paused = inner.thence.run_sync(boss, "Delegate")
+    state = paused.to_state()
+    state.approve(paused.interruptions[0])
+    inner.thence.run_sync(boss, state)
+    assert (story(inner.thence.memory), inner.forum.posted) == (["ask success"], 1)
+
+
+def test_an_mcp_result_with_its_error_flag_is_a_failure(agent):
+    class Wiki(MCPServer):
+        name = "wiki"
+        connect = cleanup = list_prompts = get_prompt = None
+
+        async def list_tools(self, *_):
+            return [mcp.types.Tool(name="read", input_schema={"type": "object"})]
+
+        async def call_tool(self, tool_name, arguments, meta=None):
+            said = mcp.types.TextContent(type="text", text="no such page")
+            return mcp.types.CallToolResult(content=[said], is_error=arguments["page"] == 0)
+
+    agent.agent.mcp_servers = [Wiki()]
+    agent.forum.reset([("read", {"page": 0}), ("read", {"page": 1})])
+    agent.run("Read")
+    assert errors(agent) == ["no such page", None]
+
+
+def test_a_local_shell_is_recorded_with_its_exit_code(agent):
+    def shell(call_id, command):
+        action = {"commands": [command]}
+        fields = {"id": call_id, "call_id": call_id, "status": "completed", "type": "shell_call"}
+        return ResponseFunctionShellToolCall(action=action, **fields)
+
+    def execute(request):
+        code = 2 * (request.data.action.commands == ["make lint"])
+        outcome = agents.ShellCallOutcome("exit", code)
+        return agents.ShellResult([agents.ShellCommandOutput("Error: no rule", outcome=outcome)])
+
+    agent.agent.tools.append(agents.ShellTool(executor=execute))
+    agent.forum.reset([(shell, {"command": "make lint"}), (shell, {"command": "cat log"})])
+    agent.run("Lint")
+    assert errors(agent) == ["Exit code 2\nError: no rule", None]
+    assert agent.thence.memory.steps[2].tool_calls[0].arguments == {"command": "make lint"}
+
+
+def test_a_streamed_run_that_runs_out_of_turns_has_failed(agent):
+    async def stream():
+        async for _ in agent.thence.run_streamed(agent.agent, "Go", max_turns=1).stream_events():
+            pass
+
+    agent.forum.reset([SIGN_IN, SIGN_IN])
+    with pytest.raises(agents.MaxTurnsExceeded):
+        asyncio.run(stream())
+    assert "Max turns" in agent.thence.memory.outcome.metadata["error"]
+
+
+def test_a_session_gives_a_turn_the_one_before_it(agent):
+    session = agents.SQLiteSession("thread")
+    for task in ("Sign in", "Thanks"):
+        agent.thence.run_sync(agent.agent, task, session=session)
+    session.close()
+    assert agent.thence.memory.steps[0].follows == Turn(None, "Sign in", []).mark()

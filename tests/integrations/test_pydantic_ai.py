@@ -1,7 +1,14 @@
 """What is particular to Pydantic AI."""
 
 import pytest
-from pydantic_ai import ApprovalRequired, DeferredToolRequests, ModelRetry, RunContext
+from pydantic_ai import (
+    ApprovalRequired,
+    CallDeferred,
+    DeferredToolRequests,
+    DeferredToolResults,
+    ModelRetry,
+    RunContext,
+)
 
 from tests.integrations.forum import SIGN_IN, story
 from tests.integrations.frameworks.with_pydantic_ai import Agent
@@ -52,3 +59,29 @@ def test_a_retry_wrong_arguments_and_a_crash_are_failures(agent):
 def test_the_runs_own_user_is_recorded(agent):
     agent.agent.run_sync("Do nothing", user_id="ana")
     assert {step.user_id for step in agent.thence.memory.steps} == {"ana"}
+
+
+def test_a_deferred_result_and_a_tool_that_does_not_exist_are_recorded(agent):
+    @agent.agent.tool_plain
+    def render() -> str:
+        raise CallDeferred
+
+    agent.forum.reset([("shout", {}), ("render", {}), ("render", {})])
+    paused = agent.run("Render")
+    for result in (ModelRetry("the queue is full"), "done"):
+        results = DeferredToolResults(calls={paused.output.calls[0].tool_call_id: result})
+        paused = agent.agent.run_sync(
+            message_history=paused.all_messages(), deferred_tool_results=results
+        )
+    assert story(agent.thence.memory) == ["shout error", "render error", "render success"]
+
+
+def test_messages_cannot_resume_a_run_for_a_user_other_than_the_applications(direct):
+    agent = Agent(direct(), "approval", context=False)
+    agent.forum.reset([("post", {"text": "Hi"})])
+    paused = agent.agent.run_sync("Post", user_id="ana")
+    approved = paused.output.build_results(approve_all=True)
+    agent.agent.run_sync(
+        message_history=paused.all_messages(), deferred_tool_results=approved, user_id="bo"
+    )
+    assert {step.user_id for step in agent.thence.memory.steps} == {"bo"}

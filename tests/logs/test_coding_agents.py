@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.logs.reading import SAMPLES, calls_of, item, lines, read, result, turn, uses
-from thence.logs.transcripts import STOPPED
+from thence.timeline.guard import DENIED
 
 RANDOM_ID = "toolu_01Xq7ZkP3mWb9RtY5vLc2NdH"
 
@@ -73,7 +73,7 @@ def test_a_call_at_another_time_is_a_copy_only_if_its_id_is_unique(file, call_id
 
 
 def test_a_call_that_the_hook_stopped_is_advice_and_no_failure(file):
-    reason = f"PreToolUse:Bash hook error: {STOPPED.format('d7')}Use just."
+    reason = f"PreToolUse:Bash hook error: {DENIED.format('d7')}Use just."
     log = [
         turn("assistant", 1, uses("a", command="make"), uses("b", command="cat log")),
         turn("user", 2, result("a", reason, is_error=True)),

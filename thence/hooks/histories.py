@@ -5,23 +5,16 @@ from datetime import datetime
 from functools import lru_cache
 
 from thence.advice import Trail
-from thence.advice.arguments import identity
 from thence.client import Client
 from thence.hooks.reminders import Reminders
 from thence.hooks.subagents import Delegations
-from thence.logs.fields import dig
 from thence.logs.transcripts import OPEN
 from thence.schemas.errors import NotFoundError
 from thence.schemas.events import Event
-from thence.schemas.steps import ActionStep, AdviceStep, TaskStep
+from thence.schemas.steps import ActionStep, TaskStep
 
 _CONVERSATIONS = 64
 _SYNC_SECONDS = 1
-
-
-def same_call(tool: str, arguments: object) -> str:
-    """An agent words a command's description afresh each time, so only the command counts."""
-    return identity(tool, dig(arguments, "command") or arguments)
 
 
 class RunSoFar:
@@ -47,7 +40,6 @@ class RunSoFar:
         self.reminders = Reminders()
         self.first: Event | None = None
         self.tasked_at: datetime | None = None
-        self.stopped: set[str] = set()
         self.finished: set[str | None] = set()
         """The ids of the calls that have their result."""
         self._last_id: str | None = None
@@ -60,8 +52,6 @@ class RunSoFar:
         self.first = self.first or event
         if isinstance(event, TaskStep):
             self.tasked_at = self.tasked_at or event.time
-        if isinstance(event, AdviceStep) and event.stopped:
-            self.stopped.add(same_call(event.tool, event.arguments))
         if isinstance(event, ActionStep) and not str(event.id).endswith(OPEN):
             self.finished.update(call.id for call in event.tool_calls)
 

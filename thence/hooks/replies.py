@@ -9,9 +9,10 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
+from thence.advice import Guard
 from thence.client import Client
 from thence.hooks import results
-from thence.hooks.histories import run_so_far, same_call
+from thence.hooks.histories import run_so_far
 from thence.hooks.payloads import TIME_KEY, without_files
 from thence.hooks.reminders import COMPACTED, GIVEN
 from thence.hooks.subagents import task_of
@@ -24,16 +25,16 @@ from thence.logs.publishing import settle
 from thence.logs.reading import FileReading, Options
 from thence.logs.records import Parsed
 from thence.logs.report import Report
-from thence.logs.transcripts import OPEN, STOPPED, Transcript
-from thence.schemas.base import now
-from thence.schemas.errors import InvalidInputError
+from thence.logs.transcripts import OPEN, Transcript
+from thence.schemas.base import digest, now
+from thence.schemas.errors import InvalidInputError, ThenceError
 from thence.schemas.events import Event, Sighting
 from thence.schemas.lessons import Advice
 from thence.schemas.steps import ActionStep, AdviceStep, ToolCall
+from thence.timeline.guard import NOTE, REMEDY, CallStoppedError
 
 _REPLY_CHARS = 10_000
 """Claude Code takes no more."""
-_INSIST = " The same call will go through if it is made again."
 _BACKLOG_SECONDS = 0.4
 """For one request's events that had to wait. The agent is waiting too."""
 
@@ -81,6 +82,7 @@ class _Moment:
         self._steps = Transcript(reading, self.run_id, live=True, agent_id=self._agent)
         self._steps.time = Event.parse({"type": "", "time": event.get(TIME_KEY)}).time or now()
         self._steps.cwd = event.get("cwd")
+        self._guard = Guard(client.adviser, self.run_id, lambda: self.so_far.trail, self._advised)
 
     def prompt(self) -> Fields:
         self._delegations.clear()
@@ -110,16 +112,29 @@ class _Moment:
 
     def before_call(self) -> Fields:
         """Never "allow", which would skip the agent's own permission prompts."""
-        call = results.call_in(self._event)
+        call, note = results.call_in(self._event), None
+        # A command that was stopped under one of its names is not stopped under the other.
+        stopped = [dig(each, "command") for each in self.so_far.trail.stopped(SHELL)]
+        for named in self._names_of(call):
+            is_retried = named is not call and dig(call.arguments, "command") in stopped
+            advice = self._guard.stop(named, approved=is_retried)
+            if advice and advice.action != "advise":
+                return self._denied(named, advice)
+            note = note or advice
         self._delegations.made(call)
-        if same_call(call.name, call.arguments) in self.so_far.stopped:
-            return {}
-        if (advice := self._advice(self._client.check, call)) is None:
-            return {}
-        reason = STOPPED.format(advice.lesson_id) + advice.text + _INSIST
-        self._steps.answer(self._steps.call(call.id, call.name, call.arguments), reason, True)
-        self._record()  # if this fails the call goes ahead, since its retry could not be known
-        return {"permissionDecision": "deny", "permissionDecisionReason": reason[:_REPLY_CHARS]}
+        return {"additionalContext": f"{NOTE} {note.text}"[:_REPLY_CHARS]} if note else {}
+
+    def _denied(self, call: ToolCall, advice: Advice) -> Fields:
+        """It is recorded as the transcript will show it, so that the two count once."""
+        denial = CallStoppedError(advice).denial()
+        step = self._steps.call(call.id, call.name, call.arguments)
+        self._steps.answer(step, denial["permissionDecisionReason"], True)
+        try:
+            self._record()
+        except ThenceError:
+            if advice.action != "block":  # the call goes ahead, since its retry could not be known
+                raise
+        return denial
 
     def after_call(self) -> Fields:
         call = results.call_in(self._event)
@@ -135,19 +150,11 @@ class _Moment:
             _Moment(self._client, self._event | {"agent_id": subagent}, True).had(task_of(call))
         if self._late or not isinstance(recorded, ActionStep):
             return {}
-        call = recorded.tool_calls[0]
-        if call.status != "error" or not (advice := self._advice(self._client.remedy, call)):
-            return {}
-        given = AdviceStep(
-            lesson_id=advice.lesson_id,
-            moment="remedy",
-            tool=call.name,
-            arguments=call.arguments,
-            step_number=recorded.step_number,
-        )
-        stamps = {"id": f"{recorded.id}-remedy", "run_id": self.run_id, "agent_id": self._agent}
-        self._client.publish(given.model_copy(update=stamps | {"sighting": Sighting()}))
-        return {"additionalContext": f"From Thence: {advice.text}"[:_REPLY_CHARS]}
+        for named in self._names_of(recorded.tool_calls[0]):
+            self._guard.ended(named, self.so_far.trail)
+            if named.status == "error" and (advice := self._guard.remedy(named)):
+                return {"additionalContext": f"{REMEDY} {advice.text}"[:_REPLY_CHARS]}
+        return {}
 
     def had(self, task: str) -> None:
         """A subagent that started beside others of its type is known by its result."""
@@ -174,13 +181,18 @@ class _Moment:
         self._record()
         return {}
 
-    def _advice(self, ask: Callable[..., Advice | None], call: ToolCall) -> Advice | None:
-        """What Claude Code has learned of a project's commands holds for Codex too."""
-        advice = ask(call, self.so_far.trail)
-        if advice is None and self._is_codex and call.name == SHELL:
-            as_bash = call.model_copy(update={"name": results.BASH})
-            return ask(as_bash, self.so_far.trail)
-        return advice
+    def _names_of(self, call: ToolCall) -> list[ToolCall]:
+        """What holds for Claude Code's shell holds for Codex's too."""
+        is_shell = self._is_codex and call.name == SHELL
+        return [call, call.model_copy(update={"name": results.BASH})] if is_shell else [call]
+
+    def _advised(self, step: AdviceStep) -> None:
+        if not step.stopped:
+            about = text_of(self._event.get("tool_use_id") or step.arguments)
+            name = digest(self.run_id, about, step.moment, step.lesson_id, size=10)
+            stamps: Fields = {"id": name, "run_id": self.run_id, "agent_id": self._agent}
+            stamps |= {"time": self._steps.time, "step_number": self.so_far.length + 1}
+            self._client.publish(step.model_copy(update=stamps | {"sighting": Sighting()}))
 
     def _record(self, **stamps: Any) -> list[Event]:
         place = {"step_number": self.so_far.length}

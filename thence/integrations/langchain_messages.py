@@ -1,6 +1,6 @@
 """Reads the messages and tool calls that LangChain and LangGraph share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from langchain_core.messages import (
@@ -14,15 +14,21 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
-from thence.integrations.recorder import AgentRun, past_call, past_words
+from thence.integrations.agent_run import AgentRun
+from thence.integrations.conversation import Conversation
 from thence.schemas.chat import content_text
-from thence.schemas.steps import MemoryStep
 from thence.timeline.guard import CallStoppedError
 from thence.timeline.live_call import LiveCall, snapshot, with_remedy
+
+_CALLS_BEFORE = "thence_calls_before"
+"""In a reply's metadata, which is never sent to a model. It shows later that messages have gone."""
 
 
 class MessageAttempt(LiveCall):
     """A call whose result is a `ToolMessage`, or a `Command` that may hold one."""
+
+    is_the_answer = False
+    """Whether the result goes straight to the user, who has no use for advice."""
 
     def stopped(self, stop: CallStoppedError) -> ToolMessage:
         return ToolMessage(str(stop), tool_call_id=self.id, name=self.name, status="error")
@@ -42,7 +48,7 @@ class MessageAttempt(LiveCall):
             super().raised(error)
 
     def takes_remedy(self, result: Any) -> bool:
-        return isinstance(result, ToolMessage)
+        return isinstance(result, ToolMessage) and not self.is_the_answer
 
     def amend(self, result: ToolMessage, remedy: str) -> ToolMessage:
         if isinstance(result.content, str):
@@ -50,11 +56,22 @@ class MessageAttempt(LiveCall):
         blocks = [*result.content, {"type": "text", "text": remedy}]
         return result.model_copy(update={"content": blocks})
 
+    def amend_error(self, error: BaseException, remedy: str) -> None:
+        if not self.is_the_answer:
+            super().amend_error(error, remedy)
 
-def attempt_of(episode: AgentRun, request: ToolCallRequest) -> MessageAttempt:
-    episode.recall(lambda: _conversation(messages_in(request.state)))
+
+def attempt_of(
+    episode: AgentRun,
+    request: ToolCallRequest,
+    approved: bool,
+    kind: type[MessageAttempt] = MessageAttempt,
+) -> MessageAttempt:
     call = request.tool_call
-    return episode.attempt(MessageAttempt, call["name"], call["args"], call["id"])
+    attempt = episode.attempt(kind, call["name"], call["args"], call["id"])
+    attempt.approved = approved
+    attempt.is_the_answer = bool(request.tool and request.tool.return_direct)
+    return attempt
 
 
 def messages_in(state: Any) -> list[BaseMessage]:
@@ -71,11 +88,32 @@ def messages_in(state: Any) -> list[BaseMessage]:
         return []
 
 
-def task_in(messages: list[BaseMessage]) -> str:
-    return next((str(m.text) for m in reversed(messages) if isinstance(m, HumanMessage)), "")
+def conversation_of(messages: Iterable[BaseMessage]) -> Conversation:
+    conversation = Conversation()
+    for message in messages:
+        if message.additional_kwargs.get("lc_source") == "summarization":
+            conversation.is_whole = False
+        elif isinstance(message, AIMessage):
+            conversation.had(message.response_metadata.get(_CALLS_BEFORE))
+            conversation.reply()
+            for call in message.tool_calls:
+                conversation.asked(call["id"] or "", call["name"], call["args"])
+            for broken in message.invalid_tool_calls:
+                conversation.asked(broken["id"] or "", broken["name"] or "?", broken["args"])
+        elif isinstance(message, ToolMessage):
+            conversation.answered(message.tool_call_id, message.content, message.status == "error")
+        elif isinstance(message, HumanMessage):
+            conversation.user(str(message.text))
+        else:
+            conversation.system(str(message.text))
+    return conversation
 
 
-def answer_in(messages: list[BaseMessage]) -> str | None:
+def results_in(messages: Iterable[BaseMessage]) -> dict[str, Any]:
+    return {m.tool_call_id: m.content for m in messages if isinstance(m, ToolMessage)}
+
+
+def answer_in(messages: Sequence[BaseMessage]) -> str | None:
     """None if the model's last word was to ask for a tool. A tool's result can be the answer."""
     last = messages[-1] if messages else None
     is_final = isinstance(last, ToolMessage) or (
@@ -84,17 +122,16 @@ def answer_in(messages: list[BaseMessage]) -> str | None:
     return str(last.text) if last and is_final else None
 
 
-def record_usage(episode: AgentRun, reply: Any) -> None:
-    if isinstance(reply, AIMessage) and (usage := reply.usage_metadata):
-        episode.spent(usage["input_tokens"], usage["output_tokens"])
+def replied(episode: AgentRun, reply: Any) -> None:
+    if isinstance(reply, AIMessage):
+        reply.response_metadata[_CALLS_BEFORE] = episode.calls
+        if usage := reply.usage_metadata:
+            episode.spent(usage["input_tokens"], usage["output_tokens"])
 
 
-def _conversation(messages: list[BaseMessage]) -> Iterator[MemoryStep]:
-    asked: dict[str | None, Any] = {}
-    for message in messages:
-        if isinstance(message, AIMessage):
-            asked |= {call["id"]: call for call in message.tool_calls}
-        elif not isinstance(message, ToolMessage):
-            yield past_words(str(message.text))
-        elif call := asked.get(message.tool_call_id):
-            yield past_call(call["name"], call["args"], message.content, message.status == "error")
+def left_off(episode: AgentRun, outputs: Any, error: BaseException | None) -> None:
+    """An invocation of a graph has returned `outputs`, or raised."""
+    episode.shown(results_in(messages_in(outputs)))
+    episode.ended(unredacted=error is not None, error=error)
+    if error is not None and not isinstance(error, GraphBubbleUp):
+        episode.crashed(error)

@@ -1,12 +1,22 @@
 """For Pydantic AI: `capabilities=[ThenceCapability(client)]`."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from pydantic_ai import AgentRunResult, DeferredToolRequests, ModelRetry, RunContext, ToolFailed
-from pydantic_ai.capabilities import AbstractCapability, WrapRunHandler
+from pydantic_ai import (
+    AgentRunResult,
+    ApprovalRequired,
+    CallDeferred,
+    DeferredToolRequests,
+    ModelRetry,
+    RunContext,
+    ToolFailed,
+)
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, WrapRunHandler
 from pydantic_ai.messages import (
+    CompactionPart,
+    InstructionPart,
     ModelMessage,
     ModelResponse,
     SystemPromptPart,
@@ -15,17 +25,30 @@ from pydantic_ai.messages import (
     ToolReturnPart,
     UserPromptPart,
 )
+from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
-from thence.integrations.recorder import AgentRun, Recorder, past_call, past_words
-from thence.schemas.steps import MemoryStep
+from thence.integrations.agent_run import AgentRun, Ticket
+from thence.integrations.conversation import Conversation, as_call
+from thence.integrations.recorder import Recorder
+from thence.schemas.refusals import REFUSED
 from thence.timeline.guard import CallStoppedError
-from thence.timeline.live_call import LiveCall
+from thence.timeline.live_call import LiveCall, harmless
 
 __all__ = ["ThenceCapability"]
 
+_TICKET = "thence"
+"""In the metadata of each reply, which is never sent to a model."""
+_NOT_RUN = ("denied", "interrupted", "skipped")
 
-class ThenceCapability(Recorder, AbstractCapability[Any]):
+
+class _Innermost(AbstractCapability[Any]):
+    def get_ordering(self) -> CapabilityOrdering:
+        """So that it sees each request as the model will."""
+        return CapabilityOrdering(position="innermost")
+
+
+class ThenceCapability(Recorder, _Innermost):
     """Records and advises each run of the agent, under the id that is the result's `run_id`.
 
     The user is the run's own `user_id`, unless one is given here. A function gets the `RunContext`.
@@ -39,24 +62,42 @@ class ThenceCapability(Recorder, AbstractCapability[Any]):
         return _OneRun(self)
 
     def _episode(self, ctx: RunContext[Any]) -> AgentRun:
-        paused = self._take(f"conversation {ctx.conversation_id}")
-        if paused and ctx.prompt is None:  # what it waited for has come
-            return self._keep(str(ctx.run_id), paused)
-        parts = (part for message in reversed(ctx.messages) for part in reversed(message.parts))
-        asked = (part.content for part in parts if isinstance(part, UserPromptPart))
-        task = _words(next(asked, "") if ctx.prompt is None else ctx.prompt)
         name = ctx.agent.name if ctx.agent else None
-        return self._start(task, ctx, name=name, run_id=ctx.run_id, user_id=ctx.user_id)
+        if ctx.prompt is None and (ticket := _waiting(ctx.messages)) and self._may(ctx, ticket):
+            episode = self._resume(ctx, ticket, name=name)
+            self._keep(episode, ctx.run_id)
+            return episode
+        return self._start(ctx, {"run_id": str(ctx.run_id)}, name=name, user_id=ctx.user_id)
+
+    def _may(self, ctx: RunContext[Any], ticket: Ticket) -> bool:
+        """Messages may have come back from a browser, so the application's word counts for more."""
+        try:
+            return (self._user(ctx) or ctx.user_id) in (None, ticket.get("user_id"))
+        except Exception:  # it may need what only the first process had
+            return True
 
 
-class _OneRun(AbstractCapability[Any]):
+class _OneRun(_Innermost):
     def __init__(self, recorder: ThenceCapability) -> None:
         self._recorder = recorder
         self._episode: AgentRun | None = None
+        self._unwatched: set[str] = set()
+        """The ids of the calls that have been asked for, and have not come to a tool."""
 
     def episode(self, ctx: RunContext[Any]) -> AgentRun:
-        self._episode = self._episode or self._recorder._episode(ctx)
+        if self._episode is None:
+            self._episode = self._recorder._episode(ctx)
+            self._unwatched = _unanswered(ctx.messages)
         return self._episode
+
+    def attempt(self, ctx: RunContext[Any], name: str, arguments: Any, id: str | None) -> LiveCall:
+        self._unwatched.discard(id or "")
+        episode = self.episode(ctx)
+        if ctx.tool_call_approved:  # it runs before the model is asked
+            episode.begin(_conversation(ctx.messages))
+        attempt = episode.attempt(_ToolAttempt, name, arguments, id)
+        attempt.approved = ctx.tool_call_approved
+        return attempt
 
     async def wrap_run(
         self, ctx: RunContext[Any], *, handler: WrapRunHandler
@@ -64,53 +105,78 @@ class _OneRun(AbstractCapability[Any]):
         episode = self.episode(ctx)
         try:
             result = await handler()
-        except Exception as error:
+        except BaseException as error:
             episode.crashed(error)
             raise
+        episode.shown(_conversation(result.all_messages()).results())
         if isinstance(result.output, DeferredToolRequests):
-            self._recorder._keep(f"conversation {ctx.conversation_id}", episode)
+            episode.ended()
+            self._recorder._keep(episode)
         else:
-            episode.run.answer(result.output)
+            episode.answer(result.output)
         return result
 
-    def get_instructions(self) -> Callable[[RunContext[Any]], Any]:
-        async def context(ctx: RunContext[Any]) -> str | None:
-            return await self.episode(ctx).acontext() or None
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        episode, shown = self.episode(ctx), _conversation(request_context.messages)
+        episode.begin(_conversation(ctx.messages).as_shown(shown))
+        episode.shown(shown.results())
+        with harmless():
+            self._record_unwatched(episode, shown)
+        if not (context := await episode.acontext()):
+            return request_context
+        given = request_context.model_request_parameters
+        parts = [*(given.instruction_parts or ()), InstructionPart(context, dynamic=True)]
+        informed = dataclasses.replace(given, instruction_parts=parts)
+        return dataclasses.replace(request_context, model_request_parameters=informed)
 
-        return context
+    def _record_unwatched(self, episode: AgentRun, shown: Conversation) -> None:
+        """A call of a tool that does not exist, one that was deferred, or one that was denied."""
+        for call_id, called in shown.answered_calls.items():
+            if call_id in self._unwatched:
+                episode.run.record(as_call(called))
+        self._unwatched.clear()
 
     async def after_model_request(
-        self, ctx: RunContext[Any], *, request_context: Any, response: ModelResponse
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        self.episode(ctx).spent(response.usage.input_tokens, response.usage.output_tokens)
+        episode = self.episode(ctx)
+        episode.spent(response.usage.input_tokens, response.usage.output_tokens)
+        answers = {tool.name for tool in request_context.model_request_parameters.output_tools}
+        self._unwatched = {
+            c.tool_call_id for c in response.tool_calls if c.tool_name not in answers
+        }
+        response.metadata = {**(response.metadata or {}), _TICKET: episode.ticket()}
         return response
 
     async def on_tool_validate_error(
         self, ctx: RunContext[Any], *, call: ToolCallPart, args: Any, error: Exception, **_: Any
     ) -> Any:
-        attempt = self.episode(ctx).attempt(_ToolAttempt, call.tool_name, args, call.tool_call_id)
-        attempt.raised(error)
+        self._unwatched.discard(call.tool_call_id)
+        asked = call.tool_name, args, call.tool_call_id
+        self.episode(ctx).attempt(_ToolAttempt, *asked, withheld=False).raised(error)
         raise error
 
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
-        return _Watched(toolset, self.episode)
+        return _Watched(toolset, self)
 
 
-@dataclass
+@dataclasses.dataclass
 class _Watched(WrapperToolset[Any]):
     """A toolset sees what the tool itself raised. The capability's hooks see it rewrapped."""
 
-    episode: Callable[[RunContext[Any]], AgentRun]
+    run: _OneRun
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
-        episode = self.episode(ctx)
-        episode.recall(lambda: _conversation(ctx.messages))
-        attempt = episode.attempt(_ToolAttempt, name, tool_args, ctx.tool_call_id)
-        # A call that a person has just approved is not stopped.
-        make = attempt.afinish if ctx.tool_call_approved else attempt.amake
-        return await make(lambda: self.wrapped.call_tool(name, tool_args, ctx, tool))
+        attempt = self.run.attempt(ctx, name, tool_args, ctx.tool_call_id)
+        try:
+            return await attempt.amake(lambda: self.wrapped.call_tool(name, tool_args, ctx, tool))
+        except (ApprovalRequired, CallDeferred):  # its result may yet be handed in
+            self.run._unwatched.add(ctx.tool_call_id or "")
+            raise
 
 
 class _ToolAttempt(LiveCall):
@@ -137,13 +203,42 @@ def _words(content: str | Sequence[Any]) -> str:
     return "\n".join(part for part in parts if isinstance(part, str))
 
 
-def _conversation(messages: list[ModelMessage]) -> Iterator[MemoryStep]:
-    asked: dict[str, Any] = {}
-    for part in (part for message in messages for part in message.parts):
-        if isinstance(part, ToolCallPart):
-            asked[part.tool_call_id] = part.args
-        elif isinstance(part, UserPromptPart | SystemPromptPart):
-            yield past_words(_words(part.content))
-        elif isinstance(part, ToolReturnPart):
-            arguments = asked.get(part.tool_call_id)
-            yield past_call(part.tool_name, arguments, part.content, part.outcome != "success")
+def _ticket(message: ModelMessage) -> Any:
+    ticket = (message.metadata or {}).get(_TICKET)
+    return ticket if isinstance(ticket, dict) else {}
+
+
+def _waiting(messages: Sequence[ModelMessage]) -> Ticket | None:
+    """The ticket of the run that the messages leave waiting for the results of its calls."""
+    replies = [message for message in messages if isinstance(message, ModelResponse)]
+    return _ticket(replies[-1]) if _unanswered(messages) else None
+
+
+def _unanswered(messages: Sequence[ModelMessage]) -> set[str]:
+    ids: set[str] = set()
+    for message in messages:
+        if isinstance(message, ModelResponse):
+            ids = {call.tool_call_id for call in message.tool_calls}
+        ids -= {part.tool_call_id for part in message.parts if isinstance(part, ToolReturnPart)}
+    return ids
+
+
+def _conversation(messages: Iterable[ModelMessage]) -> Conversation:
+    conversation = Conversation()
+    for message in messages:
+        if isinstance(message, ModelResponse):
+            conversation.had(_ticket(message).get("calls"))
+            conversation.reply()
+        for part in message.parts:
+            if isinstance(part, ToolCallPart):
+                conversation.asked(part.tool_call_id, part.tool_name, part.args)
+            elif isinstance(part, ToolReturnPart):
+                result = REFUSED if part.outcome in _NOT_RUN else part.content
+                conversation.answered(part.tool_call_id, result, part.outcome != "success")
+            elif isinstance(part, UserPromptPart):
+                conversation.user(_words(part.content))
+            elif isinstance(part, SystemPromptPart):
+                conversation.system(part.content)
+            elif isinstance(part, CompactionPart):
+                conversation.is_whole = False
+    return conversation

@@ -2,23 +2,19 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypedDict, TypeVar, Unpack
+from collections.abc import Callable, Mapping
+from typing import Any, TypedDict, Unpack
 
+from thence.integrations.agent_run import AgentRun, Ticket
 from thence.schemas.events import Event, Outcome
-from thence.schemas.failures import failure_in
-from thence.schemas.steps import ActionStep, MemoryStep, SystemPromptStep, ToolCall
-from thence.schemas.usage import TokenUsage
 from thence.timeline.guard import holdout_share
-from thence.timeline.live_call import LiveCall, harmless, snapshot
+from thence.timeline.live_call import harmless
 from thence.timeline.memory import AgentMemory
 from thence.timeline.recipient import AnyRecipient, blocking
-from thence.timeline.run import Run, failure, start_run
-
-_A = TypeVar("_A", bound=LiveCall)
+from thence.timeline.run import Run, start_run
 
 _KEPT_RUNS = 1_000
-"""Runs that are under way or wait for a person. One that crashed unseen is never handed back."""
+"""Runs that wait for a person or have crashed. Older ones go on from their tickets alone."""
 
 
 class CaptureOptions(TypedDict, total=False):
@@ -34,57 +30,6 @@ class CaptureOptions(TypedDict, total=False):
     agent_id: str | None
     actor: str | None
     metadata: Mapping[str, Any] | None
-
-
-class AgentRun:
-    """One run of a framework's agent."""
-
-    def __init__(self, run: Run, options: CaptureOptions) -> None:
-        self.run = run
-        self._context: str | None = None if options.get("context", True) else ""
-        self._lock = threading.Lock()
-        self._recalled = False
-
-    def context(self) -> str:
-        """Fetched once, so that the prompt stays the same and the provider can cache it."""
-        if self._context is None:
-            self._context = ""
-            with harmless():
-                self._context = self.run.context()
-        return self._context
-
-    async def acontext(self) -> str:
-        if self._context is None:
-            self._context = ""
-            with harmless():
-                self._context = await self.run.acontext()
-        return self._context
-
-    def recall(self, earlier: Callable[[], Iterable[MemoryStep]]) -> None:
-        """Before the first call, show the guard the conversation so far.
-
-        Else it would stop a call for want of a sign-in that was made a turn ago.
-        """
-        with self._lock, harmless():
-            if self.run.guard and not self._recalled:
-                self._recalled = True
-                self.run.history.recall(earlier())
-
-    def attempt(self, kind: type[_A], name: str, arguments: Any, id: str | None = None) -> _A:
-        return kind(name, arguments, self.run.record, self.run.guard, id)
-
-    def spent(self, input_tokens: int, output_tokens: int) -> None:
-        """Record what one reply of the model cost."""
-        if input_tokens or output_tokens:
-            with harmless():
-                usage = TokenUsage(input_tokens=input_tokens, output_tokens=output_tokens)
-                self.run.append(ActionStep(token_usage=usage))
-
-    def crashed(self, error: BaseException) -> None:
-        """A run that is cancelled or interrupted has no outcome."""
-        if isinstance(error, Exception):
-            with harmless():
-                self.run.memory.append(failure(error))
 
 
 class Recorder:
@@ -107,7 +52,7 @@ class Recorder:
         Event.parse({"type": "", "metadata": options.get("metadata") or {}, **envelope})
         self._latest = Run(AgentMemory())
         self._kept: OrderedDict[str, AgentRun] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     @property
     def memory(self) -> AgentMemory:
@@ -134,58 +79,53 @@ class Recorder:
 
     def _start(
         self,
-        task: str,
         about: Any,
+        ticket: Ticket | None = None,
         *,
         name: str | None = None,
         user_id: str | None = None,
-        run_id: str | None = None,
         system_prompt: str = "",
-        task_images: Sequence[Any] = (),
     ) -> AgentRun:
-        """`about` is for a `user_id` function. If that fails, the run is not recorded at all."""
-        run, user = Run(AgentMemory()), self._options.get("user_id")
+        """A run that has yet to `begin`, under the ticket's id and for its user, if it has them.
+
+        `about` is for a `user_id` function. If that fails, the run is not recorded at all.
+        """
+        run, ticket, user = Run(AgentMemory()), ticket or {}, None
         with harmless():
+            user = ticket.get("user_id") or self._user(about) or user_id
             run = start_run(
                 self._client,
-                task,
+                "",
                 agent_id=self._options.get("agent_id") or name or None,
                 actor=self._options.get("actor"),
-                user_id=user(about) if callable(user) else user or user_id,
-                run_id=run_id,
+                user_id=user,
+                run_id=ticket.get("run_id"),
                 system_prompt=system_prompt,
                 metadata=self._options.get("metadata"),
-                task_images=task_images,
                 guard=self._options.get("guard", False),
                 holdout=self._share,
             )
         self._latest = run
-        return AgentRun(run, self._options)
+        return AgentRun(run, user and str(user), with_context=self._options.get("context", True))
 
-    def _keep(self, key: str, episode: AgentRun) -> AgentRun:
+    def _user(self, about: Any) -> str | None:
+        user = self._options.get("user_id")
+        return user(about) if callable(user) else user or self._client.user_id
+
+    def _resume(self, about: Any, ticket: Ticket, *, name: str | None = None) -> AgentRun:
+        """Go on with a run, whichever process began it."""
         with self._lock:
-            self._kept[key] = episode
-            self._kept.move_to_end(key)
-            if len(self._kept) > _KEPT_RUNS:
-                self._kept.popitem(last=False)
+            episode = self._kept.pop(str(ticket.get("run_id")), None)
+        episode = episode or self._start(about, ticket, name=name)
+        self._latest = episode.run
         return episode
 
-    def _take(self, key: str) -> AgentRun | None:
+    def _keep(self, episode: AgentRun, name: str | None = None) -> None:
+        """For `_resume`, or under the other `name` that its framework has for it, for `outcome`."""
         with self._lock:
-            return self._kept.pop(key, None)
-
-
-def past_words(text: str) -> MemoryStep:
-    """What a user or the system said earlier in a conversation, for `AgentRun.recall`."""
-    return SystemPromptStep(system_prompt=text)
-
-
-def past_call(name: str, arguments: Any, result: Any, failed: bool = False) -> MemoryStep:
-    """A call made earlier in a conversation, for `AgentRun.recall`."""
-    output = snapshot(result)
-    status = "error" if failed or failure_in(output) else "success"
-    call = {"name": name, "arguments": snapshot(arguments), "output": output, "status": status}
-    return ActionStep(tool_calls=[ToolCall.parse(call)])
+            self._kept[name or episode.run.run_id] = episode
+            if len(self._kept) > _KEPT_RUNS:
+                self._kept.popitem(last=False)
 
 
 def with_context(prompt: str | None, context: str) -> str:

@@ -12,13 +12,15 @@ from typing import Any, Unpack
 import smolagents
 from smolagents import memory as theirs
 
-from thence.integrations.recorder import AgentRun, CaptureOptions, Recorder, with_context
+from thence.integrations.agent_run import AgentRun
+from thence.integrations.recorder import CaptureOptions, Recorder, with_context
 from thence.schemas import limits
 from thence.schemas.agent_errors import AgentMaxStepsError
 from thence.schemas.chat import ChatMessage, content_text
+from thence.schemas.conversations import UNKNOWN
 from thence.schemas.events import Outcome
 from thence.schemas.steps import ActionStep, PlanningStep, TaskStep, ToolCall
-from thence.timeline.guard import REMEDY, STOPPED, CallStoppedError
+from thence.timeline.guard import NOTE, REMEDY, STOPPED, CallStoppedError
 from thence.timeline.live_call import LiveCall, harmless, snapshot
 from thence.timeline.recipient import AnyRecipient
 
@@ -139,15 +141,17 @@ class Capture(Recorder):
         self._task, self._images, self._input = task, {}, []
         text = str(task.task)[: limits.CONTENT_CHARS] if task else ""
         images = [self._image(image) for image in getattr(task, "task_images", None) or ()]
-        if self._episode and steps and steps[0] is not task:  # `reset=False` continues the run
-            self._episode = AgentRun(self._episode.run, self._options)
-            with harmless():
-                self._episode.run.append(TaskStep(task=text, task_images=images))
+        goes_on = bool(steps) and steps[0] is not task  # as after `reset=False`
+        follows = None
+        if self._episode and goes_on:
+            self._episode.expire_context()
         else:
             prompt = self._agent.memory.system_prompt.system_prompt
-            self._episode = self._start(
-                text, self._agent, name=self._agent.name, system_prompt=prompt, task_images=images
-            )
+            self._episode = self._start(self._agent, name=self._agent.name, system_prompt=prompt)
+            follows = UNKNOWN if goes_on else None
+        if text.strip():
+            with harmless():
+                self._episode.run.append(TaskStep(task=text, task_images=images, follows=follows))
         return self._episode
 
     def _on_step(self, step: Any) -> None:
@@ -182,7 +186,7 @@ class Capture(Recorder):
         observations = content_text(snapshot(step.observations))
         # Thence's own words are no error of the agent's, and nothing to learn from.
         advised = guarded and any(
-            mark in f"{step.error}{observations}" for mark in (STOPPED, REMEDY)
+            mark in f"{step.error}{observations}" for mark in (STOPPED, REMEDY, NOTE)
         )
         last = ActionStep(
             step_number=number,

@@ -17,13 +17,12 @@ from thence.schemas.events import Event, Sighting
 from thence.schemas.parsing import EVENT_TYPES
 from thence.schemas.steps import ActionStep
 from thence.schemas.values import to_json
+from thence.timeline.guard import DENIED
 
 OPEN = "-open"
 """Ends the id of a call that had no result yet. The finished call takes its place."""
-STOPPED = "Thence stopped this call (lesson {}). "
-"""Begins the reason that the hook gives, which a transcript then shows as the call's error."""
 
-_STOPPED = re.compile(r"\A[^\n]{0,120}?" + re.escape(STOPPED).replace(r"\{\}", r"(\S{1,200})"))
+_STOPPED = re.compile(r"\A[^\n]{0,120}?" + re.escape(DENIED).replace(r"\{\}", r"(\S{1,200})"))
 _RANDOM = re.compile(r"(?=[a-z]*[A-Z0-9])[A-Za-z0-9]{16}|[0-9a-f]{8}(-[0-9a-f]{4}){3}")
 """An id with this in it is unique everywhere. One like `call_1` is not, even within its run."""
 

@@ -1,17 +1,16 @@
 """What a guarded run adds to a `Guard`: the words of a stop, the holdout, and its history."""
 
 import threading
-from collections.abc import Iterable
 
 from thence.advice import Advice, Trail
 from thence.schemas.base import digest
-from thence.schemas.chat import content_text
 from thence.schemas.errors import InvalidInputError, ThenceError
-from thence.schemas.steps import ActionStep, AdviceStep, MemoryStep
 from thence.timeline.memory import AgentMemory
 from thence.timeline.recipient import AdvisingRecipient
 
 STOPPED = "Thence stopped this call before it ran."
+DENIED = "Thence stopped this call (lesson {}). "
+"""Begins a hook's reason. A transcript shows that as the call's error, and is read for the id."""
 REMEDY = "From earlier runs, by Thence:"
 NOTE = "A rule, by way of Thence:"
 _INSIST = "If the call is right as it is, repeat it unchanged and it will run."
@@ -26,9 +25,15 @@ class CallStoppedError(ThenceError):
         self.advice = advice
 
     def __str__(self) -> str:
-        return (
-            f"{STOPPED} {self.advice.text} {_FINAL if self.advice.action == 'block' else _INSIST}"
-        )
+        return f"{STOPPED} {self._why()}"
+
+    def denial(self) -> dict[str, str]:
+        """As a coding agent's hook gives it."""
+        reason = DENIED.format(self.advice.lesson_id) + self._why()
+        return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+
+    def _why(self) -> str:
+        return f"{self.advice.text} {_FINAL if self.advice.action == 'block' else _INSIST}"
 
 
 def holdout_share(client: AdvisingRecipient, given: float | None) -> float:
@@ -60,14 +65,3 @@ class TimelineHistory:
                 self.trail.add(step)
                 self._read += 1
         return self.trail
-
-    def recall(self, earlier: Iterable[MemoryStep]) -> None:
-        """Take account of a conversation's earlier turns, which are not part of this run."""
-        for step in earlier:
-            calls = step.tool_calls if isinstance(step, ActionStep) else []
-            stopped = [c for c in calls if STOPPED in (c.error or content_text(c.output))]
-            for call in stopped:
-                about = {"tool": call.name, "arguments": call.arguments}
-                self.trail.add(AdviceStep(lesson_id="?", moment="check", stopped=True, **about))
-            if not stopped:
-                self.trail.add(step)

@@ -216,3 +216,11 @@ def with_remedy(result: str | dict[Any, Any], remedy: str) -> str | dict[Any, An
     if isinstance(fields := parse_arguments(result), dict):
         return json.dumps(fields | {_REMEDY_KEY: remedy}, ensure_ascii=False)
     return f"{result}\n{remedy}"
+
+
+def without_advice(result: str) -> str:
+    """A result's text as it was before `with_remedy`, and after whatever else has changed it."""
+    if isinstance(fields := parse_arguments(result), dict) and _REMEDY_KEY in fields:
+        del fields[_REMEDY_KEY]
+        return json.dumps(fields, ensure_ascii=False)
+    return result.partition(NOTE)[0].partition(REMEDY)[0].removesuffix("\n")

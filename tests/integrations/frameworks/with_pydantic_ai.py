@@ -1,24 +1,35 @@
 import pydantic_ai
+from pydantic_ai.capabilities import ProcessHistory
+from pydantic_ai.messages import ModelMessagesTypeAdapter as Messages
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart, ToolReturnPart
 from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.usage import RequestUsage
 
-from tests.integrations.forum import ANSWER, Forum
+from tests.integrations.forum import ANSWER, Forum, redacted
 from thence.integrations.pydantic_ai import ThenceCapability
 
 
+def screen(messages):
+    return Messages.validate_json(redacted(Messages.dump_json(messages).decode()))
+
+
 class Agent:
-    def __init__(self, client, **options):
-        self.forum, self.thence = Forum(), ThenceCapability(client, **options)
+    HAS = ("approval", "redaction", "summary")
+
+    def __init__(self, client, trait=None, **options):
+        self.forum, self.thence, self.trait = Forum(), ThenceCapability(client, **options), trait
         self.agent = pydantic_ai.Agent(
-            FunctionModel(self.reply), instructions="Be brief.", capabilities=[self.thence]
+            FunctionModel(self.reply),
+            instructions="Be brief.",
+            capabilities=[self.thence, *([ProcessHistory(screen)] if trait == "redaction" else [])],
+            output_type=[str, pydantic_ai.DeferredToolRequests],
         )
 
         @self.agent.tool_plain
         def sign_in() -> str:
             return self.forum.sign_in()
 
-        @self.agent.tool_plain
+        @self.agent.tool_plain(requires_approval=trait == "approval")
         def post(text: str) -> str:
             try:
                 return self.forum.post(text)
@@ -33,9 +44,19 @@ class Agent:
         return ModelResponse([part], usage=RequestUsage(input_tokens=100, output_tokens=7))
 
     def run(self, task, after=None):
-        result = self.agent.run_sync(task, message_history=after and after.all_messages())
+        earlier = after and after.all_messages()[-1 if self.trait == "summary" else 0 :]
+        result = self.agent.run_sync(task, message_history=earlier)
         self.run_id = result.run_id
         return result
+
+    def pause(self, task):
+        return self.run(task).all_messages_json()
+
+    def resume(self, saved, approve=True):
+        messages = Messages.validate_json(saved)
+        verdicts = {call.tool_call_id: approve for call in messages[-1].tool_calls}
+        results = pydantic_ai.DeferredToolResults(approvals=verdicts)
+        self.agent.run_sync(message_history=messages, deferred_tool_results=results)
 
     async def arun(self, task):
         self.run_id = (await self.agent.run(task)).run_id

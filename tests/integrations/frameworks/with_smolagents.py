@@ -27,6 +27,7 @@ class Script(smolagents.Model):
 
 
 class Agent:
+    HAS = ()
     in_code = False
 
     def __init__(self, client, **options):

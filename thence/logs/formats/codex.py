@@ -15,6 +15,7 @@ from thence.logs.transcripts import Transcript
 from thence.schemas.chat import MessageRole
 from thence.schemas.errors import InvalidInputError
 from thence.schemas.events import Event
+from thence.timeline.guard import DENIED
 
 NAME = "codex"
 _LINES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
@@ -148,6 +149,7 @@ class _Rollout:
         elif name is not None:
             inside = self._made[self._before_script :]
             is_its_own_fault = shown.failed and not any(call.result()[1] for _, call in inside)
+            is_its_own_fault &= DENIED.partition("{")[0] not in text_of(output)
             if is_its_own_fault or name == "write_stdin" or not self._reports_items:
                 self._call(call_id, name, arguments).shown.append(shown)
         elif call := self._by_id.get(call_id):
