@@ -102,7 +102,7 @@ class Recorder:
                 run_id=ticket.get("run_id"),
                 system_prompt=system_prompt,
                 metadata=self._options.get("metadata"),
-                guard=self._options.get("guard", False),
+                guard=self._options.get("guard"),
                 holdout=self._share,
             )
         self._latest = run

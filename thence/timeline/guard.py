@@ -13,7 +13,7 @@ DENIED = "Thence stopped this call (lesson {}). "
 """Begins a hook's reason. A transcript shows that as the call's error, and is read for the id."""
 REMEDY = "From earlier runs, by Thence:"
 NOTE = "A rule, by way of Thence:"
-_INSIST = "If the call is right as it is, repeat it unchanged and it will run."
+_INSIST = "(If you are sure that it is right, repeat it unchanged and it will run.)"
 _FINAL = "A rule blocks it, so it will not run however often it is made."
 
 
@@ -33,7 +33,10 @@ class CallStoppedError(ThenceError):
         return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
     def _why(self) -> str:
-        return f"{self.advice.text} {_FINAL if self.advice.action == 'block' else _INSIST}"
+        if self.advice.action == "block":
+            return f"{self.advice.text} {_FINAL}"
+        # A small model does whatever the last sentence says, so that must not be to insist.
+        return f"{_INSIST} {self.advice.text} Go on with that in mind."
 
 
 def holdout_share(client: AdvisingRecipient, given: float | None) -> float:

@@ -38,11 +38,13 @@ def harmless() -> Iterator[None]:
         log.exception("Thence could not record or advise on a step")
 
 
-def snapshot(value: Any) -> Any:
+def snapshot(value: Any, depth: int = 0) -> Any:
     """`value` as JSON, as it is now. One that has no such form, a cycle say, keeps its class."""
     try:
-        return to_json(value)
+        return to_json(value, depth)
     except Exception:
+        if isinstance(value, dict) and not depth:  # or one odd argument would hide all from a rule
+            return {snapshot(str(key)): snapshot(item, 1) for key, item in value.items()}
         name = type(value).__qualname__
         return {"$type": "object", "name": name, "repr": f"<{name}>"}
 

@@ -98,8 +98,11 @@ class AgentMemory:
             )
         return memory
 
-    def append(self, step: _E) -> _E:
-        """Add a step, or the run's `Outcome`, and return it with its id, time and run."""
+    def append(self, step: _E, *, publish: bool = True) -> _E:
+        """Add a step, or the run's `Outcome`, and return it with its id, time and run.
+
+        Without `publish`, it is for the caller to `publish` that later, perhaps in other words.
+        """
         if not isinstance(step, MemoryStep | Outcome):
             raise InvalidInputError(f"a timeline holds steps, not {type(step).__name__}")
         with self._lock:
@@ -108,10 +111,13 @@ class AgentMemory:
             step = self._stamp(step)
             self._keep(step)
             outgoing = self._inputs.without_repeats(step) if self._client else step
-        self._send([*prompt, outgoing])
+        self._send([*prompt, outgoing] if publish else prompt)
         if isinstance(step, MemoryStep):
             self.callbacks.callback(step, memory=self)
         return step
+
+    def publish(self, step: MemoryStep) -> None:
+        self._send([step])
 
     def reset(self, run_id: str | None = None) -> None:
         """Start a new run under the same system prompt. Nothing stored is deleted."""

@@ -104,8 +104,9 @@ class Run:
         """What has mended this failure before, if anything has."""
         return self._advice.remedy(call)
 
-    def append(self, step: MemoryStep) -> None:
-        """Record any step. An action with no number gets the next one."""
+    def append(self, step: MemoryStep, *, publish: bool = True) -> MemoryStep | None:
+        """Record any step, and return it as recorded. An action with no number gets the next."""
+        recorded = None
         with harmless(), self._lock:
             if isinstance(step, ActionStep | AdviceStep):
                 if not step.step_number:
@@ -114,16 +115,17 @@ class Run:
             elif isinstance(step, TaskStep):
                 self._task = step.task
                 step = step.model_copy(update={"held_out": self.held_out})
-            self.memory.append(step)
+            recorded = self.memory.append(step, publish=publish)
         with harmless():
             for call in step.tool_calls if isinstance(step, ActionStep) else ():
                 self._advice.ended(call, self.history.trail)
+        return recorded
 
-    def record(self, call: ToolCall) -> None:
+    def record(self, call: ToolCall, *, publish: bool = True) -> MemoryStep | None:
         """Record a call that has just ended, as a step of its own."""
         end = time.time()
         timing = Timing(start_time=end - (call.duration or 0), end_time=end)
-        self.append(ActionStep(tool_calls=[call], timing=timing))
+        return self.append(ActionStep(tool_calls=[call], timing=timing), publish=publish)
 
     def answer(self, output: Any) -> None:
         """Record the final answer."""
