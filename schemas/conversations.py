@@ -21,7 +21,7 @@ _MARKED_CALLS = 3
 
 
 @dataclass(frozen=True)
-class Turn:
+class TurnOutline:
     follows: str | None
     words: str
     """What the user said."""

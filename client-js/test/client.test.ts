@@ -87,7 +87,7 @@ test("a doomed call is stopped once, and its failure then gains the remedy", asy
 
   const stop = await post({ text: "Hi" }).catch((error) => error);
   assert(stop instanceof CallStoppedError);
-  assert.match(stop.message, /^Thence stopped.*sign_in.*repeat it unchanged/);
+  assert.match(stop.message, /^Thence stopped.*repeat it unchanged.*sign_in/);
   assert.equal(forum.reached, 0);
   await assert.rejects(post({ text: "Hi" }), {
     name: "RangeError",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from thence.pipeline.store import Store
 from thence.schemas.base import digest, from_micros, micros_from_now
-from thence.schemas.conversations import UNKNOWN, Turn
+from thence.schemas.conversations import UNKNOWN, TurnOutline
 from thence.schemas.events import Event
 from thence.schemas.parsing import parse_event
 from thence.schemas.steps import ActionStep, Message, TaskStep
@@ -53,7 +53,7 @@ class _Turns:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._read: dict[str, tuple[Episode, Turn | None]] = {}
+        self._read: dict[str, tuple[Episode, TurnOutline | None]] = {}
         self._previous: dict[str, Episode | None] = {}
         self._looked_at = 0
 
@@ -87,11 +87,11 @@ class _Turns:
         return None
 
 
-def _as_turn(episode: Episode) -> Turn | None:
+def _as_turn(episode: Episode) -> TurnOutline | None:
     task = next((event for event in episode.events if isinstance(event, TaskStep)), None)
     steps = (event for event in episode.events if isinstance(event, ActionStep))
     call_ids = [call.id for step in steps for call in step.tool_calls if call.id]
-    return Turn(task.follows, task.task, call_ids) if task else None
+    return TurnOutline(task.follows, task.task, call_ids) if task else None
 
 
 def _read(store: Store, run_ids: Sequence[str]) -> Iterable[Episode]:

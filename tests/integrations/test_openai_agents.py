@@ -11,7 +11,7 @@ from openai.types.responses import ResponseFunctionShellToolCall
 from tests.integrations.forum import ANSWER, SIGN_IN, post, story
 from tests.integrations.frameworks.with_openai_agents import Agent
 from thence import FinalAnswerStep
-from thence.schemas.conversations import Turn
+from thence.schemas.conversations import TurnOutline
 
 
 @pytest.fixture
@@ -165,4 +165,4 @@ def test_a_session_gives_a_turn_the_one_before_it(agent):
     for task in ("Sign in", "Thanks"):
         agent.thence.run_sync(agent.agent, task, session=session)
     session.close()
-    assert agent.thence.memory.steps[0].follows == Turn(None, "Sign in", []).mark()
+    assert agent.thence.memory.steps[0].follows == TurnOutline(None, "Sign in", []).mark()

@@ -12,7 +12,7 @@ from pydantic import Field
 from thence.advice.errors import failure_text
 from thence.client import Client
 from thence.schemas.base import Model, Name, Share
-from thence.schemas.conversations import Turn
+from thence.schemas.conversations import TurnOutline
 from thence.schemas.errors import InvalidInputError, UnavailableError
 from thence.schemas.events import Event
 from thence.schemas.failures import failure_in
@@ -74,7 +74,7 @@ def start(client: Client, body: Any) -> RunOpened:
         elif isinstance(step, ActionStep) and turns:
             turns[-1][1].extend(call.id for call in step.tool_calls if call.id)
     for words, call_ids in turns:
-        follows = Turn(follows, words, call_ids).mark()
+        follows = TurnOutline(follows, words, call_ids).mark()
     held_out = is_held_out(given.run_id, holdout_share(client, given.holdout))
     return RunOpened(held_out=held_out, follows=follows, blocked_tools=_blocked_tools(client))
 

@@ -61,11 +61,9 @@ class AgentRun:
                 return
             self._has_begun, self._is_whole = True, conversation.is_whole
             if self.run.guard:
-                trail = self.run.guard.history()
-                for step in conversation.steps():
-                    trail.add(step)
+                self.run.history.recall(conversation.steps())
                 if not conversation.is_whole:
-                    trail.lose_history()
+                    self.run.history.trail.lose_history()
             if (task := conversation.task[: limits.CONTENT_CHARS]).strip():
                 once: Any = {"id": digest(self.run.run_id, "task", size=16), "sighting": Sighting()}
                 follows = conversation.follows()

@@ -4,17 +4,15 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from thence.schemas.chat import content_text
-from thence.schemas.conversations import UNKNOWN, Turn
+from thence.schemas.conversations import UNKNOWN, TurnOutline
 from thence.schemas.failures import failure_in
 from thence.schemas.steps import (
     ActionStep,
-    AdviceStep,
     MemoryStep,
     Message,
     SystemPromptStep,
     ToolCall,
 )
-from thence.timeline.guard import STOPPED
 from thence.timeline.live_call import snapshot
 
 
@@ -89,7 +87,7 @@ class Conversation:
             return UNKNOWN
         mark = None
         for words, call_ids in self._turns[:-1]:
-            mark = Turn(mark, words, call_ids).mark()
+            mark = TurnOutline(mark, words, call_ids).mark()
         return mark
 
     def as_shown(self, shown: "Conversation") -> "Conversation":
@@ -107,7 +105,7 @@ class Conversation:
         """All that a guard takes account of."""
         for item in self._items:
             if isinstance(item, Called):
-                yield _step(item)
+                yield ActionStep(tool_calls=[as_call(item)])
             elif item.by_user:  # unchecked, since it may be empty, or longer than a memory may be
                 yield Message.model_construct(content=item.text, role="user")
             else:
@@ -121,11 +119,3 @@ def as_call(called: Called) -> ToolCall:
     return ToolCall.parse(
         made | ({"error": error} if error else {"output": output, "status": "success"})
     )
-
-
-def _step(called: Called) -> MemoryStep:
-    call = as_call(called)
-    if STOPPED not in (call.error or content_text(call.output)):
-        return ActionStep(tool_calls=[call])
-    about = {"lesson_id": UNKNOWN, "tool": call.name, "arguments": call.arguments}
-    return AdviceStep(moment="check", stopped=True, **about)

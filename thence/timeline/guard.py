@@ -1,10 +1,13 @@
 """What a guarded run adds to a `Guard`: the words of a stop, the holdout, and its history."""
 
 import threading
+from collections.abc import Iterable
 
 from thence.advice import Advice, Trail
 from thence.schemas.base import digest
+from thence.schemas.chat import content_text
 from thence.schemas.errors import InvalidInputError, ThenceError
+from thence.schemas.steps import ActionStep, AdviceStep, MemoryStep
 from thence.timeline.memory import AgentMemory
 from thence.timeline.recipient import AdvisingRecipient
 
@@ -68,3 +71,14 @@ class TimelineHistory:
                 self.trail.add(step)
                 self._read += 1
         return self.trail
+
+    def recall(self, earlier: Iterable[MemoryStep]) -> None:
+        """Take account of a conversation's earlier turns, which are not part of this run."""
+        for step in earlier:
+            calls = step.tool_calls if isinstance(step, ActionStep) else []
+            stopped = [c for c in calls if STOPPED in (c.error or content_text(c.output))]
+            for call in stopped:
+                about = {"tool": call.name, "arguments": call.arguments}
+                self.trail.add(AdviceStep(lesson_id="?", moment="check", stopped=True, **about))
+            if not stopped:
+                self.trail.add(step)
