@@ -21,12 +21,14 @@ from benchmarks.rig import (
     timed,
 )
 from thence import ActionStep, Client, Run, ToolCall, timeline
+from thence.advice.arguments import identity
 from thence.pipeline.lessons import backtest
 from thence.pipeline.lessons.episodes import Episode
 from thence.pipeline.store.connection import Redis
 from thence.schemas.parsing import parse_event
 
-TARGETS = {"office": (0.82, 0.95), "shell": (0.15, 0.80)}
+TARGETS = {"sql": 0.55, "office": 0.85, "shell": 0.17, "coding": 4 / 127, "airline": None}
+RIGHT_WARNINGS = 0.95
 TRIALS = 20
 LESSONS, STEPS = 200, 500
 _CHECKS = 200
@@ -34,9 +36,7 @@ _CHECKS = 200
 
 def measure(options: Options) -> list[Row]:
     with fresh_rig() as rig, rig.running():
-        rows = [
-            row for name in ("office", "shell", "airline") for row in _replay(name, rig, options)
-        ]
+        rows = [row for name in TARGETS for row in _replay(name, rig, options)]
         rows += _check_time(rig, options)
     return [*rows, *_world(), _noise(), _scaling(options)]
 
@@ -44,28 +44,29 @@ def measure(options: Options) -> list[Row]:
 def _replay(name: str, rig: Rig, options: Options) -> Iterator[Row]:
     progress(f"replaying {name}")
     client = rig.client(name)
-    publish_all(client, _events(options, f"{name}-learn"))
+    learn = _events(options, f"{name}-learn")
+    publish_all(client, learn)
     client.reflect(timeout=None)
     runs = backtest.episodes(map(parse_event, _events(options, f"{name}-test")))
-    verdicts = [
+    seen = _always_failed(learn)
+    tries = [
         (
             call.status == "error",
             bool(client.check(call.model_dump(include={"name", "arguments"}), history=trail)),
+            identity(call.name, call.arguments) in seen,
         )
         for run in runs
         for call, trail in backtest.first_tries(run)
     ]
-    failures, warnings = (sum(column) for column in zip(*verdicts, strict=True))
-    stopped = verdicts.count((True, True))
-    least_stopped, least_right = TARGETS.get(name, (None, None))
-    yield Row(
-        f"{name}: failures stopped, of {failures}", stopped / failures, at_least=least_stopped
-    )
-    if least_right:
-        right = stopped / max(warnings, 1)
-        yield Row(f"{name}: warnings that were right, of {warnings}", right, at_least=least_right)
-    else:
-        yield Row(f"{name}: false alarms", warnings - stopped, "calls", at_most=2)
+    failures, warnings, recalled = (sum(column) for column in zip(*tries, strict=True))
+    stopped, by_recall = (sum(each[0] and each[at] for each in tries) for at in (1, 2))
+    label = f"{name}: failures stopped, {stopped} of {failures}"
+    yield Row(label, stopped / failures, at_least=TARGETS[name])
+    if warnings:
+        label = f"  warnings that were right, of {warnings} in {len(tries)} calls"
+        yield Row(label, stopped / warnings, at_least=RIGHT_WARNINGS)
+    label = f"  baseline: {by_recall} stopped, with {recalled - by_recall} false alarms"
+    yield Row(label, by_recall / failures)
     if name == "office":
         named = [each for run in runs for each in _remedies(client, run)]
         label = f"{name}: remedies that name the real fix, of {len(named)}"
@@ -73,6 +74,13 @@ def _replay(name: str, rig: Rig, options: Options) -> Iterator[Row]:
         start = time.perf_counter()
         client.reflect()
         yield Row("Reflecting on an unchanged namespace", (time.perf_counter() - start) * 1e3, "ms")
+
+
+def _always_failed(events: list[dict[str, Any]]) -> set[str]:
+    """The baseline is a memory that only stores: it stops a call that has only ever failed."""
+    steps = (each for each in map(parse_event, events) if isinstance(each, ActionStep))
+    ended = {(identity(c.name, c.arguments), c.status) for step in steps for c in step.tool_calls}
+    return {call for call, status in ended if status == "error" and (call, "success") not in ended}
 
 
 def _remedies(client: Client, run: Episode) -> Iterator[bool]:

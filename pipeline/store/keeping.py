@@ -65,6 +65,7 @@ def retire(
     if status == "stale":
         change.do("ZADD", store.keys.unverified, 0, old.id)
     else:
+        change.do("DEL", store.keys.trials(old.id))
         change.do("ZREM", store.keys.unverified, old.id)
     _unserve(store, change, turn, old, "forgotten" if forgotten else "withdrawn")
 
@@ -82,7 +83,7 @@ def delete(store: Store, change: Change, turn: int, old: StoredConclusion, cause
     change.do("SREM", store.keys.lessons, old.id)
     if old.origin == "lesson":
         store.lessons.note_change(change)
-        change.do("DEL", f"{store.keys.prefix}trials:{old.id}")
+        change.do("DEL", store.keys.trials(old.id))
     change.add(("ZREM", store.keys.supports), *old.links())
     _unserve(store, change, turn, old, cause)
 

@@ -13,8 +13,8 @@ _RUN_SECONDS = 86_400
 class Trials(Part):
     def is_due(self, lesson_id: str, run_id: str, moment: TrialMoment) -> bool:
         """Count the moment, and say whether this run is to go without the lesson."""
-        run = f"{self.keys.prefix}trial-run:{digest(self.user_id or '', run_id)}"
-        names = [f"{self.keys.prefix}trials:{lesson_id}", run, self.keys.lessons, self.keys.carried]
+        run = self.keys.trial_run(digest(self.user_id or "", run_id))
+        names = [self.keys.trials(lesson_id), run, self.keys.lessons, self.keys.carried]
         gaps = FIRST_TRIAL_GAP, LONGEST_TRIAL_GAP
         arguments = [lesson_id, moment, *gaps, OPEN_SECONDS, _RUN_SECONDS]
         # The record is a few bytes, and a full store must not turn a lesson into a law.

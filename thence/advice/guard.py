@@ -53,7 +53,8 @@ class Guard:
         """
         trail = self.history()
         # A call that has reached a guard has a tool to run it.
-        rules = [r for r in self._broken(call, trail) if r.tool != "*" or r.kind == "written"]
+        broken = self._broken(call, trail, loops=True)
+        rules = [r for r in broken if r.tool != "*" or r.kind == "written"]
         if rules and (approved or _was_stopped(call, rules, trail)):
             rules = [rule for rule in rules if rule.action != "stop"]
         advice = advice_of(self._past_trial(rules, call, trail), call)
@@ -83,9 +84,9 @@ class Guard:
         if tried and call.status != "unknown":
             self._on_trial(tried.lesson_id, "worked" if call.status == "success" else "failed")
 
-    def _broken(self, call: ToolCall, trail: Trail) -> list[Rule]:
+    def _broken(self, call: ToolCall, trail: Trail, *, loops: bool = False) -> list[Rule]:
         rulebook = self._adviser.rulebook() if self._adviser else None
-        rules = rulebook.broken(call, trail) if rulebook else []
+        rules = rulebook.broken(call, trail, loops=loops) if rulebook else []
         return [rule for rule in rules if rule.action == "block" or not self._held_out]
 
     def _past_trial(self, rules: list[Rule], call: ToolCall, trail: Trail) -> list[Rule]:

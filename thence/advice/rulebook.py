@@ -58,8 +58,12 @@ class Rulebook:
         else:
             self._by_tool[rule.tool].append(rule)
 
-    def broken(self, call: ToolCall, trail: Trail) -> list[Rule]:
-        """The rules that speak against the call, the weightiest first."""
+    def broken(self, call: ToolCall, trail: Trail, *, loops: bool = False) -> list[Rule]:
+        """The rules that speak against the call, the weightiest first.
+
+        `loops` is for a caller that adds advice to a result. One that asks with `check` may take
+        any advice for a reason not to make the call, and a loop is none.
+        """
         with trail.lock:
             situation = Situation(call.name, call.arguments, trail)
             found = [
@@ -71,7 +75,8 @@ class Rulebook:
                 whole = WholeCall(call.name, call.arguments, trail)
                 found = sorted([*found, *filter(whole.breaks, written)], key=_precedence)
             if all(rule.action == "advise" for rule in found):
-                found = [*self._repeated(call, trail), *found, *loop(call, situation, trail)]
+                found = [*self._repeated(call, trail), *found]
+                found += loop(call, situation, trail) if loops else []
             return found
 
     def check(self, call: ToolCall, trail: Trail) -> Advice | None:

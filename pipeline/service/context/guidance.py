@@ -141,9 +141,6 @@ def _bearing(rule: Rule, kind: str | None, like: _LikeWork) -> float:
     """`kind` is its error, if like runs met that. One shell or database serves every sort of task,
     so a lesson about a word there needs more than that the tool is called."""
     test = rule.condition[0] if rule.condition else None
-    if test and rule.kind == "names":
-        table = set(terms((test.other or "").replace("_", " ")))
-        return like.called[rule.tool] * (table <= like.words)
     if kind is None and (rule.kind == "failure" or (test and test.kind in ("uses", "runs"))):
         return 0
     return like.bearing(rule.tool, kind or "")
