@@ -72,6 +72,8 @@ def test_markup_stays_text_and_long_words_fit_a_phone(page, http, client):
     odd.publish([fact(name, "Billing", "owned_by", name), task, step, step])
     odd.publish(note(MARKUP, id=name))  # a dead letter
     odd.sync()
+    odd.add_rule({"id": name, "tool": name, "action": "advise", "text": MARKUP + long})
+    odd.add_example(name, [{"name": name, "arguments": {MARKUP: long}}])
     [conclusion, *_] = odd.reason("Who owns Billing?").derived_memories
 
     page.set_viewport_size(PHONE)
@@ -79,7 +81,13 @@ def test_markup_stays_text_and_long_words_fit_a_phone(page, http, client):
         (view, {}) for view in ("conclusions", "tools", "runs", "entities", "health", "memories")
     ]
     places += [(view, {"id": name}) for view in ("memory", "tool", "failures", "run", "entity")]
-    places += [("overview", {}), ("memory", {"id": conclusion.id}), ("search", {"q": "Billing"})]
+    places += [
+        ("overview", {}),
+        ("rules", {}),
+        ("examples", {}),
+        ("memory", {"id": conclusion.id}),
+        ("search", {"q": "Billing"}),
+    ]
     for view, params in places:
         main = visit(page, http, odd, view, **params)
         expect(main).to_contain_text("<img src=x")

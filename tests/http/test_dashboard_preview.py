@@ -61,14 +61,14 @@ def test_a_lesson_opens_it_on_a_real_failing_call_with_its_history(page, http, t
 
     page.get_by_label("After these tools").fill("sign_in")
     page.keyboard.press("Enter")
-    expect(main.locator(".notice")).to_contain_text("No lesson speaks against")
+    expect(main.locator(".notice")).to_contain_text("No lesson or rule speaks against")
     expect(main.locator(".notice")).to_be_in_viewport(ratio=0.99)
 
 
 def test_a_real_failure_that_no_lesson_foresees_gets_no_all_clear(page, http, taught):
     main = visit(page, http, taught, "run", id="odd0")
     main.get_by_role("link", name="Try it").click()
-    expect(main.locator(".notice.warn")).to_contain_text("no lesson would have stopped it")
+    expect(main.locator(".notice.warn")).to_contain_text("nothing would have stopped it")
 
 
 @pytest.mark.parametrize(

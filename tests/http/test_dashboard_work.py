@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from tests.http.browsing import PHONE, fits, sign_in, visit
 from tests.http.serving import FACTS, QUESTION, note, serving
+from tests.rules.shop import INSIDE
 from tests.stack import Stack
 from tests.stackwide.test_lessons import FAILED, POST, publish, taught  # noqa: F401 (a fixture)
 from thence import AdviceStep, CallStoppedError, TaskStep
@@ -108,13 +109,16 @@ def test_a_read_only_key_sees_no_control_that_changes_anything(page, locked, key
     advised.for_user("ada").publish(note("Likes tea", id="tea"))
     advised.sync()
     sign_in(page, locked, keys.create([advised.namespace], read_only=True)[0])
+    advised.add_rule(INSIDE)
     advised.add_example("Post the news", [POST])
     places = [("lessons", {}), ("memories", {"user": "ada"}), ("tool", {"id": "post"})]
-    for view, params in [*places, ("examples", {}), ("run", {"id": "careless0"})]:
+    for view, params in [*places, ("examples", {}), ("rules", {}), ("run", {"id": "careless0"})]:
         main = visit(page, locked, advised, view, **params)
         expect(main.locator(".items li, .timeline li").first).to_be_visible()
         expect(
-            main.get_by_role("button", name=re.compile("Mute|Forget|Correct|Add|It was"))
+            main.get_by_role(
+                "button", name=re.compile("Mute|Forget|Correct|Add|It was|Remove|Reject")
+            )
         ).to_have_count(0)
 
 

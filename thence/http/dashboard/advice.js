@@ -1,12 +1,19 @@
 // Lessons, as several views show them.
 
-import { post } from "./api.js";
+import { mayRule, post } from "./api.js";
 import { h } from "./dom.js";
 import { count, number } from "./format.js";
 import { action, badge, dotted, flash, link } from "./parts.js";
 
+/** What becomes of a call that meets a rule. */
+export const ACTIONS = {
+  advise: "runs, with advice",
+  stop: "is stopped once",
+  block: "never runs",
+};
+
 export function muteButton({ id, muted }, access) {
-  if (access.read_only || access.user_id) return null;
+  if (!mayRule(access)) return null;
   const request = async () => {
     await post(["lessons", id, muted ? "unmute" : "mute"]);
     flash("good", muted ? "Agents are given this lesson again." : "Agents are no longer given it.");
@@ -31,6 +38,7 @@ export function lessonList(lessons, access) {
         h("div.title", { dir: "auto" }, link("lesson", { id: lesson.id }, lesson.text)),
         dotted(
           lesson.muted && badge("muted"),
+          lesson.review && badge(lesson.review),
           audience(lesson),
           lesson.tool && link("tool", { id: lesson.tool }, lesson.tool),
           ...followed(lesson.effect),

@@ -48,6 +48,7 @@ const within = (segments) =>
 /** These take the segments of a path in the current namespace. */
 export const get = (segments, params) => call("GET", within(segments), { params });
 export const post = (segments, body, params) => call("POST", within(segments), { body, params });
+export const put = (segments, body) => call("PUT", within(segments), { body });
 export const remove = (segments) => call("DELETE", within(segments));
 
 /** A page of rows, and how many there are in all if the server says. */
@@ -75,3 +76,6 @@ export const namespaces = () =>
 
 /** Those with the most events. A key that is tied to one user may not list them either. */
 export const users = (access) => (access.user_id ? [] : get(["users"], { limit: MOST_ROWS }));
+
+/** Whether this key may change what all agents are told. */
+export const mayRule = (access) => !access.read_only && !access.user_id;

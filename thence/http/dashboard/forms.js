@@ -47,15 +47,20 @@ export function jsonArea(label, name, text = "", properties = {}) {
   return textArea(label, name, text, { class: "code", spellcheck: "false", rows, ...properties });
 }
 
-/** `choices` maps each value to its label. Choosing one submits the form. */
-export function choiceField(label, name, value, choices, blank = "Any") {
-  const all = new Map([...(blank ? [["", blank]] : []), ...choices]);
+/** `choices` pairs each value with its label. */
+export function selectField(label, name, value, choices, properties) {
+  const all = new Map(choices);
   if (value && !all.has(value)) all.set(value, value);
   const options = [...all].map(([each, text]) =>
     h("option", { value: each, selected: each === value }, text),
   );
+  return labelled(label, h("select", { id: `field-${name}`, name, ...properties }, options));
+}
+
+/** One that submits its form as soon as it is chosen. */
+export function choiceField(label, name, value, choices, blank = "Any") {
   const onchange = ({ target }) => target.form.requestSubmit();
-  return labelled(label, h("select", { id: `field-${name}`, name, onchange }, options));
+  return selectField(label, name, value, blank ? [["", blank], ...choices] : choices, { onchange });
 }
 
 export const checkField = (label, name) =>
@@ -65,19 +70,16 @@ export const checkField = (label, name) =>
 export function repeated(noun, items, fields) {
   let keys = 0;
   const list = h("div.stack");
+  const changed = () => list.dispatchEvent(new Event("input", { bubbles: true }));
   const append = (item) => {
-    const onclick = () => (
-      row.remove(),
-      more.focus(),
-      list.dispatchEvent(new Event("change", { bubbles: true }))
-    );
+    const onclick = () => (row.remove(), more.focus(), changed());
     const remove = h("button.plain", { type: "button", onclick }, `Remove this ${noun}`);
     const row = h("fieldset", { "aria-label": capital(noun) }, fields(item, keys++), remove);
     return list.appendChild(row);
   };
   const more = h(
     "button.plain",
-    { type: "button", onclick: () => append({}).elements[0].focus() },
+    { type: "button", onclick: () => (append({}).elements[0].focus(), changed()) },
     `Add a ${noun}`,
   );
   items.forEach(append);

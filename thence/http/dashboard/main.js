@@ -20,6 +20,9 @@ import memories from "./views/memories.js";
 import memory from "./views/memory.js";
 import overview from "./views/overview.js";
 import preview from "./views/preview.js";
+import review from "./views/review.js";
+import rule from "./views/rule.js";
+import rules from "./views/rules.js";
 import run from "./views/run.js";
 import runs from "./views/runs.js";
 import search from "./views/search.js";
@@ -30,6 +33,8 @@ import tools from "./views/tools.js";
 const SECTIONS = [
   { overview },
   { lessons, lesson },
+  { review },
+  { rules, rule },
   { examples },
   { preview },
   { runs, run },
@@ -42,6 +47,7 @@ const SECTIONS = [
   { health },
 ];
 const NAMES = SECTIONS.map((views) => Object.keys(views)[0]);
+const OPERATORS_ONLY = ["review", "rules"];
 const VIEWS = new Map(SECTIONS.flatMap(Object.entries));
 
 const byId = (id) => document.getElementById(id);
@@ -58,7 +64,8 @@ async function show() {
   const focused = main.contains(document.activeElement) && document.activeElement.id;
   fill(main, content).removeAttribute("aria-busy");
   document.title = `${main.querySelector("h1").textContent.slice(0, 60)} · Thence`;
-  showSideBar(NAMES, section(), access);
+  const open = NAMES.filter((name) => !(access?.user_id && OPERATORS_ONLY.includes(name)));
+  showSideBar(open, section(), access);
 
   const position = arrive();
   const wanted = main.querySelector("[data-focus]");

@@ -9,8 +9,28 @@ const FLASH_MS = 8000;
 const FOLDED_CHARS = 600;
 const TONES = {
   good: ["active", "healthy", "success", "succeeded", "better", "approved"],
-  warn: ["stale", "degraded", "replaced", "contested", "stopped", "muted", "corrected"],
-  bad: ["retracted", "forgotten", "unhealthy", "unreachable", "error", "failed", "worse"],
+  warn: [
+    "stale",
+    "degraded",
+    "replaced",
+    "contested",
+    "stopped",
+    "muted",
+    "corrected",
+    "pending",
+    "stop",
+  ],
+  bad: [
+    "retracted",
+    "forgotten",
+    "unhealthy",
+    "unreachable",
+    "error",
+    "failed",
+    "worse",
+    "rejected",
+    "block",
+  ],
 };
 
 export const toneOf = (state) =>

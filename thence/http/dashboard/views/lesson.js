@@ -1,17 +1,19 @@
 // One lesson: the calls that it was learned from, and what followed when it was given.
 
 import { audience, muteButton } from "../advice.js";
-import { everything, get } from "../api.js";
+import { everything, get, mayRule } from "../api.js";
 import { callList, tryLink } from "../calls.js";
 import { h } from "../dom.js";
 import { capital, number } from "../format.js";
 import { badge, card, dotted, facts, heading, link, memoryLink, tiles } from "../parts.js";
+import { reviewButtons } from "../reviewing.js";
 import memory from "./memory.js";
+import rule from "./rule.js";
 
 export default async function lesson({ id }, access) {
-  const [all, { sources }] = await Promise.all([everything(["lessons"]), get(["explain", id])]);
-  const it = all.find((each) => each.id === id);
-  if (!it) return memory({ id }, access); // it was withdrawn, and that page says why
+  const it = (await everything(["lessons"])).find((each) => each.id === id);
+  if (!it) return other(id, access);
+  const { sources } = await get(["explain", id]);
   const ended = (status) =>
     sources.map((each) => each.memory).filter((m) => m?.call_status === status);
   const failing = ended("error").find((call) => call.arguments != null);
@@ -21,6 +23,7 @@ export default async function lesson({ id }, access) {
   };
   const about = dotted(
     it.muted && badge("muted"),
+    it.review && badge(it.review),
     it.tool && link("tool", { id: it.tool }, it.tool),
     failing && tryLink(failing, "Try a call"),
     memoryLink(id, "Evidence and confidence"),
@@ -34,14 +37,20 @@ export default async function lesson({ id }, access) {
         "p.quiet",
         audience(it)
           ? [audience(it), ", until three witnesses share it."]
-          : "Any run may be told it.",
+          : !it.muted && !["pending", "rejected"].includes(it.review) && "Any run may be told it.",
       ),
-      h("div.buttons", muteButton(it, access)),
+      h("div.buttons", muteButton(it, access), mayRule(access) && reviewButtons(it)),
     ),
-    ["precondition", "remedy", "names"].includes(it.kind) && !access.user_id && effect(it.effect),
+    !["failure", "observation"].includes(it.kind) && !access.user_id && effect(it.effect),
     h("div.columns", cited("Failing calls", "error"), cited("Succeeding calls", "success")),
   ];
 }
+
+/** Advice also comes from written rules, and from lessons since withdrawn, whose page says why. */
+const other = (id, access) =>
+  memory({ id }, access).catch((error) =>
+    error.status === 404 ? rule({ id }, access) : Promise.reject(error),
+  );
 
 const TRIALS =
   "Now and then a call is let through with no advice, to see whether the lesson still holds. " +

@@ -1,10 +1,11 @@
 // What an agent is told: the context for a task, and the advice on a call.
 
+import { ACTIONS } from "../advice.js";
 import { everything, Failure, get, post, users } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, cut } from "../format.js";
 import { form, jsonArea, parsedJson, textArea, textField } from "../forms.js";
-import { card, heading, later, link, notice, prose, settled } from "../parts.js";
+import { card, dotted, heading, later, link, notice, prose, settled } from "../parts.js";
 import { varied } from "../route.js";
 import { readStatus } from "../status.js";
 
@@ -100,7 +101,7 @@ async function advice({ tool, args, earlier = "", run, before, error, caller }, 
   if (recorded?.status === "error" && !error && !names.length) {
     const remedy = await consult(recorded);
     const then = remedy ? "After the failure, it is told:" : "No remedy is known either.";
-    const missed = notice("warn", `This call failed, and no lesson would have stopped it. ${then}`);
+    const missed = notice("warn", `This call failed, and nothing would have stopped it. ${then}`);
     return [doubt, missed, remedy && told(remedy), basis];
   }
   const unknown =
@@ -109,14 +110,20 @@ async function advice({ tool, args, earlier = "", run, before, error, caller }, 
       "warn",
       `No call of a tool named “${cut(tool, 80)}” is recorded, so nothing is known of it.`,
     );
-  const meaning = error ? "No remedy is known." : "No lesson speaks against this call.";
+  const meaning = error ? "No remedy is known." : "No lesson or rule speaks against this call.";
   return [await silence((doubt || unknown) && [doubt, unknown], meaning), basis];
 }
 
-const told = ({ text, lesson_id: id }) => [
-  h("pre.told", text),
-  link("lesson", { id }, "Open the lesson"),
-];
+function told({ text, kind, action, lesson_id: id }) {
+  const source =
+    kind === "written"
+      ? link("rule", { id }, "Open the rule")
+      : link("lesson", { id }, "Open the lesson");
+  return [
+    h("pre.told", text),
+    dotted(kind !== "remedy" && `The call ${ACTIONS[action]}.`, kind !== "loop" && source),
+  ];
+}
 
 /** A run's steps up to the event `before`, or all of them; and `call` as that event recorded it. */
 async function lookBack(run, before, call) {

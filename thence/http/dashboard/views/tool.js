@@ -1,5 +1,5 @@
 import { lessonList } from "../advice.js";
-import { everything, Failure, get } from "../api.js";
+import { everything, Failure, get, mayRule } from "../api.js";
 import { interval, meter, trend } from "../charts.js";
 import { h } from "../dom.js";
 import { count, cut, duration, number, percent } from "../format.js";
@@ -37,6 +37,7 @@ export default async function tool({ id }, access) {
     [count(stats.total_calls, "call"), unknown],
     link("runs", { tool: id }, "Its runs"),
     stats.failures && link("failures", { id }, "Its failed calls"),
+    mayRule(access) && link("rule", { tool: id }, "Write a rule"),
   );
   return [
     heading(stats.tool, about, ["tools", "Tools"]),
