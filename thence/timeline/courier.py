@@ -37,6 +37,9 @@ QUICK_SECONDS = 0.02
 EXIT_SECONDS = 2.0
 """How long the end of the process waits for deliveries. The rest stays in the spool."""
 
+GATHER_SECONDS = 0.5
+"""How long a sender that never waits lets events gather, so that a burst costs one publish."""
+
 HELD_BYTES = 16 * 1024 * 1024
 """What is held in memory when the spool is full or cannot be written."""
 
@@ -94,6 +97,8 @@ class Courier:
     def finish(self, deadline: float) -> None:
         """Give a delivery that is under way until `deadline`."""
         with self._changed:
+            self._flushing += 1
+            self._changed.notify_all()
             self._changed.wait_for(
                 lambda: not self._busy or self._failing, deadline - time.monotonic()
             )
@@ -127,6 +132,8 @@ class Courier:
                     self._warned.clear()
                     self._changed.notify_all()
                     return
+                if not self.patient:
+                    self._changed.wait_for(lambda: self._flushing, GATHER_SECONDS)
             try:
                 self._deliver_some(client)
                 pause = _FIRST_RETRY_SECONDS
@@ -216,7 +223,7 @@ def send(client: Recipient, event: Event) -> bool:
 
 
 def never_wait(client: Recipient) -> None:
-    """From now on, the client's events go to the spool first, as they do on an event loop."""
+    """From now on, the client's events go to the spool first, and are delivered in batches."""
     _courier(client.unscoped).patient = False
 
 
