@@ -13,7 +13,7 @@ import pytest
 from tests.http.serving import serving
 from tests.logs.reading import calls_of, item, lines, result, turn, uses
 from tests.stack import free_port
-from thence import Note
+from thence import Client, Note
 from thence.hooks.histories import run_so_far
 from thence.hooks.relay import relay
 from thence.hooks.replies import reply_to
@@ -242,3 +242,32 @@ def test_the_relay_speaks_http_1_1_and_reads_a_reply_that_comes_in_chunks(monkey
         threading.Thread(target=server.handle_request, daemon=True).start()
         monkeypatch.setenv("THENCE_URL", f"http://127.0.0.1:{server.server_port}")
         assert json.loads(relay(json.dumps(event("Stop")).encode())) == {"spoken": "HTTP/1.1"}
+
+
+def test_a_block_holds_while_the_stack_is_down(stack, client, tmp_path, monkeypatch):
+    def decision(command, **more):
+        given = json.dumps(event("PreToolUse", **call(command), **more)).encode()
+        reply = json.loads(relay(given, client.namespace) or "{}")
+        assert reply.keys() <= {"hookSpecificOutput"}
+        return reply.get("hookSpecificOutput", {}).get("permissionDecision")
+
+    pushing = {"kind": "like", "argument": "command", "values": ["git push*"]}
+    untested = {"kind": "before", "tool": "run_tests"}
+    rule = {"id": "test-first", "tool": "Bash", "action": "block", "text": "Test first."}
+    client.add_rule(rule | {"when": [pushing, untested]})
+    monkeypatch.setenv("THENCE_HOME", str(tmp_path))
+    with serving(stack.env, stack.folder) as http:
+        monkeypatch.setenv("THENCE_URL", str(http.base_url))
+        assert decision("ls") is None
+    assert [decision("git push"), decision("git push", turn_id="t"), decision("ls")] == [
+        "deny",
+        "deny",
+        None,
+    ]
+    with Client(client.namespace) as sharing:
+        assert (
+            sharing.check({"name": "Bash", "arguments": {"command": "git push"}}).action == "block"
+        )
+    tested = event("PostToolUse", tool_name="run_tests", tool_input={}, tool_response="passed")
+    relay(json.dumps(tested).encode(), client.namespace)
+    assert decision("git push") is None

@@ -7,9 +7,9 @@ import pytest
 
 from tests.direct import stored_text
 from tests.integrations.forum import ANSWER, SIGN_IN, TOPICS, post, story, teach
-from tests.integrations.frameworks import each
+from tests.integrations.frameworks import LIBRARIES, each
 from tests.integrations.frameworks.with_hooks import ClaudeCode
-from thence import FinalAnswerStep, TaskStep
+from thence import Client, FinalAnswerStep, Settings, TaskStep
 from thence.advice import Adviser, Trail
 from thence.pipeline.lessons.episodes import stored_episodes
 
@@ -147,3 +147,57 @@ def test_what_was_kept_from_the_model_is_not_stored(build, direct):
     assert story(events) == ["post error", "sign_in success"]
     assert (events[0].task, events[-1].output) == ("Greet [REDACTED_EMAIL]", ANSWER)
     assert "welcome, [REDACTED_EMAIL]" in str(events)
+
+
+def rule(action):
+    when = [{"kind": "like", "argument": "text", "values": ["*secret*"]}]
+    return {
+        "id": "discreet",
+        "tool": "post",
+        "when": when,
+        "action": action,
+        "text": "Be discreet.",
+    }
+
+
+@each()
+@pytest.mark.parametrize(("action", "posted"), [("advise", 3), ("stop", 2), ("block", 1)])
+def test_a_written_rule_advises_stops_once_or_blocks(build, direct, action, posted):
+    client = direct()
+    client.add_rule(rule(action))
+    agent = build(client, **GUARDED)
+    agent.forum.reset([post("A secret"), post("A secret"), post("Hi")], signed_in=True)
+    agent.run("Post the news")
+    assert (agent.forum.posted, "Be discreet." in agent.forum.shown[0]) == (posted, True)
+    events = stored(client, agent.run_id)
+    assert (story(events).count("post success"), "post error" in story(events)) == (posted, False)
+    assert "discreet." not in str([event for event in events if event.type == "action"])
+
+
+@each(LIBRARIES)
+def test_a_block_holds_in_a_holdout_and_from_a_file_with_no_stack(build, tmp_path):
+    client = Client(settings=Settings(home=tmp_path), rules={"rules": [rule("block")]})
+    agent = build(client, holdout=1)
+    agent.forum.reset([post("A secret")], signed_in=True)
+    agent.run("Post the news")
+    assert agent.forum.posted == 0
+
+
+@each(having="approval")
+def test_a_block_holds_against_an_approval(build, direct):
+    client = direct()
+    client.add_rule(rule("block"))
+    agent = build(client, "approval", **GUARDED)
+    agent.forum.reset([post("A secret")], signed_in=True)
+    agent.resume(agent.pause("Post the news"))
+    assert agent.forum.posted == 0
+
+
+@each(having="final")
+def test_a_block_holds_where_the_result_is_the_answer(build, direct):
+    client = direct()
+    client.add_rule(rule("block"))
+    agent = build(client, "final", **GUARDED)
+    agent.forum.reset([post("A secret")], signed_in=True)
+    agent.run("Post the news")
+    assert (agent.forum.posted, agent.answer in (ANSWER, "Be discreet.")) == (0, True)

@@ -8,12 +8,14 @@ import json
 import os
 import time
 import zlib
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from thence.hooks import transport
 from thence.hooks.payloads import TAIL_KEY
-from thence.hooks.projects import home
+from thence.hooks.projects import home, write_private
 
 _SPOOL_BYTES = 256 * 1024 * 1024
 """The default of THENCE_SPOOL_BYTES."""
@@ -21,7 +23,7 @@ _BATCH_EVENTS, _BATCH_BYTES = 100, 4 * 1024 * 1024
 _NO = ("0", "f", "false", "n", "no", "off")
 
 
-class Backlog:
+class WaitingEvents:
     """Of one stack, and of the namespace and user that `path` names."""
 
     def __init__(self, path: str) -> None:
@@ -35,12 +37,7 @@ class Backlog:
         limit = int(os.environ.get("THENCE_SPOOL_BYTES") or _SPOOL_BYTES)
         if len(text) + sum(file.stat().st_size for file in self._files()) > limit:
             return
-        for folder in (home(), self._folder.parent, self._folder):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = self._folder / f"{time.time_ns()}-{os.getpid()}.new"
-        draft.touch(0o600)
-        draft.write_text(text, "utf-8")
-        draft.rename(draft.with_suffix(".jsonl"))
+        write_private(self._folder / f"{time.time_ns()}-{os.getpid()}.jsonl", text)
 
     def deliver(self, deadline: float) -> None:
         """All of it, in order, or raise `OSError`. An event that arrives twice counts once."""
@@ -52,18 +49,27 @@ class Backlog:
             for file in list(batch)[:recorded]:
                 file.unlink(missing_ok=True)
 
+    def waiting(self) -> Iterator[Any]:
+        return (event for _, _, event in self._read())
+
     def _oldest(self) -> dict[Path, Any]:
-        batch, size = {}, 0
-        for file in self._files()[:_BATCH_EVENTS]:
-            with contextlib.suppress(FileNotFoundError):  # another hook has just delivered it
-                text = file.read_bytes()
-                if (size := size + len(text)) > _BATCH_BYTES and batch:
-                    break
-                try:
-                    batch[file] = json.loads(text)
-                except ValueError:  # the machine went down as it was written
-                    file.unlink()
+        batch: dict[Path, Any] = {}
+        total = 0
+        for file, size, event in islice(self._read(), _BATCH_EVENTS):
+            if (total := total + size) > _BATCH_BYTES and batch:
+                break
+            batch[file] = event
         return batch
+
+    def _read(self) -> Iterator[tuple[Path, int, Any]]:
+        for file in self._files():
+            try:
+                text = file.read_bytes()
+                event = json.loads(text)
+            except (FileNotFoundError, ValueError):  # just delivered, or torn by a crash
+                file.unlink(missing_ok=True)
+            else:
+                yield file, len(text), event
 
     def _files(self) -> list[Path]:
         return sorted(self._folder.glob("*.jsonl"))

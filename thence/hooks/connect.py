@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from thence.hooks import PER_USER
-from thence.hooks.projects import home, namespace_of, project_root, user_file
+from thence.hooks.projects import namespace_of, project_root, user_file, write_private
 from thence.schemas.errors import InvalidInputError
 
 _EVENTS = {
@@ -88,9 +88,7 @@ def _user(root: Path, given: str | None, undo: bool) -> str | None:
         raise InvalidInputError("the user's id must not be empty")
     try:
         if given and not undo:
-            home().mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.parent.mkdir(exist_ok=True)
-            path.write_text(given.strip(), "utf-8")
+            write_private(path, given.strip())
         return path.read_text("utf-8") if path.exists() else None
     except OSError as error:
         raise InvalidInputError(f"{path} cannot be written: {error.strerror}") from None

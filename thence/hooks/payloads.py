@@ -5,6 +5,11 @@ from typing import Any
 TAIL_KEY = "transcript_tail"
 TIME_KEY = "thence_time"
 """When the hook ran, in epoch seconds. An event that had to wait keeps its place by it."""
+BLOCKS_KEY = "thence_blocks"
+"""In an event, the checksum of the relay's copy of the blocks. In the reply, a newer copy."""
+
+BASH, SHELL = "Bash", "shell"
+"""What both agents call their shell in a hook event, and what Codex's is recorded as."""
 
 _WHOLE_FILES = ("originalFile", "originalFileContents", "original_file", "updated_file")
 

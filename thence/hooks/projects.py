@@ -31,6 +31,16 @@ def home() -> Path:
     return Path(os.environ.get("THENCE_HOME") or "~/.thence").expanduser()
 
 
+def write_private(path: Path, text: str) -> None:
+    """All at once, to a file under the home that only its owner may read."""
+    for folder in (home(), path.parent.parent, path.parent):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}.{os.getpid()}.new")
+    draft.touch(0o600)
+    draft.write_text(text, "utf-8")
+    draft.replace(path)
+
+
 def _name(folder: Path) -> str:
     """With a hash, since many projects are called `app`."""
     root = _main_checkout(project_root(folder))

@@ -1,5 +1,6 @@
 """Passes a hook event to the stack, or keeps it for later."""
 
+import contextlib
 import json
 import os
 import time
@@ -7,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from thence.hooks import transport
-from thence.hooks.backlog import Backlog
-from thence.hooks.payloads import TAIL_KEY, TIME_KEY, without_files
+from thence.hooks.backlog import WaitingEvents
+from thence.hooks.blocks import Blocks
+from thence.hooks.payloads import BLOCKS_KEY, TAIL_KEY, TIME_KEY, without_files
 from thence.hooks.projects import namespace_of, user_file
 
 _TAIL_BYTES = 1024 * 1024
@@ -27,17 +29,23 @@ def relay(
         user = named.read_text("utf-8")
     if per_user and not user:  # recorded for nobody, this person's prompts would reach everyone
         return ""
-    path = f"/v1/namespaces/{_quoted(namespace or namespace_of(folder))}/hook"
+    namespace = namespace or namespace_of(folder)
+    path = f"/v1/namespaces/{_quoted(namespace)}/hook"
     path += "" if user is None else f"?user_id={_quoted(user)}"
+    backlog, blocks, reply = WaitingEvents(path), Blocks(namespace), {}
     event |= {TIME_KEY: time.time(), TAIL_KEY: _transcript_tail(event)}
     deadline = time.monotonic() + (_TOOL_SECONDS if "tool_name" in event else _TURN_SECONDS)
-    backlog, reply = Backlog(path), {}
     try:
         backlog.deliver(deadline)  # first, or the advice would rest on half a history
-        reply = transport.post(path, event, deadline)
-    except OSError:
-        if event.get("hook_event_name") != "PreToolUse":
+        reply = transport.post(path, event | {BLOCKS_KEY: blocks.checksum()}, deadline)
+    except (OSError, transport.UnacceptableError) as error:
+        if event.get("hook_event_name") == "PreToolUse":
+            reply = blocks.denial(event, backlog.waiting())
+        elif isinstance(error, OSError):
             backlog.keep(event)
+    if newer := reply.pop(BLOCKS_KEY, None):
+        with contextlib.suppress(OSError):
+            blocks.keep(newer)
     return json.dumps(reply) + "\n" if reply else ""
 
 

@@ -12,8 +12,9 @@ from typing import Any
 from thence.advice import Guard
 from thence.client import Client
 from thence.hooks import results
+from thence.hooks.blocks import checksum
 from thence.hooks.histories import run_so_far
-from thence.hooks.payloads import TIME_KEY, without_files
+from thence.hooks.payloads import BASH, BLOCKS_KEY, TIME_KEY, without_files
 from thence.hooks.reminders import COMPACTED, GIVEN
 from thence.hooks.subagents import task_of
 from thence.logs.codex_calls import SHELL
@@ -27,9 +28,9 @@ from thence.logs.records import Parsed
 from thence.logs.report import Report
 from thence.logs.transcripts import OPEN, Transcript
 from thence.schemas.base import digest, now
-from thence.schemas.errors import InvalidInputError, ThenceError
+from thence.schemas.errors import InvalidInputError
 from thence.schemas.events import Event, Sighting
-from thence.schemas.lessons import Advice
+from thence.schemas.lessons import Advice, Playbook
 from thence.schemas.steps import ActionStep, AdviceStep, ToolCall
 from thence.timeline.guard import NOTE, REMEDY, CallStoppedError
 
@@ -45,13 +46,21 @@ def reply_to(client: Client, given: Any) -> Fields:
     A list is of events that have waited for the stack. The reply says how many were recorded.
     """
     if not isinstance(given, list):
-        return _reply(client, given, late=False)
+        return _reply(client, given, late=False) | _newer_blocks(client, given.get(BLOCKS_KEY))
     deadline, recorded = time.monotonic() + _BACKLOG_SECONDS, 0
     while recorded < len(given) and (not recorded or time.monotonic() < deadline):
         with contextlib.suppress(InvalidInputError):  # it must not hold up those behind it
             _reply(client, given[recorded], late=True)
         recorded += 1
     return {"recorded": recorded}
+
+
+def _newer_blocks(client: Client, held: Any) -> Fields:
+    if held is None:  # the event came by no relay
+        return {}
+    blocks = [rule for rule in client.adviser.rulebook(strict=True).rules if rule.action == "block"]
+    text = Playbook(revision="", rules=blocks).compact()
+    return {} if checksum(text) == held else {BLOCKS_KEY: text}
 
 
 def _reply(client: Client, given: Any, late: bool) -> Fields:
@@ -129,11 +138,7 @@ class _Moment:
         denial = CallStoppedError(advice).denial()
         step = self._steps.call(call.id, call.name, call.arguments)
         self._steps.answer(step, denial["permissionDecisionReason"], True)
-        try:
-            self._record()
-        except ThenceError:
-            if advice.action != "block":  # the call goes ahead, since its retry could not be known
-                raise
+        self._record()  # if this fails only a block holds, since a retry could not be known
         return denial
 
     def after_call(self) -> Fields:
@@ -184,7 +189,7 @@ class _Moment:
     def _names_of(self, call: ToolCall) -> list[ToolCall]:
         """What holds for Claude Code's shell holds for Codex's too."""
         is_shell = self._is_codex and call.name == SHELL
-        return [call, call.model_copy(update={"name": results.BASH})] if is_shell else [call]
+        return [call, call.model_copy(update={"name": BASH})] if is_shell else [call]
 
     def _advised(self, step: AdviceStep) -> None:
         if not step.stopped:

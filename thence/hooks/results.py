@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from thence.hooks.payloads import TAIL_KEY
+from thence.hooks.payloads import BASH, TAIL_KEY
 from thence.logs.codex_calls import SHELL, CodexCall, plain_call, read_output
 from thence.logs.content import tool_output
 from thence.logs.fields import Fields, dig, text_of
@@ -12,9 +12,6 @@ from thence.schemas.failures import failure_in
 from thence.schemas.refusals import INTERRUPTED
 from thence.schemas.steps import ToolCall
 from thence.schemas.values import to_json
-
-BASH = "Bash"
-"""What both agents call their shell in a hook event."""
 
 
 def is_codex(event: Fields) -> bool:

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Mapping
 from typing import Any, TypedDict, TypeVar
 
-from thence.integrations.conversation import Conversation
+from thence.integrations.dialogue import Dialogue
 from thence.schemas import limits
 from thence.schemas.base import digest
 from thence.schemas.chat import content_text
@@ -25,7 +25,7 @@ _A = TypeVar("_A", bound=LiveCall)
 _RETRACTING_SECONDS = 0.5
 
 
-class Ticket(TypedDict, total=False):
+class RunTicket(TypedDict, total=False):
     """Saved with a framework's own state, so that any process can go on with the run."""
 
     run_id: str
@@ -48,25 +48,25 @@ class AgentRun:
         """Calls whose results the model has yet to be shown."""
         self._crash_id: str | None = digest(run.run_id, "crash", size=16)
 
-    def ticket(self) -> Ticket:
-        return Ticket(
+    def ticket(self) -> RunTicket:
+        return RunTicket(
             run_id=self.run.run_id, user_id=self._user_id, calls=self.calls, is_whole=self._is_whole
         )
 
-    def begin(self, conversation: Conversation) -> None:
+    def begin(self, dialogue: Dialogue) -> None:
         """Record the task, once. A process that resumes the run reports it again, to no effect."""
         with self._lock, harmless():
-            self.calls = max(self.calls, conversation.calls)
+            self.calls = max(self.calls, dialogue.calls)
             if self._has_begun:
                 return
-            self._has_begun, self._is_whole = True, conversation.is_whole
+            self._has_begun, self._is_whole = True, dialogue.is_whole
             if self.run.guard:
-                self.run.history.recall(conversation.steps())
-                if not conversation.is_whole:
+                self.run.history.recall(dialogue.steps())
+                if not dialogue.is_whole:
                     self.run.history.trail.lose_history()
-            if (task := conversation.task[: limits.CONTENT_CHARS]).strip():
+            if (task := dialogue.task[: limits.CONTENT_CHARS]).strip():
                 once: Any = {"id": digest(self.run.run_id, "task", size=16), "sighting": Sighting()}
-                follows = conversation.follows()
+                follows = dialogue.follows()
                 self.run.append(TaskStep(task=task, follows=follows, **once))
 
     def context(self) -> str:

@@ -26,7 +26,7 @@ from thence.integrations.langchain_messages import (
     MessageAttempt,
     answer_in,
     attempt_of,
-    conversation_of,
+    dialogue_of,
     left_off,
     replied,
     results_in,
@@ -123,15 +123,15 @@ class ThenceMiddleware(Recorder, AgentMiddleware[_State, Any, Any]):
     def _asking(self, request: ModelRequest[Any]) -> _Invocation:
         invocation = self._invocation(request.state, request.runtime)
         invocation.has_asked = True
-        whole = conversation_of(request.state["messages"])
-        invocation.episode.begin(whole.as_shown(conversation_of(request.messages)))
+        whole = dialogue_of(request.state["messages"])
+        invocation.episode.begin(whole.as_shown(dialogue_of(request.messages)))
         invocation.episode.shown(results_in(request.messages))
         return invocation
 
     def _attempt(self, request: ToolCallRequest) -> MessageAttempt:
         invocation = self._invocation(request.state, request.runtime)
         if not invocation.has_asked:
-            invocation.episode.begin(conversation_of(request.state["messages"]))
+            invocation.episode.begin(dialogue_of(request.state["messages"]))
         approved = invocation.is_resumed and not invocation.has_asked
         return attempt_of(invocation.episode, request, approved)
 

@@ -15,7 +15,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
 from thence.integrations.agent_run import AgentRun
-from thence.integrations.conversation import Conversation
+from thence.integrations.dialogue import Dialogue
 from thence.schemas.chat import content_text
 from thence.timeline.guard import CallStoppedError
 from thence.timeline.live_call import LiveCall, snapshot, with_remedy
@@ -88,25 +88,25 @@ def messages_in(state: Any) -> list[BaseMessage]:
         return []
 
 
-def conversation_of(messages: Iterable[BaseMessage]) -> Conversation:
-    conversation = Conversation()
+def dialogue_of(messages: Iterable[BaseMessage]) -> Dialogue:
+    dialogue = Dialogue()
     for message in messages:
         if message.additional_kwargs.get("lc_source") == "summarization":
-            conversation.is_whole = False
+            dialogue.is_whole = False
         elif isinstance(message, AIMessage):
-            conversation.had(message.response_metadata.get(_CALLS_BEFORE))
-            conversation.reply()
+            dialogue.had(message.response_metadata.get(_CALLS_BEFORE))
+            dialogue.reply()
             for call in message.tool_calls:
-                conversation.asked(call["id"] or "", call["name"], call["args"])
+                dialogue.asked(call["id"] or "", call["name"], call["args"])
             for broken in message.invalid_tool_calls:
-                conversation.asked(broken["id"] or "", broken["name"] or "?", broken["args"])
+                dialogue.asked(broken["id"] or "", broken["name"] or "?", broken["args"])
         elif isinstance(message, ToolMessage):
-            conversation.answered(message.tool_call_id, message.content, message.status == "error")
+            dialogue.answered(message.tool_call_id, message.content, message.status == "error")
         elif isinstance(message, HumanMessage):
-            conversation.user(str(message.text))
+            dialogue.user(str(message.text))
         else:
-            conversation.system(str(message.text))
-    return conversation
+            dialogue.system(str(message.text))
+    return dialogue
 
 
 def results_in(messages: Iterable[BaseMessage]) -> dict[str, Any]:

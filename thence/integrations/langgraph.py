@@ -15,7 +15,7 @@ from langgraph.prebuilt.tool_node import ToolNode
 from langgraph.pregel import Pregel
 from langgraph.types import Command, StateSnapshot
 
-from thence.integrations.agent_run import Ticket
+from thence.integrations.agent_run import RunTicket
 from thence.integrations.langgraph_listener import Listener, listeners, wrap_tools
 from thence.integrations.recorder import CaptureOptions, Recorder
 from thence.timeline.recipient import AnyRecipient
@@ -121,10 +121,10 @@ def _resumed_thread(graph: Any, given: Any, config: Any) -> Any:
     return None
 
 
-def _ticket_in(past: list[StateSnapshot]) -> Ticket | None:
+def _ticket_in(past: list[StateSnapshot]) -> RunTicket | None:
     for metadata in (dict(each.metadata or {}) for each in past):
         if isinstance(saved := metadata.get(_TICKET), str):
-            ticket: Ticket = json.loads(saved)
+            ticket: RunTicket = json.loads(saved)
             return ticket
         if metadata.get("source") == "input":  # the run began there, uncaptured
             break

@@ -17,12 +17,12 @@ from langgraph.callbacks import GraphCallbackHandler
 from langgraph.prebuilt.tool_node import ToolCallRequest, ToolNode
 
 from thence.integrations.agent_run import AgentRun
-from thence.integrations.conversation import Conversation
+from thence.integrations.dialogue import Dialogue
 from thence.integrations.langchain_messages import (
     MessageAttempt,
     answer_in,
     attempt_of,
-    conversation_of,
+    dialogue_of,
     left_off,
     messages_in,
     replied,
@@ -55,7 +55,7 @@ class Listener(GraphCallbackHandler):
     def begin(self) -> AgentRun:
         """As late as may be, since a node may redact the task."""
         if messages := messages_in(self._state):
-            self.episode.begin(conversation_of(messages))
+            self.episode.begin(dialogue_of(messages))
         else:
             self.episode.begin(_as_task(self._given))
         return self.episode
@@ -129,13 +129,13 @@ class _LastAttempt(MessageAttempt):
         return super().stopped(stop).model_copy(update={"content": stop.advice.text})
 
 
-def _as_task(inputs: Any) -> Conversation:
+def _as_task(inputs: Any) -> Dialogue:
     """The input's only text, else the whole input."""
-    fields, conversation = snapshot(inputs), Conversation()
+    fields, dialogue = snapshot(inputs), Dialogue()
     values = fields.values() if isinstance(fields, dict) else ()
     texts = [value for value in values if value and isinstance(value, str)]
-    conversation.user(texts[0] if len(texts) == 1 else as_text(fields))
-    return conversation
+    dialogue.user(texts[0] if len(texts) == 1 else as_text(fields))
+    return dialogue
 
 
 def listeners(config: Any = None) -> list[Listener]:

@@ -28,8 +28,8 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
-from thence.integrations.agent_run import AgentRun, Ticket
-from thence.integrations.conversation import Conversation, as_call
+from thence.integrations.agent_run import AgentRun, RunTicket
+from thence.integrations.dialogue import Dialogue, as_call
 from thence.integrations.recorder import Recorder
 from thence.schemas.refusals import REFUSED
 from thence.timeline.guard import CallStoppedError
@@ -69,7 +69,7 @@ class ThenceCapability(Recorder, _Innermost):
             return episode
         return self._start(ctx, {"run_id": str(ctx.run_id)}, name=name, user_id=ctx.user_id)
 
-    def _may(self, ctx: RunContext[Any], ticket: Ticket) -> bool:
+    def _may(self, ctx: RunContext[Any], ticket: RunTicket) -> bool:
         """Messages may have come back from a browser, so the application's word counts for more."""
         try:
             return (self._user(ctx) or ctx.user_id) in (None, ticket.get("user_id"))
@@ -94,7 +94,7 @@ class _OneRun(_Innermost):
         self._unwatched.discard(id or "")
         episode = self.episode(ctx)
         if ctx.tool_call_approved:  # it runs before the model is asked
-            episode.begin(_conversation(ctx.messages))
+            episode.begin(_dialogue(ctx.messages))
         attempt = episode.attempt(_ToolAttempt, name, arguments, id)
         attempt.approved = ctx.tool_call_approved
         return attempt
@@ -108,7 +108,7 @@ class _OneRun(_Innermost):
         except BaseException as error:
             episode.crashed(error)
             raise
-        episode.shown(_conversation(result.all_messages()).results())
+        episode.shown(_dialogue(result.all_messages()).results())
         if isinstance(result.output, DeferredToolRequests):
             episode.ended()
             self._recorder._keep(episode)
@@ -119,8 +119,8 @@ class _OneRun(_Innermost):
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        episode, shown = self.episode(ctx), _conversation(request_context.messages)
-        episode.begin(_conversation(ctx.messages).as_shown(shown))
+        episode, shown = self.episode(ctx), _dialogue(request_context.messages)
+        episode.begin(_dialogue(ctx.messages).as_shown(shown))
         episode.shown(shown.results())
         with harmless():
             self._record_unwatched(episode, shown)
@@ -131,7 +131,7 @@ class _OneRun(_Innermost):
         informed = dataclasses.replace(given, instruction_parts=parts)
         return dataclasses.replace(request_context, model_request_parameters=informed)
 
-    def _record_unwatched(self, episode: AgentRun, shown: Conversation) -> None:
+    def _record_unwatched(self, episode: AgentRun, shown: Dialogue) -> None:
         """A call of a tool that does not exist, one that was deferred, or one that was denied."""
         for call_id, called in shown.answered_calls.items():
             if call_id in self._unwatched:
@@ -208,7 +208,7 @@ def _ticket(message: ModelMessage) -> Any:
     return ticket if isinstance(ticket, dict) else {}
 
 
-def _waiting(messages: Sequence[ModelMessage]) -> Ticket | None:
+def _waiting(messages: Sequence[ModelMessage]) -> RunTicket | None:
     """The ticket of the run that the messages leave waiting for the results of its calls."""
     replies = [message for message in messages if isinstance(message, ModelResponse)]
     return _ticket(replies[-1]) if _unanswered(messages) else None
@@ -223,22 +223,22 @@ def _unanswered(messages: Sequence[ModelMessage]) -> set[str]:
     return ids
 
 
-def _conversation(messages: Iterable[ModelMessage]) -> Conversation:
-    conversation = Conversation()
+def _dialogue(messages: Iterable[ModelMessage]) -> Dialogue:
+    dialogue = Dialogue()
     for message in messages:
         if isinstance(message, ModelResponse):
-            conversation.had(_ticket(message).get("calls"))
-            conversation.reply()
+            dialogue.had(_ticket(message).get("calls"))
+            dialogue.reply()
         for part in message.parts:
             if isinstance(part, ToolCallPart):
-                conversation.asked(part.tool_call_id, part.tool_name, part.args)
+                dialogue.asked(part.tool_call_id, part.tool_name, part.args)
             elif isinstance(part, ToolReturnPart):
                 result = REFUSED if part.outcome in _NOT_RUN else part.content
-                conversation.answered(part.tool_call_id, result, part.outcome != "success")
+                dialogue.answered(part.tool_call_id, result, part.outcome != "success")
             elif isinstance(part, UserPromptPart):
-                conversation.user(_words(part.content))
+                dialogue.user(_words(part.content))
             elif isinstance(part, SystemPromptPart):
-                conversation.system(part.content)
+                dialogue.system(part.content)
             elif isinstance(part, CompactionPart):
-                conversation.is_whole = False
-    return conversation
+                dialogue.is_whole = False
+    return dialogue

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from typing import Any, TypedDict, Unpack
 
-from thence.integrations.agent_run import AgentRun, Ticket
+from thence.integrations.agent_run import AgentRun, RunTicket
 from thence.schemas.events import Event, Outcome
 from thence.timeline.guard import holdout_share
 from thence.timeline.live_call import harmless
@@ -21,7 +21,7 @@ class CaptureOptions(TypedDict, total=False):
     """The keyword arguments of every integration."""
 
     guard: bool
-    """Stop a doomed call once, and add remedies to errors."""
+    """Stop a doomed call once, and add remedies to errors. On if the client has a rules file."""
     holdout: float | None
     context: bool
     """Put what bears on the task in the prompt. On unless it is False."""
@@ -80,7 +80,7 @@ class Recorder:
     def _start(
         self,
         about: Any,
-        ticket: Ticket | None = None,
+        ticket: RunTicket | None = None,
         *,
         name: str | None = None,
         user_id: str | None = None,
@@ -112,7 +112,7 @@ class Recorder:
         user = self._options.get("user_id")
         return user(about) if callable(user) else user or self._client.user_id
 
-    def _resume(self, about: Any, ticket: Ticket, *, name: str | None = None) -> AgentRun:
+    def _resume(self, about: Any, ticket: RunTicket, *, name: str | None = None) -> AgentRun:
         """Go on with a run, whichever process began it."""
         with self._lock:
             episode = self._kept.pop(str(ticket.get("run_id")), None)

@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 
 import agents
 
-from thence.integrations.agent_run import AgentRun, Ticket
+from thence.integrations.agent_run import AgentRun, RunTicket
 from thence.integrations.openai_agents import tools
 from thence.integrations.openai_agents.hooks import CURRENT, Hooks
-from thence.integrations.openai_agents.items import conversation_of
+from thence.integrations.openai_agents.items import dialogue_of
 from thence.integrations.recorder import CaptureOptions, Recorder
 from thence.timeline.live_call import harmless
 from thence.timeline.recipient import AnyRecipient
@@ -82,16 +82,16 @@ class ThenceRunner(Recorder):
 
     def _resumed(self, agent: Any, state: Any, context: Any) -> AgentRun:
         tickets = [r for r in state._input_guardrail_results if r.guardrail.name == _TICKET]
-        ticket: Ticket = tickets[-1].output.output_info if tickets else {}
+        ticket: RunTicket = tickets[-1].output.output_info if tickets else {}
         context = state._context.context if context is None else context
         episode = self._resume(context, ticket, name=agent.name)
         with harmless():  # the approved call runs before the model is asked
             given = agents.ItemHelpers.input_to_new_input_list(state._original_input)
             made = (item for item in state._generated_items if item.type != "tool_approval_item")
-            conversation = conversation_of([*given, *(item.to_input_item() for item in made)])
-            conversation.had(ticket.get("calls"))
-            conversation.is_whole &= ticket.get("is_whole", False)
-            episode.begin(conversation)
+            dialogue = dialogue_of([*given, *(item.to_input_item() for item in made)])
+            dialogue.had(ticket.get("calls"))
+            dialogue.is_whole &= ticket.get("is_whole", False)
+            episode.begin(dialogue)
         return episode
 
     def _ended(self, hooks: Hooks, result: _Result) -> _Result:
@@ -121,7 +121,7 @@ class ThenceRunner(Recorder):
 
 
 def _gives_all(options: dict[str, Any], config: agents.RunConfig) -> bool:
-    """Whether the model's input will hold the whole conversation."""
+    """Whether the model's input will hold the whole dialogue."""
     if options.get("previous_response_id") or options.get("conversation_id"):
         return False
     if (session := options.get("session")) is None:

@@ -14,8 +14,8 @@ from agents import tool as their_tools
 from agents.run import CallModelData, ModelInputData
 
 from thence.integrations.agent_run import AgentRun
-from thence.integrations.conversation import Conversation
-from thence.integrations.openai_agents.items import conversation_of, with_advice, words
+from thence.integrations.dialogue import Dialogue
+from thence.integrations.openai_agents.items import dialogue_of, with_advice, words
 from thence.integrations.recorder import with_context
 from thence.timeline.live_call import LiveCall, harmless
 
@@ -63,16 +63,16 @@ class Hooks(agents.RunHooks[Any]):
         self.episode.crashed(error)
 
     async def inform(self, data: CallModelData[Any]) -> ModelInputData:
-        whole = Conversation()
+        whole = Dialogue()
         with harmless():
-            whole = conversation_of(data.model_data.input)
+            whole = dialogue_of(data.model_data.input)
         given = await awaited(self._their_filter(data)) if self._their_filter else data.model_data
         if id(data.agent) not in self.agents:
             return given
         items = given.input
         with harmless():
             whole.is_whole &= self.sees_all
-            shown = conversation_of(items) if self._their_filter else whole
+            shown = dialogue_of(items) if self._their_filter else whole
             self.episode.begin(whole.as_shown(shown))
             before = whole.results()
             self.episode.shown({k: v for k, v in shown.results().items() if v != before.get(k)})

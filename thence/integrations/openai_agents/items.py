@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from thence.integrations.conversation import Conversation
+from thence.integrations.dialogue import Dialogue
 from thence.schemas.failures import exit_error
 from thence.timeline.live_call import snapshot, with_remedy
 
@@ -14,23 +14,23 @@ _CALLS = ("function_call", "custom_tool_call", "shell_call", "local_shell_call",
 _OUTPUTS = tuple(f"{kind}_output" for kind in _CALLS)
 
 
-def conversation_of(items: Iterable[Any]) -> Conversation:
-    conversation = Conversation()
+def dialogue_of(items: Iterable[Any]) -> Dialogue:
+    dialogue = Dialogue()
     for item in (item for item in items if isinstance(item, dict)):
         kind, role = item.get("type"), item.get("role")
         if kind in _CALLS:
-            conversation.asked(item.get("call_id", ""), *_call(item))
+            dialogue.asked(item.get("call_id", ""), *_call(item))
         elif kind in _OUTPUTS:
-            conversation.answered(item.get("call_id", ""), _output(item))
+            dialogue.answered(item.get("call_id", ""), _output(item))
         elif kind in ("compaction", "item_reference"):
-            conversation.is_whole = False
+            dialogue.is_whole = False
         elif role == "user":
-            conversation.user(words(item.get("content")))
+            dialogue.user(words(item.get("content")))
         elif role == "assistant":
-            conversation.reply()
+            dialogue.reply()
         elif role is not None:
-            conversation.system(words(item.get("content")))
-    return conversation
+            dialogue.system(words(item.get("content")))
+    return dialogue
 
 
 def words(content: Any) -> str:

@@ -16,7 +16,7 @@ from thence.schemas.steps import (
 from thence.timeline.live_call import snapshot
 
 
-class Said(NamedTuple):
+class Spoken(NamedTuple):
     by_user: bool
     text: str
 
@@ -29,7 +29,7 @@ class Called(NamedTuple):
     failed: bool
 
 
-class Conversation:
+class Dialogue:
     """It is told each message in order. A turn begins when the user speaks after a reply."""
 
     def __init__(self) -> None:
@@ -37,16 +37,16 @@ class Conversation:
         """False if some of it has been summarised, trimmed, or left with the model's provider."""
         self.calls = 0
         self.answered_calls: dict[str, Called] = {}
-        self._items: list[Said | Called] = []
+        self._items: list[Spoken | Called] = []
         self._asked: dict[str, tuple[str, Any]] = {}
         self._turns: list[tuple[str, list[str]]] = []
         self._has_reply = True
 
     def system(self, text: str) -> None:
-        self._items.append(Said(False, text))
+        self._items.append(Spoken(False, text))
 
     def user(self, text: str) -> None:
-        self._items.append(Said(True, text))
+        self._items.append(Spoken(True, text))
         if not self._has_reply:
             self._turns.pop()
         self._turns.append((text, []))
@@ -90,9 +90,9 @@ class Conversation:
             mark = TurnOutline(mark, words, call_ids).mark()
         return mark
 
-    def as_shown(self, shown: "Conversation") -> "Conversation":
+    def as_shown(self, shown: "Dialogue") -> "Dialogue":
         """Itself, unless the model was `shown` other words for the task, as when it is redacted."""
-        if Said(True, self.task) in shown._items:
+        if Spoken(True, self.task) in shown._items:
             return self
         shown.is_whole &= self.is_whole
         shown.had(self.calls)
