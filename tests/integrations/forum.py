@@ -25,6 +25,7 @@ class Forum:
 
     def __init__(self):
         self.welcome, self.denial = "welcome", "the session is anonymous"
+        self.receipt = "posted"
         self.reset([])
 
     def reset(self, calls, signed_in=False):
@@ -48,7 +49,7 @@ class Forum:
             self.refused += 1
             raise PermissionError(self.denial)
         self.posted += 1
-        return "posted"
+        return self.receipt
 
 
 SIGN_IN = ("sign_in", {})

@@ -71,6 +71,19 @@ def test_a_command_is_read_for_its_message_and_passed_on(build):
     assert agent.forum.shown == ["the shelf is full"]
 
 
+def test_advice_is_added_to_the_message_in_a_command(build, client):
+    @tool
+    def archive() -> Command:
+        """Archive."""
+        return Command(update={"messages": [ToolMessage("ok", tool_call_id=f"call_{Forum.made}")]})
+
+    client.add_rule({"id": "a", "tool": "archive", "action": "advise", "text": "Label it."})
+    agent = build(more_tools=[archive], guard=True)
+    agent.forum.reset([("archive", {})])
+    agent.run("Archive")
+    assert agent.forum.shown[0].endswith("Label it.")
+
+
 def test_a_streamed_run_with_callbacks_of_its_own_is_recorded(build):
     agent = build()
     agent.forum.reset([SIGN_IN])

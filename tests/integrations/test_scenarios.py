@@ -7,8 +7,9 @@ import pytest
 
 from tests.direct import stored_text
 from tests.integrations.forum import ANSWER, SIGN_IN, TOPICS, post, story, teach
-from tests.integrations.frameworks import LIBRARIES, each
+from tests.integrations.frameworks import LIBRARIES, each, with_langchain
 from tests.integrations.frameworks.with_hooks import ClaudeCode
+from tests.logs.reading import calls_of
 from thence import Client, FinalAnswerStep, Settings, TaskStep
 from thence.advice import Adviser, Trail
 from thence.pipeline.lessons.episodes import stored_episodes
@@ -69,9 +70,7 @@ def test_the_guard_and_the_learner_both_see_the_earlier_turns_of_a_thread(build,
 
 
 def test_threads_that_sign_in_a_turn_before_they_post_leave_the_lesson_standing(client):
-    from tests.integrations.frameworks.with_langchain import Agent
-
-    agent = Agent(client, context=False)
+    agent = with_langchain.Agent(client, context=False)
     teach(agent)
     for topic in TOPICS:
         agent.forum.reset([SIGN_IN])
@@ -171,7 +170,7 @@ def test_a_written_rule_advises_stops_once_or_blocks(build, direct, action, post
     assert (agent.forum.posted, "Be discreet." in agent.forum.shown[0]) == (posted, True)
     events = stored(client, agent.run_id)
     assert (story(events).count("post success"), "post error" in story(events)) == (posted, False)
-    assert "discreet." not in str([event for event in events if event.type == "action"])
+    assert "discreet." not in str(calls_of(events))
 
 
 @each(LIBRARIES)
@@ -201,3 +200,15 @@ def test_a_block_holds_where_the_result_is_the_answer(build, direct):
     agent.forum.reset([post("A secret")], signed_in=True)
     agent.run("Post the news")
     assert (agent.forum.posted, agent.answer in (ANSWER, "Be discreet.")) == (0, True)
+
+
+@each(LIBRARIES)
+def test_advice_reaches_the_model_also_with_a_result_that_is_no_text(build, direct):
+    client = direct()
+    client.add_rule(rule("advise"))
+    agent = build(client, **GUARDED)
+    agent.forum.receipt = [4417]
+    agent.forum.reset([post("A secret")], signed_in=True)
+    agent.run("Post the news")
+    assert ("4417" in agent.forum.shown[0], "Be discreet." in agent.forum.shown[0]) == (True, True)
+    assert "discreet." not in str(calls_of(stored(client, agent.run_id)))

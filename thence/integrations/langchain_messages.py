@@ -1,5 +1,6 @@
 """Reads the messages and tool calls that LangChain and LangGraph share."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -48,9 +49,16 @@ class MessageAttempt(LiveCall):
             super().raised(error)
 
     def takes_remedy(self, result: Any) -> bool:
-        return isinstance(result, ToolMessage) and not self.is_the_answer
+        return isinstance(result, ToolMessage | Command) and not self.is_the_answer
 
-    def amend(self, result: ToolMessage, remedy: str) -> ToolMessage:
+    def amend(self, result: Any, remedy: str) -> Any:
+        if isinstance(result, Command):
+            if not isinstance(result.update, dict) or not (held := messages_in(result.update)):
+                return result
+            amended = [self.amend(message, remedy) for message in held]
+            return dataclasses.replace(result, update=result.update | {"messages": amended})
+        if not isinstance(result, ToolMessage) or result.tool_call_id != self.id:
+            return result
         if isinstance(result.content, str):
             return result.model_copy(update={"content": with_remedy(result.content, remedy)})
         blocks = [*result.content, {"type": "text", "text": remedy}]

@@ -186,6 +186,16 @@ class _ToolAttempt(LiveCall):
     def read(self, result: Any) -> tuple[Any, str | None]:
         return super().read(result.return_value if isinstance(result, ToolReturn) else result)
 
+    def takes_remedy(self, result: Any) -> bool:
+        return True
+
+    def amend(self, result: Any, remedy: str) -> Any:
+        if isinstance(result, ToolReturn):
+            return dataclasses.replace(result, return_value=self.amend(result.return_value, remedy))
+        if super().takes_remedy(result):
+            return super().amend(result, remedy)
+        return [result, remedy]
+
     def describe(self, error: Exception) -> str:
         text = super().describe(error)
         if isinstance(error, ModelRetry | ToolFailed):  # the class says nothing of the cause

@@ -60,6 +60,7 @@ class Capture(Recorder):
         self._episode: AgentRun | None = None
         self._task: Any = None
         self._calls: list[ToolCall] = []
+        self._asides: list[str] = []
         self._images: dict[int, tuple[Any, Any]] = {}
         self._input: list[tuple[Any, ChatMessage]] = []
         executor = getattr(agent, "python_executor", None)
@@ -123,10 +124,12 @@ class Capture(Recorder):
 
         return watched
 
-    def _attempt(self, kind: type[LiveCall], name: str, arguments: Any) -> LiveCall:
+    def _attempt(self, kind: type["_CodeCall"], name: str, arguments: Any) -> LiveCall:
         """A guard must know of a call at once. Without one, calls wait for their step to end."""
         run = self._current().run
-        return kind(name, arguments, run.record if run.guard else self._calls.append, run.guard)
+        attempt = kind(name, arguments, run.record if run.guard else self._calls.append, run.guard)
+        attempt.asides = self._asides
+        return attempt
 
     def _crashed(self, error: Exception) -> None:
         with harmless():
@@ -160,6 +163,10 @@ class Capture(Recorder):
             if isinstance(step, theirs.ActionStep):
                 for action in (actions := self._actions(step, guarded=run.guard is not None)):
                     run.append(action)
+                if self._asides:
+                    said = [step.observations, *dict.fromkeys(self._asides)]
+                    step.observations = "\n".join(filter(None, said))
+                    self._asides.clear()
                 if isinstance(actions[-1].error, AgentMaxStepsError):
                     run.memory.append(Outcome(success=False, metadata={"error": str(step.error)}))
             elif isinstance(step, theirs.PlanningStep):
@@ -231,8 +238,20 @@ class Capture(Recorder):
 class _CodeCall(LiveCall):
     """A call made by the agent's code, which must not carry on as if a stopped one had run."""
 
+    asides: list[str]
+    """For the step's observations: advice on results that the agent goes on to use."""
+
     def read(self, result: Any) -> tuple[Any, str | None]:
         return super().read(_plain(result))
+
+    def takes_remedy(self, result: Any) -> bool:
+        return True
+
+    def amend(self, result: Any, remedy: str) -> Any:
+        if self._failed and super().takes_remedy(result):
+            return super().amend(result, remedy)
+        self.asides.append(remedy)
+        return result
 
 
 class _RequestedCall(_CodeCall):

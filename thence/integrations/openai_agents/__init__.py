@@ -121,7 +121,7 @@ class ThenceRunner(Recorder):
 
 
 def _gives_all(options: dict[str, Any], config: agents.RunConfig) -> bool:
-    """Whether the model's input will hold the whole dialogue."""
+    """Whether the model's input will hold the whole conversation."""
     if options.get("previous_response_id") or options.get("conversation_id"):
         return False
     if (session := options.get("session")) is None:
