@@ -115,5 +115,6 @@ def test_the_light_client_records_a_run_with_nothing_else_installed(light, serve
 def test_the_light_client_has_its_commands_and_says_what_it_lacks(light):
     assert "package thence" in light("-m", "thence", "up").stderr
     assert "claude-code" in light("-m", "thence", "connect", "--help").stdout
+    assert light("-m", "thence", "proxy", "--guard", "--", "/bin/echo", "{}").stdout == "{}\n"
     redis = light("-c", "import thence; thence.Client()", THENCE_REDIS_URL="redis://127.0.0.1:1")
     assert "Set THENCE_URL" in redis.stderr

@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGE = ROOT / "client-js"
+RULES = PACKAGE / "test/rules.yaml"
 
 needs_node = pytest.mark.skipif(
     not (PACKAGE / "node_modules").is_dir(), reason="it needs Node 20, and `npm ci` in client-js"
@@ -34,6 +35,7 @@ def test_its_own_tests_pass(env, client):
     node("node_modules/.bin/tsc", "--noCheck")  # `make test` has checked the types
     node("node", "build/test/teach.js", env=env)
     client.reflect()
+    client.in_namespace(env["RULED_NAMESPACE"]).apply_rules(RULES)
     tests = [f"build/test/{path.stem}.js" for path in PACKAGE.glob("test/*.test.ts")]
     report = node("node", "--test", "--test-reporter=tap", *tests, env=env)
     assert int(re.search(r"^# pass (\d+)", report, re.MULTILINE)[1]) > len(tests)

@@ -4,11 +4,12 @@ import json
 
 import pytest
 
+from tests.client.test_typescript import RULES
 from tests.proxy.hosting import calls_in
 from tests.stack import wait_until
 from thence import Client
 from thence.proxy import lookout
-from thence.proxy.conversation import Conversation
+from thence.proxy.conversation import McpConversation
 from thence.proxy.descriptions import HEADING
 from thence.schemas.lessons import FIRST_TRIAL_GAP
 from thence.timeline.guard import REMEDY, STOPPED
@@ -30,7 +31,7 @@ class Connection:
 
     def __init__(self, client, guard=True):
         self.server_got, self.host_got, self.signed_in = [], [], False
-        self.conversation = Conversation(
+        self.conversation = McpConversation(
             client,
             lambda line: self.server_got.append(json.loads(line)),
             lambda line: self.host_got.append(json.loads(line)),
@@ -155,6 +156,15 @@ def test_a_new_lesson_soon_applies_and_a_withdrawn_one_stops_no_further_call(cli
             client.mute(lesson.id)
         assert late.call("post", text="Hi") == ["the session is anonymous"]
         assert late.tools() == described != TOOLS
+
+
+def test_a_result_gains_a_rules_advice_and_word_of_a_loop(client):
+    client.apply_rules(RULES)
+    with Connection(client) as forum:
+        forum.call("sign_in")
+        done, note = forum.call("refund", amount=5)
+        assert (done, note.endswith("Tell the customer.")) == ("done", True)
+        assert [len(forum.call("status")) for _ in range(4)] == [1, 1, 1, 2]
 
 
 def test_each_way_in_which_a_call_can_end_is_recorded_once(client):

@@ -1,6 +1,7 @@
 """The MCP SDK's client, through the real command, to a local server and to a remote one."""
 
 import asyncio
+import json
 import os
 import signal
 import subprocess
@@ -12,9 +13,11 @@ import psutil
 import pytest
 from mcp_types import CreateMessageResult, ElicitResult, TextContent
 
+from tests.client.test_typescript import RULES
 from tests.proxy import forum
 from tests.proxy.hosting import PROXY, calls_in, hosted, proxied, said
-from tests.stack import free_port
+from tests.stack import RedisServer, free_port
+from thence import Client, Settings
 from thence.proxy import main
 
 ECHO = [sys.executable, "-c", "import os\nwhile piece := os.read(0, 99999): os.write(1, piece)"]
@@ -92,6 +95,34 @@ def test_with_thence_down_it_is_a_plain_pipe_whatever_the_bytes(tmp_path):
     assert [b'"error"' in file.read_bytes() for file in tmp_path.glob("spool/*/*.jsonl")] == [True]
 
 
+def test_rules_hold_from_a_file_with_no_stack_and_a_block_from_a_stack_that_is_down(tmp_path):
+    def mail(*options, **env):
+        """What the host gets for each of five calls. The server sends back those that reach it."""
+        to = ["eve@else.where", "eve@else.where", "bo@example.com"]
+        calls = [{"name": "send_mail", "arguments": {"to": each}} for each in to]
+        calls += [{"name": "archive"}] * 2
+        lines = [{"id": n, "method": "tools/call", "params": each} for n, each in enumerate(calls)]
+        ran = subprocess.run(
+            [*PROXY, *options, "--", *ECHO],
+            input="".join(json.dumps(line) + "\n" for line in lines).encode(),
+            capture_output=True,
+            env=os.environ | {"THENCE_HOME": str(tmp_path)} | env,
+        )
+        got = sorted(map(json.loads, ran.stdout.splitlines()), key=lambda each: each["id"])
+        assert "Mail only colleagues." in got[0]["result"]["content"][0]["text"]
+        return ["ran" if "method" in each else "stopped" for each in got]
+
+    assert mail("--rules", RULES) == ["stopped", "stopped", "ran", "stopped", "ran"]
+
+    redis = RedisServer(tmp_path / "own-redis").start()
+    try:
+        with Client(url=redis.url, settings=Settings(home=tmp_path)) as operator:
+            operator.apply_rules(RULES)
+    finally:
+        redis.kill()
+    assert mail("--guard", THENCE_REDIS_URL=redis.url) == ["stopped", "stopped", *["ran"] * 3]
+
+
 def test_the_server_keeps_its_arguments_errors_and_exit_code_and_gets_no_key():
     script = (
         "import os, sys; print(os.getenv('THENCE_API_KEY'), sys.argv[1:], file=sys.stderr); exit(7)"
@@ -120,6 +151,7 @@ def test_a_signal_ends_the_server_too():
         (["--url", "http://127.0.0.1", "--", "cat"], "either the server's command"),
         (["-H", "A: b", "--", "cat"], "--header goes with --url"),
         (["--", "no-such-server"], "'no-such-server' cannot be started: No such file"),
+        (["--rules", "no-such.yaml", "--", "cat"], "Cannot read the rules in no-such.yaml"),
         (["--user", "", "--", "cat"], "user_id"),
         (["--url", "127.0.0.1/mcp"], "should look like https://host/mcp"),
         (["--url", "http://127.0.0.1:port"], "--url: Port"),

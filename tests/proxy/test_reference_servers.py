@@ -11,7 +11,6 @@ import pytest
 from tests.client.test_typescript import PACKAGE, needs_node
 from tests.proxy.hosting import calls_in, proxied, said
 from thence.proxy.descriptions import HEADING
-from thence.timeline.guard import REMEDY
 
 FILESYSTEM = [
     "node",
@@ -63,7 +62,7 @@ def test_the_filesystem_server_teaches_one_connection_what_the_next_is_told(
             assert [name for name in tools if HEADING in tools[name]] == ["write_file"]
             assert "create_directory" in tools["write_file"].partition(HEADING)[2]
             file = {"path": str(tmp_path / "maps" / "notes.txt"), "content": "maps"}
-            assert REMEDY in said(await host.call_tool("write_file", file))
+            assert "create_directory" in said(await host.call_tool("write_file", file))
 
     async def teach():
         pairs = [("harvest", "invoices"), ("weather", "choir"), ("parking", "backups")]

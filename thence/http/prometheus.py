@@ -14,6 +14,7 @@ from prometheus_client.core import (
 
 from thence.client import Client
 from thence.schemas.chat import CallStatus
+from thence.schemas.lessons import Lesson
 from thence.schemas.queries import STAGES
 from thence.schemas.reports import Status
 
@@ -38,7 +39,7 @@ _TOTALS: dict[str, tuple[str, tuple[str, ...], str]] = {
     "failed_jobs": ("stage", STAGES, "Reasoning jobs that failed for good."),
 }
 """Each total's label, the values that start at 0 so that a rate sees the first, and its help."""
-_LESSON_KINDS = ("precondition", "remedy", "failure", "observation")
+_LESSON_KINDS = get_args(Lesson.model_fields["kind"].annotation)
 
 
 @dataclass

@@ -13,7 +13,7 @@ from thence.advice.errors import failure_text
 from thence.client import Client
 from thence.schemas.base import Model, Name, Share
 from thence.schemas.conversations import TurnOutline
-from thence.schemas.errors import InvalidInputError, UnavailableError
+from thence.schemas.errors import InvalidInputError
 from thence.schemas.events import Event
 from thence.schemas.failures import failure_in
 from thence.schemas.lessons import Advice
@@ -160,6 +160,5 @@ def _steps(name: str, events: _Events) -> list[MemoryStep]:
 
 def _blocked_tools(client: Client) -> list[str]:
     """Without the rules there is no answer, since "go ahead" could be wrong of a blocked call."""
-    if (rulebook := client.adviser.rulebook()) is None:
-        raise UnavailableError("The rules could not be read. See `thence status`.")
-    return sorted({rule.tool for rule in rulebook.rules if rule.action == "block"})
+    rules = client.adviser.rulebook(strict=True).rules
+    return sorted({rule.tool for rule in rules if rule.action == "block"})

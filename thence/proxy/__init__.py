@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from thence.client import Client
-from thence.proxy.conversation import Conversation
+from thence.proxy.conversation import McpConversation
 from thence.proxy.local import LocalServer
 from thence.proxy.messages import LineWriter
 from thence.proxy.remote import RemoteServer
@@ -43,7 +43,7 @@ def main(argv: list[str]) -> int:
     given = _arguments(argv)
     logging.basicConfig(format="thence proxy: %(message)s")  # a host shows stderr in its logs
     try:
-        client = Client(given.namespace)
+        client = Client(given.namespace, rules=given.rules)
         if given.user is not None:
             client = client.for_user(given.user)
         server: Upstream = (
@@ -55,7 +55,9 @@ def main(argv: list[str]) -> int:
 
     courier.never_wait(client)
     to_host = LineWriter(sys.stdout.fileno())
-    conversation = Conversation(client, server.send, to_host.write, guard=given.guard)
+    conversation = McpConversation(
+        client, server.send, to_host.write, guard=given.guard or given.rules is not None
+    )
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: server.interrupt(number))
     threading.Thread(target=_listen, args=[conversation, server], daemon=True).start()
@@ -65,7 +67,7 @@ def main(argv: list[str]) -> int:
         conversation.end()
 
 
-def _listen(conversation: Conversation, server: Upstream) -> None:
+def _listen(conversation: McpConversation, server: Upstream) -> None:
     # Not `sys.stdin` itself: Python aborts if it exits while a thread is reading that.
     with open(sys.stdin.fileno(), "rb", closefd=False) as lines:
         try:
@@ -85,6 +87,7 @@ def _arguments(argv: list[str]) -> argparse.Namespace:
     add("-n", "--namespace", metavar="NAME", help="instead of THENCE_NAMESPACE")
     add("-u", "--user", metavar="ID", help="record and advise for this user")
     add("--guard", action="store_true", help="stop doomed calls once, and add remedies to errors")
+    add("--rules", metavar="FILE", help="guard from this file too, with or without a stack")
     add("--url", help="of a remote MCP server that speaks Streamable HTTP")
     add(
         "-H",

@@ -35,7 +35,7 @@ _NEEDS_A_VISIT = -32042
 """The error by which a server sends the user to a web page first. The call has not failed."""
 
 
-class Conversation:
+class McpConversation:
     """Each side's lines come from a thread of their own."""
 
     def __init__(

@@ -77,7 +77,7 @@ class Bookmark:
     pause = _RESUME_SECONDS
 
 
-class Exchange:
+class HttpExchange:
     """One request, which is sent at once. With no `seconds`, its reply may take any time."""
 
     def __init__(

@@ -26,7 +26,7 @@ class Lookout:
 
     def objects(self, call: ProxiedCall, run: Run) -> bool:
         self._fetched.wait()
-        return bool(self._rulebook.broken(call.asked, run.history()))
+        return bool(self._rulebook.broken(call.asked, run.history(), loops=True))
 
     def close(self) -> None:
         self._closed.set()
@@ -34,6 +34,6 @@ class Lookout:
     def _refresh(self) -> None:
         while not self._closed.is_set():
             with harmless():
-                self._rulebook = self._adviser.rulebook() or Rulebook([])
+                self._rulebook = self._adviser.rulebook()
             self._fetched.set()
             self._closed.wait(REFRESH_SECONDS)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from http import HTTPStatus
 
-from thence.proxy.exchanges import NETWORK_ERRORS, Bookmark, Endpoint, Exchange
+from thence.proxy.exchanges import NETWORK_ERRORS, Bookmark, Endpoint, HttpExchange
 from thence.proxy.headers import SESSION, VERSION, Routing, operator_headers
 from thence.proxy.messages import (
     INTERNAL_ERROR,
@@ -51,7 +51,7 @@ class _Post:
     owed: set[RequestId]
     """The requests in it that have had no reply."""
     session: str | None = None
-    exchange: Exchange | None = None
+    exchange: HttpExchange | None = None
     bookmark: Bookmark = field(default_factory=Bookmark)
 
 
@@ -120,11 +120,11 @@ class RemoteServer:
         headers: dict[str, str],
         body: bytes | None = None,
         seconds: float | None = None,
-    ) -> Exchange:
+    ) -> HttpExchange:
         every = self._headers | self._session | headers
-        return Exchange(self._endpoint, method, every, body, seconds)
+        return HttpExchange(self._endpoint, method, every, body, seconds)
 
-    def _begin(self, post: _Post) -> Exchange:
+    def _begin(self, post: _Post) -> HttpExchange:
         post.session = self._session.get(SESSION)
         seconds = None if post.owed else _ACCEPT_SECONDS
         post.exchange = self._ask("POST", self._routing.headers(post.message), post.line, seconds)
@@ -149,7 +149,7 @@ class RemoteServer:
         if post.owed:
             self._give_up(post, why)
 
-    def _may_try_again(self, post: _Post, exchange: Exchange) -> bool:
+    def _may_try_again(self, post: _Post, exchange: HttpExchange) -> bool:
         """After a redirect, or the end of the session. Either way, the request was not run."""
         reply = exchange.reply
         if reply.status in _MOVED:
@@ -163,18 +163,20 @@ class RemoteServer:
 
     def _renew(self) -> None:
         """Shake hands again as the host did. It cannot, since over a pipe no session ever ends."""
-        greeting = Exchange(self._endpoint, "POST", self._headers, self._handshake, _ACCEPT_SECONDS)
+        greeting = HttpExchange(
+            self._endpoint, "POST", self._headers, self._handshake, _ACCEPT_SECONDS
+        )
         list(greeting.texts(Bookmark()))
         if greeting.reply.status == HTTPStatus.OK:
             self._join(greeting)
             list(self._ask("POST", {}, encode(_INITIALIZED), _ACCEPT_SECONDS).texts(Bookmark()))
             self._start_listening()
 
-    def _join(self, greeting: Exchange) -> None:
+    def _join(self, greeting: HttpExchange) -> None:
         if session := greeting.reply.headers.get(SESSION):
             self._session[SESSION] = session
 
-    def _relay(self, post: _Post, exchange: Exchange) -> None:
+    def _relay(self, post: _Post, exchange: HttpExchange) -> None:
         for text in exchange.texts(post.bookmark):
             if not (messages := messages_in(decode(text))):
                 continue
@@ -222,7 +224,7 @@ class RemoteServer:
             if self._stateless and post.exchange:
                 post.exchange.abort()
 
-    def _refused(self, post: _Post, exchange: Exchange) -> None:
+    def _refused(self, post: _Post, exchange: HttpExchange) -> None:
         """The server's own error is passed on, under the id that it may not have read."""
         status = exchange.reply.status
         error = part(decode("".join(exchange.texts(post.bookmark))), "error")
