@@ -10,7 +10,7 @@ import yaml
 
 from thence.schemas.errors import InvalidInputError
 from thence.schemas.rule_files import parse_rules
-from thence.schemas.rules import RulesFile, WrittenRule
+from thence.schemas.rules import RulesFile, WrittenRule, for_a_prompt
 
 _HEADER = "# Rules for Thence. One with `learned` is a lesson: delete that key to make it yours.\n"
 _WIDTH = 10_000
@@ -102,8 +102,8 @@ def as_markdown(file: RulesFile) -> str:
 
 def _markdown(file: RulesFile) -> Iterator[str]:
     yield "## Rules for tools"
-    rules = sorted((each.as_rule() for each in file.rules), key=lambda rule: rule.tool)
-    for tool, some in groupby((rule for rule in rules if rule.brief), key=lambda rule: rule.tool):
+    rules = sorted(for_a_prompt(each.as_rule() for each in file.rules), key=lambda rule: rule.tool)
+    for tool, some in groupby(rules, key=lambda rule: rule.tool):
         yield f"\n### {'Every tool' if tool == '*' else _code(tool)}\n"
         lines = (_plain(r.brief) + " (Enforced.)" * (r.action == "block") for r in some)
         yield from (f"- {line}" for line in dict.fromkeys(lines))

@@ -1,6 +1,7 @@
 """Rules that people own: the rules file, what a rule would have done, and reviews of lessons."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -132,6 +133,8 @@ class WrittenRule(Model):
 
 def instruction_and_evidence(lesson: Rule) -> tuple[str, str]:
     """From "Sign in: it failed 7 of 7 times.", "Sign in." and "It failed 7 of 7 times."."""
+    if lesson.advice and lesson.text.startswith(f"{lesson.advice} "):  # a person's wording
+        return lesson.advice, lesson.text.removeprefix(lesson.advice).strip()
     heads = (lesson.text[: colon.start()] for colon in re.finditer(": ", lesson.text))
     head = next((each for each in heads if lesson.advice.startswith(f"{each}.")), None)
     if head is None:
@@ -139,6 +142,13 @@ def instruction_and_evidence(lesson: Rule) -> tuple[str, str]:
     rest, listing = lesson.text[len(head) :], lesson.advice[len(head) + 1 :].strip()
     evidence = rest.removesuffix(listing).strip(": ")
     return lesson.advice, evidence[:1].upper() + evidence[1:]
+
+
+def for_a_prompt(rules: Iterable[Rule]) -> list[Rule]:
+    """Those that say what to do, without the remedies for errors that a precondition spares."""
+    told = [rule for rule in rules if rule.brief and rule.kind != "failure"]
+    spared = {(rule.tool, rule.error_digest) for rule in told if rule.kind == "precondition"}
+    return [r for r in told if r.kind != "remedy" or (r.tool, r.error_digest) not in spared]
 
 
 class RulesFile(Model):

@@ -24,6 +24,8 @@ def test_the_examples_run(page, stack, tmp_path):
     for namespace in stack.client().namespaces():
         if not re.fullmatch(r"[0-9a-f]{32}", namespace):  # an earlier page's, not another test's
             stack.client(namespace).erase()
+    for rules in re.findall(r"^```yaml\n(rules:.*?)^```", page.read_text(), re.M | re.S)[:1]:
+        (tmp_path / "rules.yaml").write_text(rules)
     script = tmp_path / "example.py"
     script.write_text("\n".join(EXAMPLE.findall(page.read_text())))
     ran = subprocess.run(

@@ -1,6 +1,6 @@
 """Runs of a made-up shop, whose `refund` fails unless `sign_in` came first."""
 
-from thence import ActionStep, TaskStep, ToolCall
+from thence import ActionStep, Outcome, TaskStep, ToolCall
 
 INSIDE = {
     "id": "inside-only",
@@ -28,3 +28,14 @@ def refunds(numbers, **envelope):
             yield step("refund", order, "401: sign in first", id=f"{n}-a", **run)
         yield step("sign_in", id=f"{n}-b", **run)
         yield step("refund", order, id=f"{n}-c", **run)
+
+
+def deletions():
+    for n in range(18):
+        run, asks = {"run_id": f"d{n}"}, n % 5 in (0, 2) and n != 17
+        yield TaskStep(task=f"Remove customer {n}", **run)
+        yield step("find_customer", {"name": f"c{n}"}, **run)
+        yield from [step("ask_user", {"question": "Sure?"}, **run)] * asks
+        yield step("delete_customer", {"id": n}, **run)
+        yield step("notify", {"id": n}, **run)
+        yield Outcome(success=asks, **run)

@@ -1,13 +1,15 @@
 import json
 import logging
 import pickle
+from pathlib import Path
 
 import pytest
 
 from tests.rules.shop import INSIDE, OUTSIDE, REFUND, refunds, step
-from thence import CallStoppedError, Client, InvalidInputError, Settings
+from thence import CallStoppedError, Client, InvalidInputError, Settings, ToolCall
+from thence.advice import Rulebook, Trail
 from thence.pipeline.lessons import backtest
-from thence.schemas.rule_files import parse_rules
+from thence.schemas.rule_files import json_schema, parse_rules
 from thence.schemas.rule_writing import as_markdown, as_yaml, with_lessons
 from thence.schemas.rules import RulesFile
 
@@ -84,8 +86,8 @@ def test_writing_lessons_again_keeps_what_people_wrote(learned):
     assert with_lessons(once, []) == mine
 
 
-def block(tool="*", **test):
-    return {"id": "b", "tool": tool, "when": [test], "action": "block", "text": "No."}
+def block(**test):
+    return {"id": "b", "tool": "*", "when": [test], "action": "block", "text": "No."}
 
 
 PADDING = "lorem ipsum " * 5_000
@@ -181,4 +183,20 @@ def test_a_loop_is_pointed_out_and_never_stopped(alone):
     assert {status() for _ in range(5) if not pause()} == {"pending"}
     assert {pause() for _ in range(5)} == {""}
     slow = [step("status", time=f"2026-01-01T00:0{n}:00") for n in range(3)]
-    assert alone().check({"name": "status"}, slow) is None
+    quick = [step("status", time=f"2026-01-01T00:00:0{n}") for n in range(3)]
+    told = (
+        Rulebook([]).broken(ToolCall(name="status"), Trail.of(h), loops=True) for h in (slow, quick)
+    )
+    assert list(map(len, told)) == [0, 1]
+    assert alone().check({"name": "status"}, quick) is None
+
+
+def test_a_block_that_asks_for_a_step_holds_where_the_runs_past_is_unknown(alone):
+    client = alone(block(kind="before", tool="ask_user"))
+    assert client.check(OUTSIDE, run_id="elsewhere").action == "block"
+    assert client.check(OUTSIDE, [step("ask_user")]) is None
+
+
+def test_the_published_schema_is_that_of_the_file():
+    published = Path(__file__).parents[2] / "docs/rules.schema.json"
+    assert json.loads(published.read_text()) == json_schema(), "run `thence rules schema`"

@@ -101,6 +101,11 @@ class Adviser:
             self._meanwhile = (blocks, self.own.beside(blocks))
         return self._meanwhile[1]
 
+    @property
+    def reaches_stack(self) -> bool:
+        """As far as is known."""
+        return self._source is not None and not self._outage.is_on()
+
     def _refresh(self, source: RuleSource) -> bool:
         try:
             playbook = source.playbook(self._fetched[0])

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from thence.schemas.examples import NewExample
 from thence.schemas.lessons import Rule
+from thence.schemas.rules import for_a_prompt
 
 MOST_RULES, MOST_EXAMPLES = 5, 2
 _SHARED = 1 / 3
@@ -26,7 +27,7 @@ def bearing_rules(
 ) -> list[Rule]:
     """The closest first. `is_called` says that runs of like tasks have called a rule's tool."""
     words, scored = task.casefold(), []
-    for rule in (each for each in rules if each.brief):
+    for rule in for_a_prompt(rules):
         named, echoed = _share(rule.tool, words), _share(rule.brief, words)
         is_for_all = rule.tool == "*" and not rule.condition
         if named or echoed >= _SHARED or is_for_all or is_called(rule):

@@ -50,6 +50,9 @@ class WholeCall(Situation):
                 self._add(f"{name}[]", item)
 
     def breaks(self, rule: Rule) -> bool:
+        """Where a part of the run is unknown, a block goes by the rest: a step that it asks for
+        can be taken again."""
+        self.has_history = self._trail.is_whole or rule.action == "block"
         return all(
             meets([test], self) or (rule.action == "block" and self._nearly_meets(test))
             for test in rule.condition

@@ -80,7 +80,7 @@ class Advising(Connection):
         the run take part in trials.
         """
         advice = self._advise(Rulebook.check, call, history, run_id, strict)
-        if advice and advice.kind not in ("written", "loop") and run_id is not None and not strict:
+        if advice and advice.kind != "written" and run_id is not None and not strict:
             return (
                 None if self.adviser.on_trial(advice.lesson_id, str(run_id), "stopped") else advice
             )
@@ -111,7 +111,7 @@ class Advising(Connection):
                 raise InvalidInputError("give history or run_id, not both")
             run_id = checked(run_id=run_id).run_id
         rulebook = self.adviser.rulebook(strict=strict)
-        if run_id is not None and not self.has_stack:
+        if run_id is not None and not self.adviser.reaches_stack:
             trail.lose_history()
         elif run_id is not None:
             try:

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.rules.shop import INSIDE, OUTSIDE, REFUND, refunds, step
+from tests.rules.shop import INSIDE, OUTSIDE, REFUND, deletions, refunds, step
 from tests.stack import free_port
-from thence import Client, ForbiddenError, NotFoundError, Outcome, Settings, TaskStep
+from thence import Client, ForbiddenError, NotFoundError, Settings
 from thence.pipeline.reflection.reflecting import reflect
 from thence.pipeline.store.learning import Lessons
 
@@ -125,16 +125,6 @@ def test_approval_lets_one_users_lesson_bind_everyone_until_they_are_forgotten(c
 
 
 def test_a_call_that_goes_with_failed_runs_waits_for_approval(client, learn):
-    def deletions():
-        for n in range(18):
-            run, asks = {"run_id": f"d{n}"}, n % 5 in (0, 2) and n != 17
-            yield TaskStep(task=f"Remove customer {n}", **run)
-            yield step("find_customer", {"name": f"c{n}"}, **run)
-            yield from [step("ask_user", {"question": "Sure?"}, **run)] * asks
-            yield step("delete_customer", {"id": n}, **run)
-            yield step("notify", {"id": n}, **run)
-            yield Outcome(success=asks, **run)
-
     delete = {"name": "delete_customer", "arguments": {"id": 99}}
     lesson = learn(client, deletions())
     assert lesson.text.startswith("Call ask_user before delete_customer: 11 of 11 runs")
