@@ -257,13 +257,7 @@ class _Restorer:
 
     def cutoff(self, cutoffs: list[Cutoff]) -> None:
         """They remove nothing here: a user of the same id may be someone else in this namespace."""
-        for _ in attempts():
-            change = self._store.change()
-            for cutoff in sorted(cutoffs, key=lambda each: each.before):
-                self._store.cutoffs.add(change, cutoff)
-            self._store.note_namespace(change)
-            if change.commit():
-                return
+        self._store.cutoffs.keep(cutoffs)
 
     def guarded_run(self, runs: list[_Guarded]) -> None:
         for _ in attempts():

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from thence.pipeline.store import audiences, keys
+from thence.pipeline.store import audiences, journal, keys
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.part import Part
 from thence.pipeline.values.labels import labels
@@ -170,7 +170,9 @@ class Conclusions(Part):
 
     def bar(self, change: Change, mark: str, time: int, user_id: str | None = None) -> None:
         """What a user forgets is barred for them alone."""
-        change.do("HSET", self.keys.barred, _own_marks(user_id) + mark, time)
+        field = _own_marks(user_id) + mark
+        change.do("HSET", self.keys.barred, field, time)
+        journal.note(self, change, "conclusions", keys.join(field, str(time)))
 
     def barred(self) -> dict[str, int]:
         """The marks of the forgotten conclusions that bind this reader, and when each was made."""

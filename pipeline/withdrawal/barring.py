@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from thence.pipeline.language import terms
-from thence.pipeline.store import Store, journal, keys
-from thence.pipeline.store.audiences import user_tag
+from thence.pipeline.store import Store
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.conclusions import StoredConclusion
 from thence.schemas.base import digest, micros_from_now
@@ -29,10 +28,8 @@ def bar(store: Store, change: Change, conclusion: StoredConclusion) -> None:
     derived = conclusion.derived
     words = sorted(_words(derived.content))[:_BARRED_WORDS]
     marks = [derived.id, wording_id(derived.content)]
-    time, whose = micros_from_now(), [user_tag(conclusion.user_id)] if conclusion.user_id else []
     for mark in [*marks, _WORDS + ".".join(words)] if len(words) > 1 else marks:
-        store.conclusions.bar(change, mark, time, conclusion.user_id)
-        journal.note(store, change, "conclusions", keys.join(*whose, mark, str(time)))
+        store.conclusions.bar(change, mark, micros_from_now(), conclusion.user_id)
 
 
 def _words(content: str) -> set[str]:
