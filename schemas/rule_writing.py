@@ -53,7 +53,8 @@ def with_lessons(text: str, lessons: Sequence[WrittenRule]) -> str:
     kept = list(compress(old.rules, is_kept))
     new = [each for each in lessons if each.id not in {rule.id for rule in kept}]
     whole = old.model_copy(update={"rules": [*kept, *new]})
-    listed = next(v for k, v in yaml.compose(text, yaml.SafeLoader).value if k.value == "rules")
+    root: Any = yaml.compose(text, yaml.SafeLoader)
+    listed = next(value for key, value in root.value if key.value == "rules")
     with suppress(InvalidInputError):  # a layout that cannot be spliced is written afresh
         spliced = _spliced(text, listed.value, is_kept, new) if old.rules else ""
         if parse_rules(spliced, "the file") == whole:

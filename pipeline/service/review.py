@@ -77,5 +77,6 @@ def decide(store: Store, lesson_id: str, verdict: Verdict) -> Lesson:
             del reviews.verdicts[lesson_id]
         playbook.serve(store, change, turn, [lesson_id], reviews, store.lessons.muted())
         if change.commit():
+            decided = playbook.listed(lesson, reviews, store.lessons.muted())
             break
-    return playbook.listed(lesson, reviews, store.lessons.muted())
+    return decided

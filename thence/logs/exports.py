@@ -28,7 +28,8 @@ def is_export(path: Path) -> bool:
 
 def exported_events(path: Path) -> list[Event]:
     """The steps and outcomes that still count, in order of time."""
-    found, last = [], None
+    found: list[tuple[Any, Event]] = []
+    last = None
     with path.open("rb") as file:
         for number, line in enumerate(read_lines(file), 1):
             try:
