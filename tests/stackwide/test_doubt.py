@@ -96,3 +96,13 @@ def test_a_muted_lesson_is_found_by_no_search_or_question(client):
     assert bob.search(question) == []
     assert "sign_in" not in bob.reason(question).model_dump_json()
     assert "call sign_in" not in client.reason("How do I fix post failing?").final_answer
+
+
+def test_one_long_run_has_trials_too_and_a_mended_retry_does_not_pass_for_one(client):
+    teach(client, *[CARELESS, CAREFUL] * 8)
+    with client.run("Post all day", guard=True) as run:
+        stops = [is_stopped(run, refuse, text=f"news {n}") for n in range(10)]
+        run.tool(lambda: None, name="sign_in")()
+        assert not is_stopped(run, lambda text: "posted", text="news 9")
+    assert stops == [True] * 9 + [False]
+    assert is_stopped(client.run("Post", guard=True), refuse)

@@ -80,9 +80,11 @@ class Guard:
 
     def ended(self, call: ToolCall, trail: Trail) -> None:
         """If this was a trial's call, say how it went, so that others need not wait to hear."""
-        tried = trail.trials.get(identity(call.name, call.arguments)) if trail.trials else None
-        if tried and call.status != "unknown":
-            self._on_trial(tried.lesson_id, "worked" if call.status == "success" else "failed")
+        if trail.trials:
+            lesson_id = trail.trials.get(identity(call.name, call.arguments))
+            trail.trials.clear()
+            if lesson_id and call.status != "unknown":
+                self._on_trial(lesson_id, "worked" if call.status == "success" else "failed")
 
     def _broken(self, call: ToolCall, trail: Trail, *, loops: bool = False) -> list[Rule]:
         rulebook = self._adviser.rulebook() if self._adviser else None
@@ -90,18 +92,16 @@ class Guard:
         return [rule for rule in rules if rule.action == "block" or not self._held_out]
 
     def _past_trial(self, rules: list[Rule], call: ToolCall, trail: Trail) -> list[Rule]:
-        """Without the learned rules, if this call is to test them. A run has one such failure."""
+        """Without the learned rules, if this call is to test them. Asking twice counts once."""
         if not rules or not rules[0].has_trials:
             return rules
-        lesson_id, failed_at = rules[0].lesson_id, trail.failed_at.get(call.name, -1)
-        tried = [each for each in trail.trials.values() if each.lesson_id == lesson_id]
-        if any(each.position <= failed_at for each in tried):
-            return rules
-        if not self._on_trial(lesson_id, "stopped"):
-            return rules
+        about = {"lesson_id": rules[0].lesson_id, "tool": call.name, "arguments": call.arguments}
+        step = AdviceStep(moment="check", trial=True, **about)
         if identity(call.name, call.arguments) not in trail.trials:
-            about = {"lesson_id": lesson_id, "tool": call.name, "arguments": call.arguments}
-            self._note(AdviceStep(moment="check", trial=True, **about), trail)
+            is_asked_again = trail.last_advice == Trail.advice_key(step, trail.calls)
+            if is_asked_again or not self._on_trial(step.lesson_id, "stopped"):
+                return rules
+            self._note(step, trail)
         return [rule for rule in rules if not rule.has_trials]
 
     def _on_trial(

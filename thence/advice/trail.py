@@ -44,13 +44,6 @@ class FailedCall(NamedTuple):
     position: int
 
 
-class Tried(NamedTuple):
-    """A call that was let through as a trial."""
-
-    lesson_id: str
-    position: int
-
-
 class Trail:
     """The events of one run, in order. Threads may share it."""
 
@@ -76,8 +69,9 @@ class Trail:
         """By identity, the calls whose last try failed, since the user last spoke."""
         self.failed_at: dict[str, int] = {}
         """The position of each tool's last call, if that failed."""
-        self.trials: dict[str, Tried] = {}
-        """By the identity of the call."""
+        self.trials: dict[str, str] = {}
+        """The lesson that each call was let through to test, by the call's identity. Once any call
+        has ended, the rule may no longer be met, so they are cleared."""
         self.last_advice: tuple[object, ...] = ()
         self._stopped: defaultdict[str, dict[str, Any]] = defaultdict(dict)
         self._has_turn = False
@@ -152,6 +146,7 @@ class Trail:
         self.log.append(call)
         self.times.append(step.time if step else None)
         self.tools.add(call.name)
+        self.trials.clear()
         if call.status == "error":
             failure = FailedCall(failure_text(call), position)
             self.failed[identity(call.name, call.arguments)] = failure
@@ -197,7 +192,7 @@ class Trail:
         if step.stopped:
             self._stopped[step.tool][call] = step.arguments
         if step.trial:
-            self.trials.setdefault(call, Tried(step.lesson_id, self.calls))
+            self.trials[call] = step.lesson_id
         self.last_advice = self.advice_key(step, self.calls)
 
     @staticmethod

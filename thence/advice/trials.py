@@ -16,7 +16,8 @@ class LocalTrials:
         self._lock = threading.Lock()
         self._counts: Counter[tuple[str, str]] = Counter()
         self._disproved: set[str] = set()
-        self._answers: OrderedDict[tuple[str, str, str], bool] = OrderedDict()
+        self._told: OrderedDict[tuple[str, str], str] = OrderedDict()
+        """By lesson and run, as in the stack's `trial.lua`."""
 
     def is_due(self, lesson_id: str, run_id: str, moment: TrialMoment) -> bool:
         """Count the moment, and say whether this run is to go without the lesson."""
@@ -24,12 +25,16 @@ class LocalTrials:
             if moment in ("worked", "failed"):
                 (self._disproved.add if moment == "worked" else self._disproved.discard)(lesson_id)
                 return False
-            if (asked := (lesson_id, run_id, moment)) not in self._answers:
-                due = self._count(lesson_id, moment, self._answers.get((*asked[:2], "told"), False))
-                self._answers[asked] = due or lesson_id in self._disproved
-                if len(self._answers) > _REMEMBERED_ANSWERS:
-                    self._answers.popitem(last=False)
-            return self._answers[asked]
+            run = lesson_id, run_id
+            if moment == "told" and run in self._told:
+                return self._told[run] != "given"
+            withheld = self._told.get(run) == "withheld"
+            due = self._count(lesson_id, moment, withheld) or lesson_id in self._disproved
+            if moment == "told" or withheld:
+                self._told[run] = "tried" if withheld else "withheld" if due else "given"
+                if len(self._told) > _REMEMBERED_ANSWERS:
+                    self._told.popitem(last=False)
+            return due
 
     def _count(self, lesson_id: str, moment: str, was_not_told: bool) -> bool:
         grown = FIRST_TRIAL_GAP + self._counts[lesson_id, "trials"]

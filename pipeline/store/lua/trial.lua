@@ -1,9 +1,10 @@
--- Whether a run is to go without a lesson, so that the lesson can be proved wrong. A run that asks
--- again gets the same answer.
+-- Whether a run is to go without a lesson, so that the lesson can be proved wrong. Every stop counts,
+-- since one run may be a whole day's work. A run's context is decided once.
 --
 -- KEYS  1 the lesson's counts: `told` and `stopped` since its last trial of each sort, `trials`, and
 --         `open`, the time until which every run is let through
---       2 what this run was answered, by lesson  3 the ids of all lessons
+--       2 by lesson, whether this run's context was `given` it, or it was `withheld`, or the call
+--         that followed was `tried`  3 the ids of all lessons
 --       4 the ids of those that came in a rules file
 -- ARGV  1 the lesson's id  2 'told', 'stopped', 'worked' or 'failed'
 --       3 the first gap between trials  4 the longest  5 seconds to stay open  6 to remember the run
@@ -21,18 +22,20 @@ if moment == 'worked' or moment == 'failed' then
   return 0
 end
 
-local answers = redis.call('HMGET', KEYS[2], lesson .. moment, lesson .. 'told')
-if answers[1] then return tonumber(answers[1]) end
+local told = redis.call('HGET', KEYS[2], lesson)
+if moment == 'told' and told then return told == 'given' and 0 or 1 end
 
 local counts = redis.call('HMGET', KEYS[1], 'trials', 'open')
 local gap = tonumber(ARGV[4])
 if moment == 'stopped' then gap = math.min(ARGV[3] + (counts[1] or 0), gap) end
-local trial = redis.call('HINCRBY', KEYS[1], moment, 1) >= gap or answers[2] == '1'
+local trial = redis.call('HINCRBY', KEYS[1], moment, 1) >= gap or told == 'withheld'
 if trial then
   redis.call('HSET', KEYS[1], moment, 0)
   if moment == 'stopped' then redis.call('HINCRBY', KEYS[1], 'trials', 1) end
 end
-local answer = (trial or tonumber(counts[2] or 0) > now) and 1 or 0
-redis.call('HSET', KEYS[2], lesson .. moment, answer)
-redis.call('EXPIRE', KEYS[2], ARGV[6])
-return answer
+trial = trial or tonumber(counts[2] or 0) > now
+if moment == 'told' or told == 'withheld' then
+  redis.call('HSET', KEYS[2], lesson, told and 'tried' or trial and 'withheld' or 'given')
+  redis.call('EXPIRE', KEYS[2], ARGV[6])
+end
+return trial and 1 or 0
