@@ -18,6 +18,11 @@ _MOST_VALUES = 500_000
 """Aliases can make a small file stand for an endless one."""
 _MOST_PROBLEMS = 5
 _FIELDS = [name for m in (RulesFile, WrittenRule, Criterion, Learned) for name in m.model_fields]
+_MENDS = {
+    "alias": "Put a pattern that begins with * in quotes",
+    r"'\t'": "Indent with spaces",
+    "mapping values": "Quote a text that holds `: `, and put a plain space after each key",
+}
 _Place = tuple[str | int, ...]
 
 
@@ -50,6 +55,8 @@ def _cause(detail: ErrorDetails) -> str:
     if key == "kind" and "when" in detail["loc"]:
         kind, kinds = str(detail["input"])[:40], list(get_args(CriterionKind))
         return f"there is no test `{kind}`{_hint(kind, kinds) or f'. Use {_listed(kinds)}'}"
+    if detail["input"] is None:
+        return f"`{key}` has no value"
     if detail["type"] == "model_type":
         return f"{key}: each must be a mapping of keys to values"
     return f"{key}: {detail['msg'].removeprefix('Value error, ')}"
@@ -80,7 +87,7 @@ class _Reader:
             cause = ", ".join(filter(None, [error.context, error.problem]))
             if error.context and error.context_mark:
                 cause = f"{error.problem}, {error.context} from line {error.context_mark.line + 1}"
-            hint = ". Put a pattern that begins with * in quotes" * ("alias" in cause)
+            hint = next((f". {mend}" for sign, mend in _MENDS.items() if sign in cause), "")
             raise self.error(mark.line + 1 if mark else 1, f"not YAML: {cause}{hint}") from None
         except yaml.reader.ReaderError as error:
             line = len(text[: error.position + 1].splitlines())

@@ -75,3 +75,20 @@ def direct(redis_url):
     yield make
     for each in made:
         each.close()
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs a command in this process. Gives its exit code and what it printed."""
+    from thence.cli import main
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("THENCE_HOME", str(tmp_path / "home"))
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["thence", *arguments])
+        with pytest.raises(SystemExit) as end:
+            main()
+        return end.value.code, "".join(capsys.readouterr())
+
+    return run

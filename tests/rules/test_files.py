@@ -54,6 +54,8 @@ def learned():
         (GOOD + GOOD.partition("\n")[2], "line 7: id: two rules have the id 'inside-only'"),
         (GOOD.replace("    text: Mail only colleagues.\n", ""), "line 2: `text` is missing"),
         (GOOD.replace("Mail only", "!Mail only"), "line 6: a value that begins with !"),
+        (GOOD.replace("only colleagues", "only: colleagues"), "line 6: not YAML: .* Quote a text"),
+        (GOOD.replace("Mail only colleagues.", ""), "line 6: `text` has no value"),
         ("rules: &all [*all]", "nested too deeply"),
     ],
 )
@@ -107,6 +109,7 @@ FRIENDS = [f"p{n}@example.com" for n in range(99)]
             {"q": PADDING},
             {"q": PADDING + "DROP"},
         ),
+        (block(kind="is", argument="env", values="prod"), {"env": "[dev"}, {"env": '["prod"]'}),
         (block(kind="uses", values="salary"), {"q": PADDING}, {"q": PADDING + "Salary"}),
         (
             block(kind="above", argument="legs[].price", bound=100),

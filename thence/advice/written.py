@@ -12,12 +12,15 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
+import orjson
+
 from thence.advice.arguments import WHOLE, magnitude, spelling
 from thence.advice.commands import Command, command_argument, read_line, read_whole_line
 from thence.advice.criteria import meets
 from thence.advice.situation import Situation
 from thence.advice.trail import Trail
 from thence.schemas.lessons import Criterion, Rule
+from thence.schemas.values import to_json
 
 _PARSED_CHARS = 2_000
 _WORD = re.compile(r"\w+")
@@ -48,6 +51,9 @@ class WholeCall(Situation):
         elif isinstance(value, list):
             for item in value:
                 self._add(f"{name}[]", item)
+        elif isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+            with suppress(ValueError):  # many tools take a list that is sent as JSON text
+                self._add(name, to_json(orjson.loads(value)))
 
     def breaks(self, rule: Rule) -> bool:
         """Where a part of the run is unknown, a block goes by the rest: a step that it asks for

@@ -133,3 +133,22 @@ def test_a_call_that_goes_with_failed_runs_waits_for_approval(client, learn):
     client.approve(lesson.id)
     assert client.check(delete, [step("delete_customer", {"id": 98})]).kind == "correlation"
     assert client.check(delete, [step("ask_user")]) is None
+
+
+def test_the_commands_review_lessons_and_move_rules(
+    client, learn, cli, redis_url, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("THENCE_REDIS_URL", redis_url)
+    monkeypatch.setenv("THENCE_NAMESPACE", client.namespace)
+    cli("review", "on")
+    lesson = learn(client, refunds(range(16)))
+    learn(client, refunds(range(16, 20)))
+    assert "Met by 2 of 6 calls in 4 runs: 2 failed and 0 succeeded." in cli("review")[1]
+    assert cli("review", "approve", lesson.id, "--text", "Sign in.")[0] == 0
+    (tmp_path / "rules.yaml").write_text(cli("rules", "export")[1])
+    assert "Met by 10 of 30 calls" in cli("rules", "preview", "rules.yaml")[1]
+    assert "- Sign in." in cli("rules", "export", "--markdown")[1]
+
+    elsewhere = "--namespace", f"{client.namespace}-production"
+    assert f"added {lesson.id}" in cli("rules", "apply", "rules.yaml", *elsewhere)[1]
+    assert cli("check", "refund", "--exit-code", *elsewhere)[0] == 3
