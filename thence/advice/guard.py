@@ -32,7 +32,7 @@ class Guard:
         adviser: Adviser | None,
         run_id: str,
         history: Callable[[], Trail],
-        record: Callable[[AdviceStep], None],
+        record: Callable[[AdviceStep], object],
         *,
         held_out: bool = False,
     ) -> None:
