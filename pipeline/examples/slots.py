@@ -100,14 +100,18 @@ def for_anyone(way: Way, lexicon: Lexicon) -> Way | None:
     given = way.values()
     way = Way(way.task, way.rewritten(without_prose))
     slots: dict[str, str] = {}
+
+    def add_slot(value: str, name: str, leaf: str | float) -> None:
+        slots[value] = _unused(_slot(_name_of(value, name, leaf, lexicon), leaf), slots.values())
+
     private = {word.lower() for word in hidden("", way.task)}
     for value, (name, leaf) in way.values().items():
         if hidden(name, value) or _is_prose(value) or not private.isdisjoint(words_of(value)):
-            slots[value] = _unused(_slot(_name_of(value, name, leaf), leaf), slots.values())
+            add_slot(value, name, leaf)
     for name, leaf in way.leaves():
         for word in (each.lower() for each in hidden(name, str(leaf))):
             if holds(way.task, word) and not any(holds(value, word) for value in slots):
-                slots[word] = _unused(_slot(_name_of(word, name, leaf), leaf), slots.values())
+                add_slot(word, name, leaf)
     way = way.swapped(slots)
 
     def masked(name: str, leaf: str | float) -> str | float:
@@ -168,9 +172,13 @@ def _inner_keys(value: Any, inner: bool = False) -> Iterator[str]:
             yield from _inner_keys(item, True)
 
 
-def _name_of(value: str, argument: str, leaf: str | float) -> str:
-    """The argument's name, if the value is all of it."""
-    return argument if str(leaf).strip().lower() == value else "value"
+def _name_of(value: str, argument: str, leaf: str | float, lexicon: Lexicon) -> str:
+    """The argument's name if the value is all of it, or else what it is given to: `town = '…'`."""
+    text = str(leaf).strip().lower()
+    if text == value:
+        return argument
+    named = re.search(rf"(\w+)\s*(?:=|\slike\s)\s*['\"%]*{re.escape(value)}", text)
+    return named[1] if named and lexicon.is_general("", named[1]) else "value"
 
 
 def _slot(name: str, leaf: str | float) -> str:
