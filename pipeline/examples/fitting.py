@@ -1,4 +1,4 @@
-"""Chooses the examples that are close to a task, and puts that task's values into them."""
+"""Chooses the examples that are close to a task."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 MOST_SHOWN = 2
 CLOSE = 0.7
 """The cosine from which an example helps more often than it misleads."""
+CLOSE_IF_COMPOSED = 0.9
+"""For a drawn example that is all in what one tool was given, such as a query. Steps carry over to
+a task that is only similar. A query is copied, and then answers the wrong question."""
 NEARLY_AS_CLOSE = 0.1
 """How far a further example may lie behind the best. A model copies from all that it is shown."""
 APPROVED_LEAD = 0.02
@@ -24,44 +27,51 @@ APPROVED_LEAD = 0.02
 TASK_CHARS = 1_000
 """About as much as the embedding model reads. A longer task has no example, and gets none."""
 _VALUE_WORDS = 4
+_COMPOSED_WORDS = 6
 _TOKEN = re.compile(r"""(?<!\w)(?:"[^"]+"|'[^']+'|“[^”]+”)(?!\w)|\S*[^\s,.;:!?]""")
 _QUOTES = "\"'“”"
 
 
-class Fitted(NamedTuple):
+def closest(task: str, examples: Sequence[Example], embedder: "Embedder") -> list[Example]:
+    """The closest first. Each is compared as if it had the values of `task`, or "the rivers of
+    Ohio" would be closer to "the capital of Ohio" than to "the rivers of Utah"."""
+    ways = [Way(each.task, each.calls) for each in examples]
+    wording = {term for way in ways for term in terms(way.blanked().task)}
+    ways = [way.swapped(dict(_counterparts(way, task, wording))) for way in ways]
+    cosines = likeness([task], [way.task for way in ways], embedder)[0]
+    close = [
+        _Candidate(each, way, cosine + APPROVED_LEAD * (each.kind == "approved"))
+        for each, way, cosine in zip(examples, ways, cosines, strict=True)
+        if cosine >= (CLOSE_IF_COMPOSED if each.kind == "drawn" and _is_composed(way) else CLOSE)
+    ]
+    close.sort(key=_Candidate.rank)
+    chosen: list[_Candidate] = []
+    for each in close:
+        near_the_best = each.closeness >= close[0].closeness - NEARLY_AS_CLOSE
+        if near_the_best and not any(map(each.repeats, chosen)):
+            chosen.append(each)
+    return [each.example for each in chosen[:MOST_SHOWN]]
+
+
+class _Candidate(NamedTuple):
     example: Example
     way: Way
     """With the values of the task at hand."""
     closeness: float
 
+    def rank(self) -> tuple[object, ...]:
+        """Of two that are as close, the reader's own has fewer slots."""
+        example = self.example
+        return -round(self.closeness, 3), example.user_id is None, -example.runs, example.id
 
-def fitted(task: str, examples: Sequence[Example], embedder: "Embedder") -> list[Fitted]:
-    """The closest first. Values are swapped before tasks are compared, or "the rivers of Ohio"
-    would be closer to "the capital of Ohio" than to "the rivers of Utah"."""
-    ways = [Way(each.task, each.calls) for each in examples]
-    wording = {term for way in ways for term in terms(way.blanked().task)}
-    ways = [way.swapped(dict(_counterparts(way, task, wording))) for way in ways]
-    cosines = likeness([task], [way.task for way in ways], embedder)[0]
-    fits = [
-        Fitted(each, way, cosine + APPROVED_LEAD * (each.kind == "approved"))
-        for each, way, cosine in zip(examples, ways, cosines, strict=True)
-        if cosine >= CLOSE
-    ]
-    fits.sort(key=_rank)
-    chosen: list[Fitted] = []
-    for fit in (each for each in fits if each.closeness >= fits[0].closeness - NEARLY_AS_CLOSE):
-        if not any(_repeats(fit.way, earlier.way) for earlier in chosen):
-            chosen.append(fit)
-    return chosen[:MOST_SHOWN]
+    def repeats(self, other: "_Candidate") -> bool:
+        same_task = self.way.task.lower() == other.way.task.lower()
+        return same_task or self.way.steps().lower() == other.way.steps().lower()
 
 
-def _rank(fit: Fitted) -> tuple[object, ...]:
-    """Of two that are as close, the reader's own has fewer slots."""
-    return -round(fit.closeness, 3), fit.example.user_id is None, -fit.example.runs, fit.example.id
-
-
-def _repeats(way: Way, other: Way) -> bool:
-    return way.task.lower() == other.task.lower() or way.steps().lower() == other.steps().lower()
+def _is_composed(way: Way) -> bool:
+    one_tool = len({call.name for call in way.calls}) == 1
+    return one_tool and any(len(str(leaf).split()) >= _COMPOSED_WORDS for _, leaf in way.leaves())
 
 
 def likeness(tasks: list[str], others: list[str], embedder: "Embedder") -> list[list[float]]:

@@ -106,7 +106,8 @@ def for_anyone(way: Way, lexicon: Lexicon) -> Way | None:
 
     private = {word.lower() for word in hidden("", way.task)}
     for value, (name, leaf) in way.values().items():
-        if hidden(name, value) or _is_prose(value) or not private.isdisjoint(words_of(value)):
+        secret = private.union(word.lower() for word in hidden(name, str(leaf)))
+        if hidden(name, value) or _is_prose(value) or not secret.isdisjoint(words_of(value)):
             add_slot(value, name, leaf)
     for name, leaf in way.leaves():
         for word in (each.lower() for each in hidden(name, str(leaf))):

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from thence.pipeline.examples.fitting import fitted, likeness
+from thence.pipeline.examples.fitting import closest, likeness
 from thence.pipeline.examples.paths import Trip
 from thence.pipeline.examples.ways import Way
 from thence.pipeline.store.conclusions import StoredConclusion
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from thence.pipeline.index.embedder import Embedder
 
 RUNS_TRACED = 200
-"""The latest with an outcome. Each is fitted to its nearest few examples, which takes embedding."""
+"""The latest with an outcome. Each is compared with its nearest few examples."""
 NEAREST = 3
 FEWEST_FAILURES = 2
 """Of runs that made the example's very calls. One may be a slip of the run, or of its judge."""
@@ -63,7 +63,7 @@ def records(
     for (trip, task), row in zip(judged, rows, strict=True):
         allowed = (at for at, each in enumerate(examples) if each.user_id in (None, trip.user_id))
         nearest = [examples[at] for at in heapq.nlargest(NEAREST, allowed, key=row.__getitem__)]
-        for example, *_ in fitted(task.task, nearest, embedder):
+        for example in closest(task.task, nearest, embedder):
             record, success = found[example.id], succeeded[trip.run_id]
             if task.held_out or task.time is None or task.time < since[example.id]:
                 record.before.append(success)

@@ -14,8 +14,8 @@ def test_a_person_teaches_by_example_by_verdict_and_by_correction(either):
     assert either.runs()[0].success is False
     assert either.examples("approved") == [corrected, given]
     either.sync()
-    assert 'restart(unit="search")' in either.context("Restart the search service", timeout=60)
-    assert "convert(amount=30, " in either.context("Convert 30 dollars to euros", timeout=60)
+    assert 'restart(unit="billing")' in either.context("Restart the search service", timeout=60)
+    assert "convert(amount=12, " in either.context("Convert 30 dollars to euros", timeout=60)
     with pytest.raises(NotFoundError, match="no run"):
         either.mark_run("ci/8", True)
 

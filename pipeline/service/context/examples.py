@@ -2,9 +2,10 @@
 
 from thence.advice.block import EXAMPLES, Block
 from thence.pipeline.examples.conclusions import stored_examples
-from thence.pipeline.examples.fitting import TASK_CHARS, fitted
+from thence.pipeline.examples.fitting import TASK_CHARS, closest
 from thence.pipeline.examples.habits import PURPOSES
 from thence.pipeline.examples.paths import words_of
+from thence.pipeline.examples.ways import Way
 from thence.pipeline.index.probes import Probe, Scope
 from thence.pipeline.index.resources import Resources
 from thence.pipeline.ranking import similar_work
@@ -31,7 +32,8 @@ def add_examples(block: Block, query: ReasoningQuery, whole: Resources, *, leavi
         user_id=given.user_id or NOBODY, min_confidence=given.min_confidence
     )
     if near := _near(query.goal, reader, whole):
-        lines = ([str(fit.way)] for fit in fitted(query.goal, near, whole.embedder))
+        chosen = closest(query.goal, near, whole.embedder)
+        lines = ([str(Way(each.task, each.calls))] for each in chosen)
         block.add(EXAMPLES, lines, leaving=leaving, cut=False)
     block.add(HABITS, ([line] for line in _habits(query.goal, reader, whole)), leaving=leaving)
 

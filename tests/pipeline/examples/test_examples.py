@@ -58,12 +58,12 @@ def owed(city):
     return did("sql", query=f"SELECT SUM(due) FROM invoices WHERE town = '{city}' AND due < 9")
 
 
-def test_a_like_task_is_shown_the_calls_that_worked_with_its_own_values(desk):
+def test_a_like_task_is_shown_the_calls_that_worked_without_failures_or_dead_ends(desk):
     desk.learn(*refunds())
     assert (
-        '- Refund order B52 for dov@example.com → find_payment(order="B52"), then '
+        '- Refund order {order} for … → find_payment(order="{order}"), then '
         'refund(payment_id="{payment_id}", reason="requested by customer")\n'
-    ) in desk.context("Refund order B52 for dov@example.com", "dov").replace("…", "dov@example.com")
+    ) in desk.context("Refund order B52 for dov@example.com", "dov")
     assert desk.context("Book a table for two on Friday", "dov") == ""
     assert "find_payment" not in desk.context("Refund order B52", "dov", lessons=False)
 
@@ -71,7 +71,7 @@ def test_a_like_task_is_shown_the_calls_that_worked_with_its_own_values(desk):
 def test_one_users_words_reach_that_user_alone(desk):
     calls = [did("sql", query="SELECT wage FROM payroll_secret WHERE who = 'Odile'")]
     desk.learn(run("r", "How much does Odile earn?", success=True, calls=calls, user_id="ada"))
-    assert "payroll_secret WHERE who = 'Tobin'" in desk.context("How much does Tobin earn?", "ada")
+    assert "payroll_secret WHERE who = 'Odile'" in desk.context("How much does Tobin earn?", "ada")
     for other in ("bram", None):
         assert desk.context("How much does Odile earn?", other) == ""
     assert desk.client.for_user("bram").examples() == []
@@ -118,9 +118,18 @@ def test_a_sentence_or_a_code_is_not_shared_for_being_made_of_common_words(desk)
     assert "wife" not in str(desk.client.examples())
 
 
-def test_a_value_is_not_put_in_where_the_tasks_do_not_line_up(desk):
+def test_closeness_is_in_what_is_asked_and_not_in_its_values(desk):
     desk.client.add_example("What is owed in Ghent?", [owed("Ghent")])
-    assert "town = 'busiest'" not in desk.context("What is owed by the busiest of them?")
+    desk.client.add_example("What is sold in Porto?", [did("sales", town="Porto")])
+    assert desk.context("What is owed in Porto?").splitlines()[3].startswith("- What is owed")
+
+
+def test_a_query_from_a_run_is_given_only_for_nearly_the_same_question(desk):
+    task, similar = "What is owed in Ghent?", "How much was repaid in Ghent?"
+    desk.learn(run("r", task, success=True, calls=[owed("Ghent")], user_id="ada"))
+    assert "SUM(due)" not in desk.context(similar, "ada")
+    desk.client.add_example(task, [owed("Ghent")])
+    assert "SUM(due)" in desk.context(similar, "ada")
 
 
 def test_an_example_cites_its_runs_and_goes_with_them(desk):
@@ -205,7 +214,7 @@ def test_an_approved_example_is_given_at_once_and_its_code_is_left_as_it_is(desk
     )
     desk.learn(run("other", "Say hello", success=True))
     context = desk.context("What is owed in Porto?", "ada")
-    assert json.dumps(owed("Porto")["arguments"]["query"]) in context
+    assert json.dumps(owed("Ghent")["arguments"]["query"]) in context
     assert "SELECT 1" not in context
     assert desk.context("Who lives in Porto?").count("</memory>") == 1
 
@@ -233,7 +242,7 @@ def test_the_correction_of_a_users_run_is_theirs_unless_it_is_for_everyone(desk)
     with pytest.raises(ForbiddenError):
         desk.client.for_user("ada").correct_run("r", [owed("Ghent")], everyone=True)
     desk.client.correct_run("r", [owed("Ghent")], everyone=True)
-    assert "town = 'Lyon'" in desk.context("What is owed in Lyon?", "bram")
+    assert "town = 'Ghent'" in desk.context("What is owed in Lyon?", "bram")
     desk.client.forget(run_id="r")
     assert "ghent" not in stored_text(desk.client)
 
