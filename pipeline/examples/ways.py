@@ -1,6 +1,5 @@
 """A way to do a task, and the values that its calls took from that task."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -21,7 +20,6 @@ VALUE_CHARS = 80
 SHOWN_TASK_CHARS = 300
 
 _CODE = re.compile(r".*[\d_./@-].*")
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?")
 
 
 class Way(NamedTuple):
@@ -58,11 +56,7 @@ class Way(NamedTuple):
         swap = partial(pattern.sub, lambda old: new.get(old[0].lower(), old[0]))
 
         def in_leaf(_: str, leaf: str | float) -> str | float:
-            if not isinstance(leaf, str) and str(leaf) not in new:
-                return leaf
-            text = swap(str(leaf))
-            numeric = not isinstance(leaf, str) or leaf.endswith(":number}")
-            return json.loads(text) if numeric and _NUMBER.fullmatch(text) else text
+            return swap(leaf) if isinstance(leaf, str) else new.get(str(leaf), leaf)
 
         return Way(swap(self.task), self.rewritten(in_leaf))
 

@@ -181,6 +181,14 @@ def test_an_example_whose_later_use_goes_with_failure_is_dropped(desk, later, ca
     assert "mostly failed" in desk.client.explain(example.id).reason
 
 
+def test_a_forgotten_example_is_not_drawn_again_from_the_same_run(desk):
+    desk.learn(run("r", "What is owed in Ghent?", success=True, calls=[owed("Ghent")], user_id="u"))
+    [example] = desk.client.examples()
+    desk.client.forget(example.id)
+    desk.learn(run("other", "Say hello", success=True))
+    assert desk.client.examples() == []
+
+
 def test_an_example_outlives_the_raw_steps_of_its_run(desk):
     desk.learn(refund("ada", "A1"))
     before = desk.client.examples()
