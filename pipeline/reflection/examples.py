@@ -76,7 +76,7 @@ def store_examples(store: Store, change: Change, turn: int, redrawn: Redrawn) ->
             continue  # a person has replaced or removed it meanwhile
         if old and active and _substance(old) == _substance(new):
             continue
-        if active or not barring.objection(store, new.derived):
+        if active or not barring.objection(store.for_user(new.user_id), new.derived):
             keeping.keep(store, change, new, old, keeping.NEVER)
     for old in earlier.values():
         if _kind(old) != "approved" and old.derived.status in ("active", "stale"):
