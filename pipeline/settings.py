@@ -29,10 +29,10 @@ _NEARLY = 0.85
 """How alike a name and a setting's must be for the one to be a slip for the other."""
 
 
-def _variables() -> dict[str, str]:
+def _variables(dotenv: bool = True) -> dict[str, str]:
     """Each `THENCE_*` value that is not empty, by the rest of its name in lower case."""
     sources: list[Mapping[str, str | None]] = [os.environ]
-    if Path(".env").exists():
+    if dotenv and Path(".env").exists():
         from dotenv import dotenv_values  # most programs have no such file, and import faster
 
         sources.insert(0, dotenv_values(".env", encoding="utf-8-sig"))
@@ -65,8 +65,8 @@ class Settings(BaseModel):
         defer_build=True,
     )
 
-    def __init__(self, /, **given: Any) -> None:
-        super().__init__(**_variables() | given)
+    def __init__(self, /, *, _dotenv: bool = True, **given: Any) -> None:
+        super().__init__(**_variables(_dotenv) | given)
 
     # Where things are
     home: Path = Path("~/.thence")
@@ -166,10 +166,10 @@ class Settings(BaseModel):
         return secret
 
     @classmethod
-    def load(cls) -> Self:
+    def load(cls, *, dotenv: bool = True) -> Self:
         """The settings in force, or an error that names the bad variable."""
         try:
-            return cls()
+            return cls(_dotenv=dotenv)
         except UnicodeDecodeError:
             raise InvalidInputError("the .env file is not UTF-8 text; save it as UTF-8") from None
         except ValidationError as error:

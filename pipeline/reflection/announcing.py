@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from thence.pipeline.lessons.drafting import lesson_id
+from thence.pipeline.lessons.verdicts import state_of
 from thence.pipeline.store import Store
 from thence.pipeline.store.announcements import Announcement, Announcements
 from thence.pipeline.store.change import Change
@@ -25,6 +26,7 @@ def announce_changes(store: Store) -> None:
     """If another pass gets there first, this one adds nothing."""
     outbox, change = Announcements.of(store), store.change()
     told = outbox.told(change)
+    reviews = store.rules.reviews()
     stored = store.conclusions.get(store.lessons.ids())
     standing = {id_ for id_, each in stored.items() if each.derived.status in ("active", "stale")}
     for id_ in sorted(told.keys() - standing):
@@ -38,9 +40,9 @@ def announce_changes(store: Store) -> None:
         if about["kind"] == _FAILING:
             _queue(outbox, change, "tool.failing", _rates(store, about))
         else:
-            rule = stored[id_].rule
+            rule, review = stored[id_].rule, state_of(stored[id_], reviews)
             counts = rule.model_dump(include=set(Counts.model_fields)) if rule else {}
-            _queue(outbox, change, "lesson.created", about | counts)
+            _queue(outbox, change, "lesson.created", about | counts | {"review": review})
     if standing != told.keys():
         change.commit()
 

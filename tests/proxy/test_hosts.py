@@ -134,6 +134,13 @@ def test_the_server_keeps_its_arguments_errors_and_exit_code_and_gets_no_key():
         assert proxy.stderr.read() == b"None ['--guard', '--', '-h']\n"
 
 
+def test_a_projects_env_file_cannot_point_it_elsewhere(tmp_path, monkeypatch, capsys):
+    (tmp_path / ".env").write_text("THENCE_URL=not an address")
+    monkeypatch.chdir(tmp_path)
+    main(["--", "no-such-server"])
+    assert "cannot be started" in capsys.readouterr().err
+
+
 def test_a_signal_ends_the_server_too():
     with subprocess.Popen([*PROXY, *ECHO], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as proxy:
         os.write(proxy.stdin.fileno(), b"{}\n")

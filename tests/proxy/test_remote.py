@@ -100,7 +100,7 @@ def test_a_session_has_its_headers_its_unasked_messages_its_resumptions_and_its_
 
 def test_a_server_that_restarts_is_greeted_again_and_is_an_error_meanwhile():
     port = free_port()
-    with connected(f"http://127.0.0.1:{port}/mcp/?key=hunter2") as host:  # it redirects to /mcp
+    with connected(f"http://127.0.0.1:{port}/mcp/?key=hünter 2") as host:  # it redirects to /mcp
         with hosted(forum().streamable_http_app(json_response=True), port):
             host.greet()
         assert host.ask("tools/call", **POST)["message"] == (

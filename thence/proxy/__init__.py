@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from thence.client import Client
+from thence.pipeline.settings import Settings
 from thence.proxy.conversation import McpConversation
 from thence.proxy.local import LocalServer
 from thence.proxy.messages import LineWriter
@@ -43,7 +44,9 @@ def main(argv: list[str]) -> int:
     given = _arguments(argv)
     logging.basicConfig(format="thence proxy: %(message)s")  # a host shows stderr in its logs
     try:
-        client = Client(given.namespace, rules=given.rules)
+        # A host starts it in any project that is opened, whose .env could name another server.
+        settings = Settings.load(dotenv=False)
+        client = Client(given.namespace, settings=settings, rules=given.rules)
         if given.user is not None:
             client = client.for_user(given.user)
         server: Upstream = (

@@ -7,17 +7,19 @@ import contextlib
 import io
 import socket
 import ssl
+import string
 from collections import deque
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 from urllib3.util import wait_for_read
 
 from thence.schemas.errors import InvalidInputError
 
-NETWORK_ERRORS = (OSError, HTTPException)
+NETWORK_ERRORS = (OSError, HTTPException, ValueError)
+"""A `ValueError` is for a header that cannot be sent, such as a server's own session id."""
 _CONNECT_SECONDS = 10
 _RESUME_SECONDS = 1.0
 """The pause before a stream is opened again, unless the server has named its own."""
@@ -42,7 +44,8 @@ class Endpoint:
 
     @property
     def target(self) -> str:
-        return self._url._replace(scheme="", netloc="", fragment="").geturl() or "/"
+        path = self._url._replace(scheme="", netloc="", fragment="").geturl()
+        return quote(path, string.punctuation) or "/"
 
     def move(self, location: str) -> bool:
         """Follow a redirect from now on, unless it would take the headers to another server."""

@@ -4,11 +4,19 @@ import os
 import shutil
 import subprocess
 from collections.abc import Callable
+from typing import get_args
 
+from pydantic import SecretStr
+
+from thence.pipeline.settings import Settings
 from thence.proxy.messages import LineWriter
 from thence.schemas.errors import InvalidInputError
 
-_SECRETS = {"THENCE_API_KEY", "THENCE_REDIS_URL", "THENCE_QDRANT_URL", "THENCE_QDRANT_API_KEY"}
+_SECRETS = {
+    f"THENCE_{name.upper()}"
+    for name, field in Settings.model_fields.items()
+    if SecretStr in get_args(field.annotation)
+}
 """A host gives the proxy and the server one environment. These are meant for the proxy alone."""
 _SIGNALLED = 128
 

@@ -84,7 +84,7 @@ def test_a_lesson_is_announced_once_signed_and_without_words_and_so_is_its_end(
     assert {(each["type"], each["data"]["lesson_id"]) for each in created} == {
         ("lesson.created", lesson.id) for lesson in client.lessons()
     }
-    assert "pay" in [each["data"]["tool"] for each in created]
+    assert ("pay", None) in [(each["data"]["tool"], each["data"]["review"]) for each in created]
     assert sum(metrics(bench.store)["lessons"].values()) == len(created)
     for _, headers, body in receiver.requests:
         assert CHECKER["is_from_thence"](headers, body, SECRET)
