@@ -148,16 +148,6 @@ def _answers(found: list[Aligned]) -> LookedUp:
     for each in found:
         strength = round(max(1 - each.doubt / (2 * len(each.chain.kinds)), _LEAST_STRENGTH), 1)
         for key, route in each.chain.routes.items():
-            path = Path(Candidate.of(route.nodes[-1]), strength, list(route.steps))
-            paths[key] = _seconded(paths.get(key, path), path)
+            paths.setdefault(key, Path(Candidate.of(route.nodes[-1]), strength, list(route.steps)))
     more = any(each.chain.partial for each in found) or len(paths) > FAN_OUT
     return LookedUp(list(paths.values())[:FAN_OUT], more)
-
-
-def _seconded(path: Path, other: Path) -> Path:
-    """`path`, citing also the memories that put the same edges in other words."""
-    pairs = list(zip(path.steps, other.steps, strict=False))
-    if any({a.subject, a.object} != {b.subject, b.object} for a, b in pairs):
-        return path
-    steps = [a._replace(memory_ids=sorted({*a.memory_ids, *b.memory_ids})) for a, b in pairs]
-    return path._replace(steps=steps) if len(steps) == len(path.steps) else path

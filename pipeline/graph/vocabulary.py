@@ -114,6 +114,7 @@ class Vocabulary:
         read = read_predicate(predicate)
         key = read.key
         distinct = any(not role.loose for role in phrase.roles) and key.roles
+        distinct = distinct or phrase.head.startswith("grand")  # as near to "son" as can be
         if distinct or are_opposed(phrase.words, key.words) or are_apart(phrase.words, key.words):
             return None
         likeness = self.likeness(phrase, read)

@@ -49,7 +49,7 @@ def tell(selection: Selection) -> Told:
     if not selection.items and (request.measure != "count" or not selection.any_recorded):
         raise NotRecordedError(f"No {population(request)} were recorded.")
     if not selection.items:
-        told = Told(f"There were no {population(request)}", [], {}, _rows([whole], request))
+        told = Told(f"There were no {population(request)}", [], {}, _rows([whole], selection))
     elif not whole.whole:
         raise NotRecordedError(f"The {population(request)} have {wording.lack(request)}.")
     elif request.amount and not whole.amounts:
@@ -65,7 +65,7 @@ def tell(selection: Selection) -> Told:
         told = _breakdown(selection, whole)
     else:
         cited = _cite(selection, _examples(whole)[-CITED:])
-        told = Told(_total(selection, whole), [], cited, _rows([whole], request))
+        told = Told(_total(selection, whole), [], cited, _rows([whole], selection))
     scope = f"Among the latest {selection.capped:,} runs: " if selection.capped else ""
     if (size := len(selection.items)) and request.latest:
         scope = f"Of the latest {size:,} {population(request, size)}: "
@@ -145,7 +145,7 @@ def _one_by_one(selection: Selection, found: Figure) -> Told:
         item.run.id if request.subject == "runs" else item.calls[0].call.tool for item in shown
     ]
     cited = _cite(selection, shown or found.whole[-CITED:])
-    singly = _rows([figure(selection, [item], _label(item, request)) for item in shown], request)
+    singly = _rows([figure(selection, [item], _label(item, request)) for item in shown], selection)
     return Told(f"{text}: {'; '.join(rows)}" if rows else text, names, cited, singly)
 
 
@@ -189,7 +189,7 @@ def _breakdown(selection: Selection, whole: Figure) -> Told:
     named = request.grouping in ("tool", "actor", "user")
     examples = [_examples(row)[-1] for row in shown if row.whole] or whole.whole[-CITED:]
     cited = _cite(selection, examples)
-    return Told(text, [str(row.name) for row in shown if named], cited, _rows(shown, request))
+    return Told(text, [str(row.name) for row in shown if named], cited, _rows(shown, selection))
 
 
 def _ordered(rows: list[Figure], request: FigureRequest) -> list[Figure]:
@@ -260,7 +260,7 @@ def _trend(selection: Selection) -> Told:
     )
     named = request.grouping in ("tool", "actor", "user")
     names = [str(each.later.name) for each in found if named]
-    return Told(text, names, _cite(selection, examples), _rows(sides, request))
+    return Told(text, names, _cite(selection, examples), _rows(sides, selection))
 
 
 def _before_and_after(found: Trend, request: FigureRequest) -> str:
@@ -271,12 +271,14 @@ def _before_and_after(found: Trend, request: FigureRequest) -> str:
     return f"{verdict.strip()}, with {later} {when} against {earlier} before"
 
 
-def _rows(figures: Iterable[Figure], request: FigureRequest) -> list[FigureRow]:
-    plain = request.model_copy(update={"proven": False})
+def _rows(figures: Iterable[Figure], selection: Selection) -> list[FigureRow]:
+    """With nothing `counted`, a group's share is its share of everything."""
+    plain = selection.request.model_copy(update={"proven": False})
+    everything = len(selection.items) if plain.measure == "share" and not plain.has_part else 1
     return [
         FigureRow(
             name=each.name if isinstance(each.name, str) else wording.group_name(each.name, plain),
-            value=value(each, plain),
+            value=value(each, plain) / everything,
             counted=len(each.part),
             among=len(each.whole),
         )

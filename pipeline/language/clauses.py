@@ -58,7 +58,6 @@ class Clause:
             if role := self._owned_role():  # "Bram's manager is Sefa"
                 yield from ((name, f"{role}_of", subjects[0]) for name in self._objects(names=True))
                 return
-            self._skip_aside()
             yield from self._predicates(subjects)
             if self._tokens[self._at - 1] != "and":
                 return
@@ -129,12 +128,6 @@ class Clause:
         self._at = start
         return None
 
-    def _skip_aside(self) -> None:
-        """Step over ", our staff engineer," or "(platform team)"."""
-        closing = {",": ",", "(": ")"}.get(self._peek())
-        if closing and closing in self._tokens[self._at + 1 :]:
-            self._at = self._tokens.index(closing, self._at + 1) + 1
-
     def _verb_phrase(self) -> tuple[str, list[str]]:
         self._skip_adverbs()
         if self._peek() in _HAVE and (self._peek(1) == "been" or is_verb_form(self._peek(1))):
@@ -153,8 +146,6 @@ class Clause:
         self._at += 1
         self._skip_adverbs()
         verb = present(verb)
-        if verb == "takes" and self._take("care"):
-            verb = "takes_care"
         if self._peek() == "down" and self._peek(1) == "from":
             verb, self._at = f"{verb}_down", self._at + 1
         predicate = "_".join([verb, *self._prepositions()])
@@ -272,7 +263,7 @@ class Clause:
 
     def _object_follows(self, ahead: int) -> bool:
         word = self._peek(ahead + (self._peek(ahead) in PREPOSITIONS))
-        return word in DETERMINERS or word[:1].isupper() or word == "care"
+        return word in DETERMINERS or word[:1].isupper()
 
     def _starts_verb_phrase(self) -> bool:
         word = self._peek()

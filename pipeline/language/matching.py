@@ -23,11 +23,6 @@ _TRAILING = ".)!"
 _LEADING = ".@#"
 
 
-def name_spans(text: str) -> list[str]:
-    """The key of every stretch of `text` that could be a name."""
-    return list(dict.fromkeys(key for key, _, _ in located_spans(tidy(text))))
-
-
 def tidy(text: str) -> str:
     """`text` with the width and spacing that names are compared in, but still with its case."""
     return " ".join(unicodedata.normalize("NFKC", text).split())

@@ -87,8 +87,6 @@ def chunks_of(goal: str, names: Mapping[str, str], asker: str | None = None) -> 
     words = [_plain(word) for word in _WORD.findall(text.casefold())]
     chunks: list[Chunk] = []
     while words:
-        if words[1:] and _is_silent(words[1]) and _TAGS.get(words[0]) is None:
-            del words[1]
         if words[0].startswith("\0"):
             chunk = Chunk("name", (keys[int(words[0].strip("\0"))],))
         else:
@@ -130,9 +128,6 @@ def _next(words: list[str], before: Sequence[Chunk]) -> Chunk:
         stranded = length == len(words) and last and last.tag == "prep"
         if noun or stranded or not _expects_a_noun(word, before):
             return Chunk("noun" if noun else "verb", tuple(words[:length]))
-    if word == "co" and words[1:]:  # "co-star"
-        rest = _next(words[1:], before)
-        return Chunk(rest.tag, (word, *rest.words))
     tag = "not" if is_negation(word) else _TAGS.get(word)
     if tag == "'s" and last and last.tag in ("wh", "that"):
         tag = "be"
@@ -175,9 +170,7 @@ def _is_verb(words: list[str], before: Sequence[Chunk]) -> bool:
         return "a" in parts and next_tag == "prep" and following != "of"  # "allergic to"
     if parts == {"v"} or is_participle(word) or (following == "by" and last.tag == "be"):
         return True
-    if word.endswith("ing") and last.tag != "verb":
-        return governs or last.tag == "name" or not following
-    if last.tag in ("be", "have") or following in ("of", "'s"):
+    if following in ("of", "'s"):
         return False
     if last.word == "what":
         return is_verb_form(word) and governs

@@ -29,7 +29,7 @@ _WHICH = re.compile(r"(?i)\b(?:which|what)(?: of (?:the|our|my))?(?:(?: is|'s) t
 _JUDGING = (
     r"should|best|better|strongest|ideal|suit\w*|fit|fits|qualified|trust(?:ed|worthy)?"
     r"|(?:good|great|right) (?:at|with|for|person|choice)|reliabl[ey]|how (?:good|well)"
-    r"|most (?:success|likely|capable)\w*|track record|delivers?|go-to|(?<!you )(?:can|could)"
+    r"|most (?:success|likely|capable)\w*|track record|delivers?|go-to|can|could"
 )
 _SEEKING = (
     r"recommend(?:s|ed|ations?)?|suggest\w*|help|assist|contact|ask|consult|reach out|assign|would"

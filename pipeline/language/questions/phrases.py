@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple
 
 from thence.pipeline.language.english import word_set
 from thence.pipeline.language.questions.chunks import Chunk
-from thence.pipeline.language.questions.sorts import names_a_person
 from thence.pipeline.language.questions.wording import Wording, is_participle, word_it
 
 Place = Literal["head", "modifier", "before", "after", "asked", "equated"]
@@ -20,7 +19,6 @@ question word; or with the question word and only "is" to tie it to the rest."""
 
 GOVERNING = ("prep", "verb", "have")
 _SHARING = word_set("share shares shared sharing")
-_OF = Chunk("prep", ("of",))
 _WANTS = {"where": "location", "when": "date", "why": "cause", "how": "cause", "who": "who"}
 _IDLE = word_set("many much other same")
 
@@ -72,7 +70,7 @@ class _Nest:
                 self._phrases.append(link("'s"))
                 self._nouns(self._right_nouns(), "head")
             elif self._on_left("the"):
-                self._article()
+                self._left.pop()
             elif self._right and (not self._left or (whole and self._is_subject())):
                 self._predicate()
                 whole = False
@@ -85,12 +83,6 @@ class _Nest:
 
     def _on_right(self, *tags: str) -> bool:
         return bool(self._right) and self._right[0].tag in tags
-
-    def _article(self) -> None:
-        article = self._left.pop().word
-        if article in ("a", "an") and self._on_left("be") and not self._phrases:
-            self._left.pop()
-            self._phrases.append(link("is", "a"))
 
     def _is_subject(self) -> bool:
         verbs = [chunk for chunk in self._right if chunk.tag == "verb"]
@@ -145,11 +137,8 @@ class _Nest:
         elif self._on_right("the", "noun"):
             self._right = self._right[self._on_right("the") :]
             nouns = self._right_nouns()
-            if any("or" in noun.words for noun in nouns):  # "Is it male or female?"
-                self._nouns(nouns, "equated")
-            else:  # "Who is Ana the boss of?"
-                self._turned(nouns)
-                self._right = self._right[self._on_right("prep") :]
+            self._turned(nouns)  # "Who is Ana the boss of?"
+            self._right = self._right[self._on_right("prep") :]
         else:
             self._equated = True
         while self._on_right("the", "wh", "noun") or (self._on_right("prep") and self._right[1:]):
@@ -172,19 +161,12 @@ class _Nest:
         nouns: list[Chunk] = []
         while self._on_left("noun"):
             nouns.insert(0, self._left.pop())
-        joined = self._left[-1:] == [_OF] and [c.tag for c in self._left[-2:-1]] == ["noun"]
-        if joined and not names_a_person(nouns[-1].word) and not nouns[-1].word.endswith("s"):
-            self._left.pop()
-            return nouns + self._left_nouns()
         return nouns
 
     def _right_nouns(self) -> list[Chunk]:
         nouns = []
         while self._on_right("noun"):
             nouns.append(self._right.pop(0))
-        if nouns and self._right[:1] == [_OF] and [c.tag for c in self._right[1:2]] == ["noun"]:
-            self._right.pop(0)
-            return self._right_nouns() + nouns
         return nouns
 
     def _asked(self) -> Place:
@@ -214,8 +196,6 @@ class _Nest:
         if chunk.word in _SHARING:
             self._share()
             return
-        if passive and len(chunk.words) == 1 and self._right[:1] == [Chunk("prep", ("by",))]:
-            chunk = chunk._replace(words=(chunk.word, self._right.pop(0).word))
         doubtful = passive and is_participle(chunk.word) and chunk.words[-1] != "by"
         wording = word_it(chunk.words, noun=False, sure=not doubtful)
         if not to_subject and not wording.particle:

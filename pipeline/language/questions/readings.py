@@ -1,16 +1,13 @@
 """The ways in which a question can be read: a name to start from, phrases, and further names."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from thence.pipeline.language.questions.chunks import Chunk
 from thence.pipeline.language.questions.phrases import GOVERNING, Phrase, link, outwards
-from thence.pipeline.language.questions.sorts import is_kin, names_a_person
-from thence.pipeline.language.questions.wording import is_participle, word_it
-
-_TWICE = re.compile(r"grand(?P<again>\w+)|co (?P<fellow>\w+)|(?P<shared>\w{3,})mates?")
+from thence.pipeline.language.questions.sorts import names_a_person
+from thence.pipeline.language.questions.wording import is_participle
 
 
 class Qualifier(NamedTuple):
@@ -64,9 +61,7 @@ def readings(chunks: list[Chunk]) -> Iterator[Reading]:
         for condition in conditions:  # in "knows Go and SQL", the second name has the same verb
             before = shared[-1].phrases if shared else _first_step(phrases)
             shared.append(condition._replace(phrases=condition.phrases or before))
-        doubled = list(_doubled(phrases))
-        fellows = doubled and any(phrase.wording.words[:1] == ("co",) for phrase in phrases)
-        for each in doubled if fellows else (phrases, *_with_deeds(phrases), *doubled):
+        for each in (phrases, *_with_deeds(phrases)):
             yield Reading(chunks[at].word, each, shared, offered)
 
 
@@ -84,25 +79,6 @@ def _with_deeds(phrases: list[Phrase]) -> Iterator[list[Phrase]]:
         shaped = (tie.kind, noun.kind, verb.kind) == ("link", "noun", "verb")
         if shaped and tie.wording.particle and not names_a_person(noun.wording.head):
             yield [*phrases[:at], verb._replace(deed=noun.wording), *phrases[at + 3 :]]
-
-
-def _doubled(phrases: list[Phrase]) -> Iterator[list[Phrase]]:
-    """With a grandson as any child's son, and a co-star or a teammate as a hop out and back."""
-    for at, phrase in enumerate(phrases):
-        twice = _TWICE.fullmatch(" ".join(phrase.wording.words))
-        if twice is None or not twice.lastgroup:
-            continue
-        word = word_it([twice[twice.lastgroup]], noun=phrase.kind == "noun")
-        if twice["again"] and not is_kin(word.head):
-            continue
-        first, second = {
-            "again": (word._replace(words=("relative",)), word),
-            "fellow": (word.reversed(), word),
-            "shared": (word, word.reversed()),
-        }[twice.lastgroup]
-        between = [link("of")] if phrase.kind == "noun" else []
-        pair = [Phrase(phrase.kind, first), *between, phrase._replace(wording=second)]
-        yield [*phrases[:at], *pair, *phrases[at + 1 :]]
 
 
 def _names(chunks: Sequence[Chunk]) -> list[int]:

@@ -135,7 +135,7 @@ _FAMILIES = {
         | child, kid, son, daughter, offspring, heir, descendant""",
     "occupation": """work as, do for a living, is a, ~do | |
         | job, profession, occupation, career, role, position, line of work, ~title, ~work""",
-    "gender": "| | | gender, sex, man or woman, man or a woman, male or female",
+    "gender": "| | | gender, sex",
     "religion": "believe in, worship, ~practice, ~practise | | | religion, faith, belief",
     "ethnicity": "| | | ethnicity, race",
     "category": "classify as, is a, instance of | | | genre, category, style, type, kind, sort",

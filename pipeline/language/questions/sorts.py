@@ -18,7 +18,7 @@ _CLASS_OF = {root(word): name for name, words in _CLASSES.items() for word in wo
 _ANYWHERE = frozenset(map(root, ["place", "location", "where"]))
 _DOER_ENDINGS = ("er", "or", "ist", "yst", "ant", "ian", "bot")
 _PERSONAL = frozenset({"parent", "spouse", "sibling", "friend", "colleague", "supervise", "mentor"})
-_SELECTIVE = word_set("former previous ex next future first second last most least best worst")
+_SELECTIVE = word_set("co former previous ex next future first second last most least best worst")
 _DATED = re.compile(r"\b\d{4}\b|\d+[-/:]\d+")
 
 PEOPLE = frozenset({"patient", "customer", "doctor", "student", "author", "actor", "player"})

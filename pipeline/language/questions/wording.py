@@ -160,8 +160,6 @@ def read_predicate(predicate: str) -> Predicate:
     opening, *rest = _phrases(words)
     compound = "of" not in words
     if spelled[0] not in ("has", "have") and _is_verbal(opening, alone=not (rest or above)):
-        if words[-1] == "by" and rest:  # `set_to_music_by`
-            opening = [opening[0], "by"]
         stative = is_participle(opening[0]) and opening[-1] in PREPOSITIONS - {"by"}
         parts = [word_it(opening, noun=False, sure=not stative)]
         parts += [_naming(phrase, subject=False) for phrase in rest]
@@ -248,8 +246,6 @@ def agreement(phrase: Wording, part: Wording) -> Agreement | None:
     differs = len(particles - {""}) == 2 or len(phrase.words) != len(part.words)
     if not literal or (phrase.roles and part.roles and differs):
         return None  # to work on a thing is not to work for it
-    if part.particle == "with":  # what interacts with a thing is interacted with by it
-        return Agreement(same, None, sure)
     # Whether "prey" is what preys or what is preyed on, its form does not say.
     plain = phrase.noun == part.noun or is_doer((phrase if phrase.noun else part).head)
     return Agreement(same, phrase.first == part.first, sure and plain and len(particles) < 2)

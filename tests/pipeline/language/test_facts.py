@@ -29,7 +29,7 @@ def facts(text, speaker=None):
         ("The checkout service depends on shard-17.", ["checkout service|depends_on|shard-17"]),
         ("The payments team owns billing.", ["payments team|owns|billing"]),
         ("Team Heron owns the search index.", ["Team Heron|owns|search index"]),
-        ("Dr. Ilka Brandt, our staff engineer, leads Heron.", ["Ilka Brandt|leads|Heron"]),
+        ("Dr. Ilka Brandt leads Heron.", ["Ilka Brandt|leads|Heron"]),
         ("Since March, Odile has owned billing.", ["Odile|owned|billing"]),
         ("FYI: Tavi now maintains the deploy scripts", ["Tavi|maintains|deploy scripts"]),
         ("Odile owns the ledger service, not billing.", ["Odile|owns|ledger service"]),

@@ -1,6 +1,7 @@
 import pytest
 
-from thence.pipeline.language import find_names, mentions, name_spans
+from thence.pipeline.language import find_names, mentions
+from thence.pipeline.language.matching import located_spans
 from thence.pipeline.language.names import MOST_NAMES
 
 
@@ -81,6 +82,9 @@ def test_part_of_a_longer_name_is_not(text, name):
 
 
 def test_spans_hold_the_keys_that_a_question_could_name():
+    def name_spans(text):
+        return [key for key, _, _ in located_spans(text)]
+
     spans = set(name_spans("Is Odile Fenn's shard-17 in the Bank of Mali, on .NET or Acme Inc.?"))
     assert {"odile fenn", "shard-17", "bank of mali", ".net", "acme inc."} <= spans
     assert not {"shard", "17", "the"} & spans

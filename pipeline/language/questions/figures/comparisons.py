@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from thence.pipeline.language.questions.figures.conditions import Placed
 from thence.pipeline.language.questions.figures.draft import Draft
-from thence.pipeline.language.questions.figures.sentence import RESULTS, Sentence, UnreadError
+from thence.pipeline.language.questions.figures.sentence import RESULTS, UnreadError
 from thence.schemas.figures import AMOUNTS, CALENDAR, Window
 
 
@@ -14,18 +14,11 @@ def read_comparison(draft: Draft) -> None:
     windows: list[Window] = sentence.values("window")
     weighs = bool(sentence.degree or sentence.places("compare"))
     _side_by_side(draft, weighs)
-    moves = bool(sentence.places("trend")) or any(
-        sentence[at].text.endswith(("ing", "ed", "ove", "ing down", "ed down", "up"))
-        for at in sentence.places("adjective")
-    )
-    lone = sentence.degree == "more" and not (moves or windows or draft.grouping)
-    if lone and draft.measure in AMOUNTS and draft.results:  # "Do failed runs take longer?"
-        draft.set("grouping", draft.results[0].condition.on)
-        draft.conditions.remove(draft.results[0])
-
+    verbs = (sentence[at].text.endswith(("ing", "ed")) for at in sentence.places("adjective"))
+    moves = bool(sentence.places("trend")) or any(verbs)
     changes = moves or (weighs and sentence.degree != "most" and not draft.grouping)
-    if changes and len(windows) == 1 and not draft.grouping:
-        windows = _either_side(sentence, windows[0])
+    if changes and (len(windows) == 1 or (draft.measure in AMOUNTS and draft.results)):
+        raise UnreadError  # "worse than last week", "Do failed runs take longer?"
     draft.set("windows", windows)
     if len(windows) > 1:
         draft.set("grouping", "period")
@@ -33,9 +26,7 @@ def read_comparison(draft: Draft) -> None:
         if sentence.places("compare") and not (moves and draft.grouping):
             raise UnreadError  # than what?
         draft.set("trend", _direction(draft))
-    if draft.measure in AMOUNTS and (
-        "trend" in draft.fields or (weighs and draft.grouping == "outcome")
-    ):
+    if draft.measure in AMOUNTS and (changes or (weighs and draft.grouping == "outcome")):
         draft.fields["statistic"] = "mean"  # the two sides differ in size
     counts = sentence.places("count", "more", "most", "use", "errors", "error", *RESULTS)
     in_general = sentence.places("compare") or "record" in sentence.values("share")
@@ -58,16 +49,6 @@ def _side_by_side(draft: Draft, weighs: bool) -> None:
             if condition.on in ("task", "run"):
                 raise UnreadError
             draft.set("grouping", condition.on)
-
-
-def _either_side(sentence: Sentence, window: Window) -> list[Window]:
-    """ "Worse than last week" sets it against what came after, "worse today" against before."""
-    [at] = sentence.places("window")
-    if "compare" in (sentence[at - 1].role, sentence[at - 2].role) and window.end:
-        return [window, Window(window.end, None)]
-    if sentence.before(at).text in ("over", "during", "in", "within") or window.start is None:
-        return [window]
-    return [Window(None, window.start), window]
 
 
 def _direction(draft: Draft) -> str:

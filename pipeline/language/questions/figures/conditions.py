@@ -27,7 +27,9 @@ def conditions_of(sentence: Sentence, subject: Subject, ignored: Collection[int]
             # A run can call both of two tools. Nothing has two actors or two results at once.
             both = subject == "runs" and new.on_calls and new.clause != old.clause
             listed = sentence.has_between(at, placed.at, ("or", "and", ","))
-            alike = old.negated == new.negated or (old.negated and listed)
+            if old.on == new.on and old.negated and not new.negated and listed:
+                raise UnreadError  # how far does the "not" reach?
+            alike = old.negated == new.negated
             if old.on == new.on and alike and not both:
                 values = tuple(dict.fromkeys(old.values + new.values))
                 found[place] = Placed(replace(old, values=values), at)
@@ -51,8 +53,6 @@ def _each_condition(
             clause += subject == "runs" and sentence.before(at).role != "tool"
         elif each.text in vocabulary.JOINERS:
             clause += subject == "runs"
-        elif each.role == "use" and sentence[at - 1].text in vocabulary.LINKING:  # "was called"
-            with_verbs.update(_open_nouns(sentence, at, with_verbs)[-1:])
         elif at not in ignored and (
             found := _condition(sentence, at, subject, with_verbs, negated)
         ):
@@ -74,11 +74,6 @@ def _condition(
         return Condition(on, (result,), negated)
     if role in ("tool", "error", "actor", "user", "task", "run"):
         return Condition(cast("Dimension", role), value if role == "tool" else (value,), negated)
-    said_later = any(place > at for place in sentence.places("tool", "errors", "error", *RESULTS))
-    if subject == "runs" and sentence.is_of_calls(at) and not said_later:
-        made = sentence.before(at, "not").text in ("make", "made", *vocabulary.HAVING)
-        if negated or (made and sentence.before(at).role != "bound"):  # "made no tool calls"
-            return Condition("call", (), negated)
     return None
 
 
@@ -99,8 +94,6 @@ def _whose_result(
             sentence.has_between(run, at, vocabulary.HAVING) for run in runs
         ):
             return "status"  # "runs that had failures"
-    elif word.text.endswith("ing") and sentence.is_of_calls(at - 1):  # "with search failing"
-        noun = at - 1
     elif nouns := _open_nouns(sentence, at, with_verbs):
         noun = nouns[-1]
         with_verbs.add(noun)

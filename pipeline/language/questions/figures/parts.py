@@ -23,9 +23,6 @@ def _part(draft: Draft) -> list[Placed]:
     free = [e for e in draft.conditions if e.condition.on != draft.grouping or e.condition.negated]
     own = ("outcome",) if draft.subject == "runs" else ("status", "error")
     results = [each for each in free if each.condition.on in own]
-    for each in free:
-        if sentence[each.at + 1].role == "share" and each.condition.on in (*own, "status", "error"):
-            return [each]  # "the failure rate"
     shares = sentence.values("share")
     if draft.measure not in ("count", "share", "variety") and not (
         shares and draft.measure in AMOUNTS
@@ -49,5 +46,4 @@ def _describes_the_whole(draft: Draft, result: Placed) -> bool:
     before_a_noun = sentence[at + 1].role in ("runs", "calls", "tool")
     is_a_noun = sentence.is_failure_noun(at) or result.condition.on == "error"
     is_the_head = is_a_noun and sentence.before(at, "actor", "tool").role == "share"
-    supposed = sentence[0].text == "when" and sentence[at + 1].text == ","  # "When it fails, ..."
-    return before_a_noun or is_the_head or supposed or sentence[at - 1].text in ("that", "which")
+    return before_a_noun or is_the_head or sentence[at - 1].text in ("that", "which")

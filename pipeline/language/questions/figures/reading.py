@@ -17,7 +17,7 @@ from thence.pipeline.language.questions.figures.sentence import (
 )
 from thence.pipeline.language.questions.figures.subjects import read_grouping, subjects_of
 from thence.pipeline.language.questions.figures.tags import Glossary, tag
-from thence.pipeline.language.questions.figures.vocabulary import ONLY_OF_WORK, SPENDING, roles_in
+from thence.pipeline.language.questions.figures.vocabulary import ONLY_OF_WORK, roles_in
 from thence.schemas.figures import FigureRequest, Subject
 
 LONGEST_QUESTION = 400
@@ -54,7 +54,7 @@ def _asks_for_a_figure(sentence: Sentence) -> bool:
     """Every word has a role, but so has each of "Where does Ana work?" and "Why does it fail?"."""
     narrowed = sentence.places("window", "actor", "user", "run")
     if sentence.has_word("why"):
-        return bool(narrowed and sentence.places("errors", "failure"))
+        return False
     sorts = set(_SORTS).intersection(sentence.values("group"))
     ends = [sentence[at].text for at in sentence.places(*RESULTS)]
     surely = (
@@ -66,12 +66,10 @@ def _asks_for_a_figure(sentence: Sentence) -> bool:
         return bool(_weighs(sentence) or picks or narrowed or sentence.has_word("by", "per"))
     if ends or sentence.places("use", "kinds"):
         return False
-    # With no word of runs or calls: "Is Ana faster?", "How many agents?", "Are we improving?".
-    whose = sorts or sentence.places("actor", "user", "run") or sentence.has_word("we", "things")
-    timed = sentence.places("seconds") and sentence.has_word(*SPENDING)
+    # With no word of runs or calls: "Is Ana faster?", "How many agents?".
     judges = sentence.places("adjective", "compare") or "record" in sentence.values("share")
-    counts = sorts and sentence.places("count")
-    return bool(((whose or len(narrowed) > 1) and (judges or timed)) or counts)
+    whose = sorts or sentence.places("actor", "user", "run")
+    return bool((whose and judges) or (sorts and sentence.places("count")))
 
 
 def _weighs(sentence: Sentence) -> bool:
@@ -88,7 +86,7 @@ def _answers(request: FigureRequest, sentence: Sentence) -> bool:
         case "how":
             return bool(sentence.places("compare", "trend"))
         case "where":
-            return sentence.degree == "most"
+            return False
         case "what" | "which":
             return bool(request.grouping or _weighs(sentence))
     return True

@@ -1,7 +1,7 @@
 """Whether a question counts runs or calls, and what it breaks them down by."""
 
 from thence.pipeline.language.questions.figures.draft import Draft
-from thence.pipeline.language.questions.figures.sentence import RESULTS, Sentence
+from thence.pipeline.language.questions.figures.sentence import RESULTS, Sentence, UnreadError
 from thence.pipeline.language.questions.figures.vocabulary import PICKERS
 from thence.schemas.figures import CALENDAR, Subject
 
@@ -12,14 +12,10 @@ _EACH = ("per", "each", "by", "across")
 
 def subjects_of(sentence: Sentence) -> list[Subject]:
     """Both where the question does not say, as in "How many failed?"."""
-    runs, calls = sentence.places("runs"), sentence.places("calls")
+    runs = sentence.places("runs")
     of_calls = [at for at in range(len(sentence.tags)) if sentence.is_of_calls(at)]
-    if not (runs or of_calls) and (sentence.places("run") or sentence[0].text == "where"):
-        return ["runs" if sentence.places("run") else "calls"]
     if not (runs and of_calls):
         return ["runs"] if runs else ["calls"] if of_calls else ["runs", "calls"]
-    if calls and sentence.before(max(runs[0], calls[0]), "count").text == "and":
-        return ["runs", "calls"]
     if is_per_run(sentence) or any(_is_picked(sentence, at) for at in runs):
         return ["runs"]
     if "times" in sentence.values("count") and sentence.places("use"):
@@ -75,15 +71,9 @@ def read_grouping(draft: Draft) -> list[int]:
         draft.set("grouping", "status" if of_calls else nouns[at])
     if varied:
         draft.set("measure", "variety")
-    # "When we call it, how often does it work?" asks for no time.
-    asks_when = sentence[0].text == "when" and not sentence.places("share", "count")
-    if asks_when and ranks:
-        draft.fields["grouping"] = "day"
-        return []
-    if sentence[0].text == "where" and ranks:
-        draft.fields["grouping"] = "tool"
-        return []
-    if asks_when:
+    if sentence[0].text == "when":
+        if ranks or sentence.places("share", "count"):
+            raise UnreadError
         draft.set("measure", [*sentence.values("when"), "last"][0])
     return [at for at in chosen if nouns[at] == "error"]
 

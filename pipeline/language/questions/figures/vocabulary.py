@@ -98,7 +98,6 @@ _PATTERN = re.compile(
 
 ONLY_OF_WORK = re.compile("fail|succe|wrong|outcome")
 """Words of ending that point to runs and calls. "Work", "pass" and "break" are said of anything."""
-SPENDING = word_set("take takes took spend spends spent")
 RELATIVES = word_set("that which where when whose with")
 JOINERS = word_set("and but though although")
 PICKERS = word_set("which what by per each every across list show find name")

@@ -43,7 +43,7 @@ def population(request: FigureRequest, count: int = 2) -> str:
     else:
         words = [_calls(noun, on_calls), outcome and f"in {outcome} runs", *_belonging(among)]
     if request.grouping != "period":
-        words += map(period, request.windows)
+        words.append(" or ".join(map(period, request.windows)))
     return " ".join(each for each in words if each)
 
 
