@@ -13,10 +13,12 @@ _MARKED = re.compile(
     re.MULTILINE,
 )
 """Words in quotation marks or a fence, and a line of a reply or of a pasted chat."""
+_WRITING = "(?:e?mail|letter|message|text|review|post|reply)"
 _INTRODUCED = re.compile(
-    r"(?im)(?:\b(?:wr[io]tes?|sa(?:id|ys)|text(?:s|ed)?|sent|told me|repl(?:y|ied)|post(?:ed)?|fwd?"
-    r"|(?:forward|e?mail)(?:ed)?|(?:messag|translat|quot|past)ed?|letter|review|draft|this from"
-    r"|summari[sz]e|proofread)\b[^.!?:…\n]{0,40}|^from)(?::\s(?!\s*…)|\n\n)"
+    r"(?im)(?:\b(?:(?<!\bi )(?:wrote|writes|said|says|texted|e?mailed|messaged|sent|replied|posted)"
+    rf"|(?:his|her|their|this|\w+['’]s) (?:\w+ )?{_WRITING}|(?:this|{_WRITING}) from|told me"
+    r"|fwd?|forwarded|pasted|translate|summari[sz]e|proofread)\b[^.!?:…\n]{0,40}|^from)"
+    r"(?::\s(?!\s*…)|\n\n)"
 )
 """All that follows may be pasted: "Ana wrote:", "Here is her email:"."""
 

@@ -8,11 +8,11 @@ from thence.pipeline.language import (
     find_names,
     find_relations,
     mentions,
-    name_spans,
     sentences,
     terms,
 )
 from thence.pipeline.language.dates import find_periods
+from thence.pipeline.language.matching import located_spans
 
 TODAY = datetime(2024, 6, 12, 15, tzinfo=UTC)
 PIECES = "Odile I my The the owns is a of and , . 's ’s ( ) - : Dr not in May 31 2024 İ ß 账 ſep \n"
@@ -92,7 +92,7 @@ def test_no_text_breaks_the_rules_and_every_name_comes_from_the_text(text):
     find_relations(text, "Ana")
     find_periods(text, TODAY)
     terms(text)
-    for key in name_spans(text)[:3]:
+    for key, _, _ in located_spans(text)[:3]:
         mentions(text, key)
 
 

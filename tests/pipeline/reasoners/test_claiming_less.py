@@ -45,6 +45,7 @@ def test_the_i_of_quoted_or_pasted_text_is_not_its_writer(text):
     [
         "Update: I live in Ghent.",
         "Remember this: I live in Ghent.",
+        "Draft a message to the council\n\nI live in Ghent.",
         'Tobin said "I live in Oslo". I live in Ghent.',
         "It's the kids' idea. I live in Ghent. They're Bo's.",
     ],
