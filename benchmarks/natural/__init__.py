@@ -107,13 +107,13 @@ def measure(options: Options) -> list[Row]:
     with lone_clients() as new_client:
         rows = _rows("Used in tuning", cases("tuning", new_client), None)
         if options.model is None:
-            return _rows("Held out", cases("fresh", new_client), None) + rows
+            return _rows("Reported", cases("reported", new_client), None) + rows
         name = options.model.name
         settings = Settings(
             reasoner="openai", prompt="brief", openai_model=name, openai_extraction_model=name
         )
         with patch.dict(os.environ, OPENAI_BASE_URL=options.model.url, OPENAI_API_KEY="none"):
-            rows = _rows("Held out", cases("fresh", new_client), settings) + rows
+            rows = _rows("Reported", cases("reported", new_client), settings) + rows
             return rows + extraction.measure(new_client("extraction"), settings)
 
 

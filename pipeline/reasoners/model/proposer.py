@@ -15,6 +15,8 @@ from thence.schemas.lessons import Criterion, CriterionKind
 
 CALLS_PER_PASS = 2
 EXAMPLE_CHARS = 1_000
+BRIEF_EXAMPLES = 4
+"""Of each sort, so that the request fits a small model's context."""
 
 INSTRUCTIONS = """\
 You work out why an agent's tool calls fail.
@@ -99,10 +101,11 @@ class Proposer:
 
     def _request(self, failure: Unexplained) -> Request:
         redacted = self._settings.redact
+        most = BRIEF_EXAMPLES if self._settings.prompts_briefly else None
         blocks = {
             "failure": [{"tool": failure.tool, "error": failure.error}],
-            "failing": [_shown(each, redacted) for each in failure.failing],
-            "succeeding": [_shown(each, redacted) for each in failure.succeeding],
+            "failing": [_shown(each, redacted) for each in failure.failing[:most]],
+            "succeeding": [_shown(each, redacted) for each in failure.succeeding[:most]],
         }
         data = "\n".join(tagged(tag, items, redacted=redacted) for tag, items in blocks.items())
         return Request(self._settings.model_name, INSTRUCTIONS, data, ProposalsForm.wanted())
