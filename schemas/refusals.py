@@ -16,7 +16,8 @@ _PERSON = r"(?:the\ |a\ )?(?:user|human|operator|reviewer)"
 
 # What was refused must be the call: "the order was cancelled by the user" is a tool's own error.
 _REFUSAL = re.compile(
-    rf"""\A\s*(?:<\w+>|(?:exit\ code|wall\ time).*\n|[\w.]*(?:error|failed)[^:\n]{{0,30}}:\ )?
+    rf"""\A\s*(?:\{{\s*"error":\s*")?
+    (?:<\w+>|(?:exit\ code|wall\ time).*\n|[\w.]*(?:error|failed)[^:\n]{{0,30}}:\ )?
     \W{{0,2}}(?:
         (?:(?:the|this|mcp)\ )?(?:{_CALL}\ ){{0,3}}(?:was\ )?{_ENDED}\ by\ {_PERSON}
             (?![\w'-])(?!\ (?!after|for|with|before)\w)
@@ -24,6 +25,7 @@ _REFUSAL = re.compile(
             (?:{_ENDED}|did\ not\ approve|doesn't\ want\ to\ (?:proceed\ with|take))
             (?:(?:\ (?:the|this|mcp))*\ {_CALL}\b|\.?\s*\Z)
       | (?:the\ )?tool\ (?:call|execution)\ was\ (?:denied|not\ approved|interrupted)\b
+      | permission\ (?:to\ use\ [^\n]*\ has\ been|for\ this\ (?:tool\ use|action)\ was)\ denied
         # Nobody has said yes.
       | this\ (?:bash\ )?command\ [^\n]{{0,80}}requires?\ approval
       | claude\ requested\ permissions\ [^\n]*haven't\ granted

@@ -1,12 +1,17 @@
 """What is particular to the OpenAI Agents SDK."""
 
 import asyncio
+from types import SimpleNamespace
 
 import agents
 import mcp.types
 import pytest
 from agents.mcp import MCPServer
-from openai.types.responses import ResponseFunctionShellToolCall
+from openai.types.responses import (
+    ResponseApplyPatchToolCall,
+    ResponseCustomToolCall,
+    ResponseFunctionShellToolCall,
+)
 
 from tests.integrations.forum import ANSWER, SIGN_IN, post, story
 from tests.integrations.frameworks.with_openai_agents import Agent
@@ -147,6 +152,36 @@ def test_a_local_shell_is_recorded_with_its_exit_code(agent):
     agent.run("Lint")
     assert errors(agent) == ["Exit code 2\nError: no rule", None]
     assert agent.thence.memory.steps[2].tool_calls[0].arguments == {"command": "make lint"}
+
+
+def test_patches_and_custom_tools_are_recorded_and_can_be_blocked(direct):
+    def patch(call_id, path):
+        operation = {"type": "delete_file", "path": path}
+        fields = {"id": call_id, "call_id": call_id, "status": "completed"}
+        return ResponseApplyPatchToolCall(type="apply_patch_call", operation=operation, **fields)
+
+    def custom(call_id):
+        return ResponseCustomToolCall(
+            call_id=call_id, name="raw", input="x", type="custom_tool_call"
+        )
+
+    def edit(operation):
+        edited.append(operation.path)
+        return agents.ApplyPatchResult("failed", "no such file")
+
+    client, edited = direct(), []
+    when = [{"kind": "like", "argument": "path", "values": ["*.lock"]}]
+    client.add_rule(
+        {"id": "a", "tool": "apply_patch", "when": when, "action": "block", "text": "No."}
+    )
+    agent = Agent(client, guard=True, context=False)
+    editor = SimpleNamespace(create_file=edit, update_file=edit, delete_file=edit)
+    raw = agents.CustomTool("raw", "Takes text.", lambda context, given: "fine")
+    agent.agent.tools += [agents.ApplyPatchTool(editor), raw]
+    agent.forum.reset([(patch, {"path": "uv.lock"}), (patch, {"path": "a.py"}), (custom, {})])
+    agent.run("Tidy")
+    assert story(agent.thence.memory) == ["stopped apply_patch", "apply_patch error", "raw success"]
+    assert edited == ["a.py"]
 
 
 def test_a_streamed_run_that_runs_out_of_turns_has_failed(agent):

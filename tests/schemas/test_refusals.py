@@ -18,6 +18,8 @@ REFUSALS = [
     "The tool call was denied.",
     "Error: Operation cancelled by user.",
     "KeyboardInterrupt",
+    '{"error": "User rejected the tool call"}',
+    "Permission to use Bash with command rm -r build has been denied.",
 ]
 FAILURES = [
     "Error: Access denied for user 'ana'",

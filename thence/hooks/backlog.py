@@ -11,10 +11,9 @@ import zlib
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from thence.hooks import transport
-from thence.hooks.payloads import TAIL_KEY
+from thence.hooks.payloads import TAIL_KEY, Json
 from thence.hooks.projects import home, write_private
 
 _SPOOL_BYTES = 256 * 1024 * 1024
@@ -31,7 +30,7 @@ class WaitingEvents:
         target = f"{os.environ.get('THENCE_URL', '')}{path}".encode(errors="replace")
         self._folder = home() / "spool" / f"hook-{zlib.crc32(target):08x}"
 
-    def keep(self, event: dict[str, Any]) -> None:
+    def keep(self, event: dict[str, Json]) -> None:
         """Unless the spool is full."""
         text = json.dumps(_redacted(event))
         limit = int(os.environ.get("THENCE_SPOOL_BYTES") or _SPOOL_BYTES)
@@ -49,11 +48,11 @@ class WaitingEvents:
             for file in list(batch)[:recorded]:
                 file.unlink(missing_ok=True)
 
-    def waiting(self) -> Iterator[Any]:
+    def waiting(self) -> Iterator[Json]:
         return (event for _, _, event in self._read())
 
-    def _oldest(self) -> dict[Path, Any]:
-        batch: dict[Path, Any] = {}
+    def _oldest(self) -> dict[Path, Json]:
+        batch: dict[Path, Json] = {}
         total = 0
         for file, size, event in islice(self._read(), _BATCH_EVENTS):
             if (total := total + size) > _BATCH_BYTES and batch:
@@ -61,7 +60,7 @@ class WaitingEvents:
             batch[file] = event
         return batch
 
-    def _read(self) -> Iterator[tuple[Path, int, Any]]:
+    def _read(self) -> Iterator[tuple[Path, int, Json]]:
         for file in self._files():
             try:
                 text = file.read_bytes()
@@ -75,7 +74,7 @@ class WaitingEvents:
         return sorted(self._folder.glob("*.jsonl"))
 
 
-def _redacted(event: dict[str, Any]) -> Any:
+def _redacted(event: dict[str, Json]) -> Json:
     if os.environ.get("THENCE_REDACT", "").strip().lower() in _NO:
         return event
     from thence.schemas.redaction import redact

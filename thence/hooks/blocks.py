@@ -3,13 +3,12 @@
 The copy is the one that clients keep under THENCE_HOME/rules. Each reply brings it up to date.
 """
 
-import hashlib
 import os
 import zlib
+from _blake2 import blake2b  # `hashlib` would load OpenSSL, at each hook
 from collections.abc import Iterable
-from typing import Any
 
-from thence.hooks.payloads import BASH, SHELL
+from thence.hooks.payloads import BASH, SHELL, Json
 from thence.hooks.projects import home, write_private
 
 
@@ -27,7 +26,7 @@ class Blocks:
     def keep(self, text: str) -> None:
         write_private(self._path, text)
 
-    def denial(self, event: dict[str, Any], waiting: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    def denial(self, event: dict[str, Json], waiting: Iterable[dict[str, Json]]) -> dict[str, Json]:
         """The reply to a call that a rule blocks. Its history is the events that are `waiting`.
 
         So a rule that wants some call first holds until that call is made in the outage.
@@ -60,14 +59,14 @@ def checksum(text: str) -> int:
 
 def _digest(*parts: str) -> str:
     """As in `schemas.base`, which takes too long to import."""
-    return hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=8).hexdigest()
+    return blake2b("\0".join(parts).encode(errors="replace"), digest_size=8).hexdigest()
 
 
-def _run_of(event: dict[str, Any]) -> tuple[Any, Any]:
+def _run_of(event: dict[str, Json]) -> tuple[Json, Json]:
     return event.get("session_id"), event.get("agent_id")
 
 
-def _call(event: dict[str, Any], shell: str) -> dict[str, Any]:
+def _call(event: dict[str, Json], shell: str) -> dict[str, Json]:
     name = shell if event.get("tool_name") == BASH else event.get("tool_name")
     result = {"output": event.get("tool_response"), "error": event.get("error")}
     return {"name": name, "arguments": event.get("tool_input"), **result}

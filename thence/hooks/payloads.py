@@ -1,6 +1,11 @@
 """What the relay adds to a hook event, and what is taken out of one."""
 
-from typing import Any
+TYPE_CHECKING = False  # `typing` would add a tenth to the time that each hook takes
+if TYPE_CHECKING:
+    from typing import Any as Json
+else:
+    Json = object
+__all__ = ["BASH", "BLOCKS_KEY", "SHELL", "TAIL_KEY", "TIME_KEY", "Json", "without_files"]
 
 TAIL_KEY = "transcript_tail"
 TIME_KEY = "thence_time"
@@ -14,7 +19,7 @@ BASH, SHELL = "Bash", "shell"
 _WHOLE_FILES = ("originalFile", "originalFileContents", "original_file", "updated_file")
 
 
-def without_files(event: dict[str, Any]) -> dict[str, Any]:
+def without_files(event: dict[str, Json]) -> dict[str, Json]:
     """After an edit, Claude Code sends the whole file, which the model was not shown."""
     if not isinstance(response := event.get("tool_response"), dict):
         return event

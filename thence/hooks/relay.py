@@ -5,12 +5,11 @@ import json
 import os
 import time
 from pathlib import Path
-from typing import Any
 
 from thence.hooks import transport
 from thence.hooks.backlog import WaitingEvents
 from thence.hooks.blocks import Blocks
-from thence.hooks.payloads import BLOCKS_KEY, TAIL_KEY, TIME_KEY, without_files
+from thence.hooks.payloads import BLOCKS_KEY, TAIL_KEY, TIME_KEY, Json, without_files
 from thence.hooks.projects import namespace_of, user_file
 
 _TAIL_BYTES = 1024 * 1024
@@ -49,7 +48,7 @@ def relay(
     return json.dumps(reply) + "\n" if reply else ""
 
 
-def _transcript_tail(event: dict[str, Any]) -> list[str]:
+def _transcript_tail(event: dict[str, Json]) -> list[str]:
     """The lines that show what hooks do not: calls that were refused, and Codex's exit codes."""
     name = event.get("hook_event_name")
     path = Path(str(event.get("agent_transcript_path") or event.get("transcript_path")))

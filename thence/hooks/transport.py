@@ -4,8 +4,8 @@ import json
 import os
 import socket
 import time
-from typing import Any
 
+from thence.hooks.payloads import Json
 from thence.hooks.projects import home
 
 _FOR_GOOD = (b"400", b"413", b"422")
@@ -15,7 +15,7 @@ class UnacceptableError(Exception):
     """The stack will never take what was sent."""
 
 
-def post(path: str, sent: Any, deadline: float) -> Any:
+def post(path: str, sent: Json, deadline: float) -> Json:
     """The reply. Raises `OSError` if it is worth sending again later."""
     url = os.environ.get("THENCE_URL") or (home() / "http.url").read_text("utf-8")
     scheme, _, rest = url.strip().partition("://")

@@ -22,7 +22,8 @@ from thence.timeline.loops import on_event_loop
 from thence.timeline.run import Run, failure
 
 _A = TypeVar("_A", bound=LiveCall)
-_RETRACTING_SECONDS = 0.5
+_RETRACTING_SECONDS, _WAITING_SECONDS = 5, 0.5
+"""For withdrawing an outcome, and how much of that the agent waits for."""
 
 
 class RunTicket(TypedDict, total=False):
@@ -142,17 +143,19 @@ class AgentRun:
 
         def retract(crash_id: str) -> None:
             with harmless(), contextlib.suppress(ThenceError):
-                client.sync(_RETRACTING_SECONDS * 10, searchable=False)
+                client.sync(_RETRACTING_SECONDS, searchable=False)
                 if client.known([crash_id]):
                     client.forget(crash_id)
 
+        if self._has_begun and self.run.memory.outcome is None:  # it paused, in this process
+            return
         crash_id, self._crash_id = self._crash_id, None
         if crash_id is not None:
             if (outcome := self.run.memory.outcome) and outcome.id == crash_id:
                 self.run.memory.outcome = None
             thread = threading.Thread(target=retract, args=[crash_id], name="thence", daemon=True)
             thread.start()
-            thread.join(0 if on_event_loop() else _RETRACTING_SECONDS)
+            thread.join(0 if on_event_loop() else _WAITING_SECONDS)
 
     def _withhold(self, call: ToolCall) -> None:
         if isinstance(step := self.run.record(call, publish=False), ActionStep):
