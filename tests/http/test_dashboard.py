@@ -46,6 +46,15 @@ def test_a_link_alone_asks_nothing(page, http, demo):
     expect(page.locator(".answer")).to_have_count(0)
 
 
+def test_a_refusal_leads_to_the_closest_evidence(page, http, demo):
+    question = "What is John's favourite cheese?"
+    [closest, *_] = demo.reason(question).closest
+    main = visit(page, http, demo, "ask", q=question)
+    main.get_by_role("button", name="Ask", exact=True).click()
+    evidence = main.locator("section", has_text="Closest evidence (not an answer)")
+    expect(evidence.get_by_role("link").first).to_have_text(closest.text)
+
+
 def test_a_withdrawn_conclusion_says_why(page, http, demo):
     [conclusion, *_] = demo.reason(QUESTION).derived_memories
     demo.publish(team.handover())

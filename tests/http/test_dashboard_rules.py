@@ -14,7 +14,7 @@ def test_a_rule_is_replayed_before_it_can_be_saved_and_is_then_in_force(page, ht
     main = visit(page, http, client, "rules")
     main.get_by_role("link", name="Write a rule").click()
     page.get_by_label("Name", exact=True).fill("inside-only")
-    page.get_by_label("Tool, or a pattern").fill("send_*")
+    page.get_by_label("Tool or pattern").fill("send_*")
     page.get_by_role("button", name="Add a test").click()
     page.get_by_role("combobox", name="Test").select_option("unlike")
     page.get_by_label("Argument").fill("to")

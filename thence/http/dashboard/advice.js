@@ -3,7 +3,7 @@
 import { mayRule, post } from "./api.js";
 import { h } from "./dom.js";
 import { count, number } from "./format.js";
-import { action, badge, dotted, flash, link } from "./parts.js";
+import { action, badge, dotted, flash, link, prose } from "./parts.js";
 
 /** What becomes of a call that meets a rule. */
 export const ACTIONS = {
@@ -35,7 +35,7 @@ export function lessonList(lessons, access) {
       "li",
       h(
         "div",
-        h("div.title", { dir: "auto" }, link("lesson", { id: lesson.id }, lesson.text)),
+        h("div.title", { dir: "auto" }, link("lesson", { id: lesson.id }, prose(lesson.text))),
         dotted(
           lesson.muted && badge("muted"),
           lesson.review && badge(lesson.review),

@@ -43,6 +43,7 @@ const LABELS = {
   bound: "Number",
   values: "Values, one to a line",
 };
+const STAND_INS = { argument: "an argument", tool: "a tool" };
 const SLOT = /\{(\w+)\}/g;
 
 const isSet = (value) => value != null && value.length !== 0;
@@ -71,7 +72,7 @@ export function testFields(tests = []) {
   const readers = new WeakMap();
   const kinds = Object.entries(KINDS).map(([kind, text]) => [
     kind,
-    capital(text.replace(SLOT, "…")),
+    capital(text.replace(SLOT, (_, name) => STAND_INS[name] ?? "…")),
   ]);
   const row = (first, key) => {
     let test = { kind: "is", ...first }; // it keeps what has no field, such as digests

@@ -7,15 +7,14 @@ import { badge, disclosure, dotted, link, notice } from "./parts.js";
 
 const SHOWN_CHARS = 240;
 
-export async function replayRule(rule) {
+/** `next` goes under the figures, above the calls. */
+export async function replayRule(rule, next) {
   const [found] = await post(["preview-rules"], { rules: [rule] });
-  if (!found.calls)
-    return notice(
-      "warn",
-      `No call of “${cut(rule.tool, 80)}” is recorded, so the rule is untried.`,
-    );
+  const untried = `No call of “${cut(rule.tool, 80)}” is recorded, so the rule is untried.`;
+  if (!found.calls) return [notice("warn", untried), next];
   return [
     record(found, `In the latest ${count(found.runs, "run")} that called it`),
+    next,
     samples(found),
   ];
 }

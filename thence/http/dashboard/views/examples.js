@@ -6,7 +6,7 @@ import { page } from "../tables.js";
 import { addExample } from "../teaching.js";
 import { nothingYet } from "../welcome.js";
 
-const KINDS = { approved: "Approved", drawn: "From successful runs", habit: "Habits" };
+const KINDS = { approved: "Approved", drawn: "From runs", habit: "Habits" };
 const SHOWN_CHARS = 400;
 
 export default async function examples({ kind }, access) {

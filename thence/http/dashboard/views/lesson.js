@@ -5,7 +5,7 @@ import { everything, get, mayRule } from "../api.js";
 import { callList, tryLink } from "../calls.js";
 import { h } from "../dom.js";
 import { capital, number } from "../format.js";
-import { badge, card, dotted, facts, heading, link, memoryLink, tiles } from "../parts.js";
+import { badge, card, dotted, facts, heading, link, memoryLink, prose, tiles } from "../parts.js";
 import { reviewButtons } from "../reviewing.js";
 import memory from "./memory.js";
 import rule from "./rule.js";
@@ -32,7 +32,7 @@ export default async function lesson({ id }, access) {
     heading(capital(it.kind), about, ["lessons", "Lessons"]),
     card(
       null,
-      h("p.said", { dir: "auto" }, it.text),
+      h("p.said", { dir: "auto" }, prose(it.text)),
       h(
         "p.quiet",
         audience(it)

@@ -8,7 +8,7 @@ import { count, day, MEASURES, number, percent } from "../format.js";
 import { choiceField, dayField, endOf, form, textField } from "../forms.js";
 import { holdout } from "../holdout.js";
 import { badge, card, copyButton, disclosure, dotted, empty, heading, link } from "../parts.js";
-import { notice } from "../parts.js";
+import { notice, prose } from "../parts.js";
 import { go, to, varied } from "../route.js";
 import { nothingYet } from "../welcome.js";
 
@@ -148,7 +148,7 @@ function sentences([place, fixes]) {
   const line = ({ text, share, lesson_id: id }) =>
     h(
       "li",
-      h("span", { dir: "auto" }, text),
+      h("span", { dir: "auto" }, prose(text)),
       " ",
       id
         ? link("lesson", { id }, share ? `Covers ${percent(share)}` : "Why")

@@ -4,7 +4,7 @@ import { audience } from "../advice.js";
 import { get, mayRule, put } from "../api.js";
 import { h } from "../dom.js";
 import { count } from "../format.js";
-import { action, badge, card, dotted, empty, heading, link } from "../parts.js";
+import { action, badge, card, dotted, empty, heading, link, prose } from "../parts.js";
 import { shadowRecord } from "../replays.js";
 import { reviewButtons } from "../reviewing.js";
 import { pageOf } from "../tables.js";
@@ -30,7 +30,7 @@ export default async function review(_, access) {
       "li",
       h(
         "div",
-        h("div.title", { dir: "auto" }, link("lesson", { id: lesson.id }, lesson.text)),
+        h("div.title", { dir: "auto" }, link("lesson", { id: lesson.id }, prose(lesson.text))),
         dotted(
           badge(lesson.kind),
           audience(lesson),

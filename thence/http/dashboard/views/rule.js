@@ -32,13 +32,7 @@ export default async function rule({ id, tool }, access) {
     const onclick = () => save(draft).catch((error) => flash("bad", error.message));
     const saving =
       mayRule(access) && h("div.buttons", h("button.primary", { onclick }, "Save the rule"));
-    fill(
-      place,
-      later(
-        "Replaying…",
-        replayRule(draft).then((record) => [record, saving]),
-      ),
-    );
+    fill(place, later("Replaying…", replayRule(draft, saving)));
     settled().then(() => place.scrollIntoView({ block: "nearest" }));
   };
   const suggestions = tools.map((each) => each.tool);
@@ -53,7 +47,7 @@ export default async function rule({ id, tool }, access) {
         readonly: Boolean(old),
         placeholder: "inside-only",
       }),
-      textField("Tool, or a pattern with *", "tool", old?.tool ?? tool, {
+      textField("Tool or pattern", "tool", old?.tool ?? tool, {
         required: true,
         suggestions,
       }),

@@ -13,6 +13,7 @@ import { correctRun, mayCorrect, runButtons } from "../teaching.js";
 const STEPS = 50;
 const SCANNED = 1000;
 const LINE_CHARS = 80;
+const LOOP = "thence:loop"; // advice that comes from no lesson
 const TITLES = { planning: "Plan", action: "Step" };
 
 export default async function run({ id, event }, access) {
@@ -117,7 +118,10 @@ function advised({ stopped, trial, moment: when, tool, lesson_id, arguments: giv
       : when === "check"
         ? "warned before it"
         : "given a remedy";
-  const lesson = link("lesson", { id: lesson_id }, "the lesson");
+  const lesson =
+    lesson_id === LOOP
+      ? "it was repeating itself"
+      : link("lesson", { id: lesson_id }, "the lesson");
   const about = dotted(h("code", link("tool", { id: tool }, tool)), what, lesson);
   return h("div.call", about, facts({ Given: value(given) }));
 }
