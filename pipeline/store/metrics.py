@@ -17,7 +17,7 @@ Metric = Literal[
     "tokens",  # input or output
     "done_jobs",  # by purpose
     "failed_jobs",  # by stage
-    "dropped_events",  # forgotten: they arrived after a `forget` that covers them
+    "dropped_events",  # forgotten: late for a `forget`. Two processes may each count the same one.
 ]
 
 

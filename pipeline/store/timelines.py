@@ -137,7 +137,7 @@ class Timelines(Part):
         """By run and id, all the raw events that are kept, with references for model inputs."""
         stored = self._batch([("HGETALL", self.keys.steps(run_id)) for run_id in run_ids])
         runs = zip(run_ids, stored, strict=True)
-        kept = [(run_id, *item) for run_id, steps in runs for item in steps.items()]
+        kept = [(run_id, name, text) for run_id, steps in runs for name, text in steps.items()]
         found: dict[str, dict[str, Step]] = {run_id: {} for run_id in run_ids}
         for run_id, event_id, step in self._unpacked(kept):
             found[run_id][event_id] = step

@@ -10,10 +10,27 @@ from pathlib import Path
 
 from tests.direct import call, dump, fact, work
 from tests.stack import Stack
-from thence import ActionStep, ChatMessage, Entity, Message, Note, SystemPromptStep
+from thence import (
+    ActionStep,
+    ChatMessage,
+    Entity,
+    Message,
+    Note,
+    SystemPromptStep,
+    TaskStep,
+    ToolCall,
+)
 from thence.pipeline.store import keys
 
 NAMESPACE = "sample"
+THINGS = [
+    "Crop a poster",
+    "Fix the logo",
+    "Print labels",
+    "Scan receipts",
+    "Draw a map",
+    "Edit icons",
+]
 
 
 def fill(client):
@@ -46,6 +63,17 @@ def fill(client):
     client.sync()
     client.forget("secret")
     client.forget(run_id="gone")
+    client.publish(Note(id="wrong", content="The desk opens at nine"))
+    client.forget(client.correct("wrong", "The desk opens at ten"))
+    client.forget(entity="Zoé Quillon")
+    client.add_rule({"id": "no-wipes", "tool": "wipe", "action": "block", "text": "Never wipe."})
+    client.add_example("Rotate the logs", [{"name": "rotate", "arguments": {"keep": 3}}])
+    for n, thing in enumerate(THINGS):
+        sizes = [{"width": n}, {"width": n, "unit": "px"}]
+        bad = ToolCall(name="resize", arguments=sizes[0], error="unit is required")
+        good = ToolCall(name="resize", arguments=sizes[1], status="success")
+        steps = [ActionStep(step_number=at, tool_calls=[c]) for at, c in enumerate((bad, good))]
+        client.publish([TaskStep(task=thing), *steps], run_id=f"picture{n}")
     client.watch("Who owns ledger?")
     client.forget(client.reason("Which team is Ilka a member of?").derived_memories[0].id)
     client.reflect()

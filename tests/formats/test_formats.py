@@ -8,7 +8,7 @@ import pytest
 from tests.direct import DirectClient, call, stored_text, work
 from tests.formats.make_sample import NAMESPACE, fill
 from tests.stack import RedisServer, Stack
-from thence import IncompatibleDataError, InvalidInputError, Note, NotFoundError
+from thence import IncompatibleDataError, InvalidInputError, Message, Note, NotFoundError
 from thence.pipeline.store import keys
 
 SAMPLES = sorted(path for path in Path(__file__).parent.iterdir() if path.name.isdigit())
@@ -29,8 +29,8 @@ def load(redis, path):
 
 
 def check_whole(client):
-    client.reflect()  # format 1's lessons are drawn afresh
-    (shell,) = client.tool_stats()
+    client.reflect()
+    stats, (shell,) = client.tool_stats(), client.tool_stats("shell")
     assert (shell.successes, shell.failures, shell.common_errors[0].kind) == (4, 4, "exit code 1")
     assert client.get("old").replaced_by == "new"
     assert client.entity("Odie").name == "Odile"
@@ -39,23 +39,24 @@ def check_whole(client):
     assert timeline.steps[-1].model_input_messages[0].content == "Go"
     assert [query.goal for query in client.watches()] == ["Who owns ledger?"]
     assert len(client.dead_letters()) == 1
-    lesson = next(each for each in client.derived() if "exit code 1" in each.content)
-    assert "r0-call" in [source.id for source in client.explain(lesson.id).sources]
 
     assert client.search("pet")[0].id == "turn"
     team = client.reason("Which team is Ilka a member of?")
     assert (team.answer_entities, team.derived_memories) == (["Otter"], [])  # it was forgotten
-    assert "4 of 8" in client.reason("Who can tune the database?").final_answer
+    able = client.reason("Who can tune the database?")
+    assert "4 of 8" in able.final_answer
+    conclusion = able.derived_memories[0].id
+    assert "r0" in [source.memory.run_id for source in client.explain(conclusion).sources]
 
     client.publish([Note(id="secret", content="To be forgotten"), call("ping", run_id="gone")])
     client.publish(work("r1", "John", "Tune the database", False))
     client.sync()
-    assert (client.tool_stats(), len(client.dead_letters())) == ([shell], 1)
+    assert (client.tool_stats(), len(client.dead_letters())) == (stats, 1)
     with pytest.raises(NotFoundError):
         client.get("secret")
     client.forget(run_id="r0")
-    assert client.tool_stats()[0].failures == 3
-    assert lesson not in client.derived()
+    assert client.tool_stats("shell")[0].failures == 3
+    assert conclusion not in [each.id for each in client.derived()]
 
 
 def check_users(client):
@@ -67,6 +68,26 @@ def check_users(client):
     client.for_user("carol").publish(Note(id="home", content="Forgotten, and sent again"))
     assert client.forget(metadata={"via": "chat"}).events == 2
     assert len(client.users()) == 2
+
+
+def check_format_3(client):
+    assert client.get("wrong").lapse() == "replaced"
+    assert "no-wipes" in [rule.id for rule in client.rules().rules]
+    assert "Rotate the logs" in [example.task for example in client.examples()]
+    client.reflect()
+    assert "unit" in client.check({"name": "resize", "arguments": {"width": 12}}).text
+    late = Message(id="late", content="I met Zoé Quillon", time="2024-01-01")
+    client.publish([late, Message(id="unnamed", content="For the operator", run_id="hello")])
+    client.sync(searchable=False)
+    assert client.get("unnamed").user_id is None
+    with pytest.raises(NotFoundError):
+        client.get("late")
+
+
+def check(client, sample):
+    """Each format has all that the earlier ones have, and more."""
+    for each in (check_whole, check_users, check_format_3)[: int(sample.name)]:
+        each(client)
 
 
 def test_there_is_a_sample_of_the_current_format():
@@ -83,9 +104,7 @@ def test_a_released_store_opens(sample, tmp_path):
             stack.start(role)
         stack.wait_for(*roles)
         client = stack.client(NAMESPACE)
-        check_whole(client)
-        if sample.name != "1":
-            check_users(client)
+        check(client, sample)
         assert client.get("waiting").content == "Still in the stream"
 
 
@@ -93,9 +112,7 @@ def test_a_released_store_opens(sample, tmp_path):
 def test_a_released_export_restores(sample, client):
     lines = (sample / "export.jsonl").read_text().splitlines()
     assert client.restore(lines) == client.restore(lines) == len(lines) - 2
-    check_whole(client)
-    if sample.name != "1":
-        check_users(client)
+    check(client, sample)
 
 
 def test_a_restored_namespace_exports_what_the_first_did(client, direct):
