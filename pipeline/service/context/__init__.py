@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from thence.advice.block import LESSONS, RULES, Block
 from thence.pipeline.index.resources import Resources
-from thence.pipeline.service.context.examples import add_examples
+from thence.pipeline.service.context.examples import EXAMPLES, HABITS, what_worked
 from thence.pipeline.service.context.guidance import guidance
 from thence.pipeline.service.context.memories import add_memories
 from thence.pipeline.withdrawal.settling import readable
@@ -30,10 +30,14 @@ def build_context(
     whole, block = resources.store, Block(max_tokens)
     own = replace(resources, store=readable(whole.for_query(query)))
     if lessons:
-        for title, lines in zip((RULES, LESSONS), guidance(query, resources, run_id), strict=True):
+        examples, habits = what_worked(query, resources)
+        tools = {call.name for example in examples for call in example.calls}
+        guiding = guidance(query, resources, run_id, tools)
+        for title, lines in zip((RULES, LESSONS), guiding, strict=True):
             block.add(title, ([line] for line in lines[:1]))
             block.add(title, ([line] for line in lines[1:]), leaving=1 - LESSONS_SHARE)
-        add_examples(block, query, resources, leaving=1 - EXAMPLES_SHARE)
+        block.add(EXAMPLES, ([str(way)] for way in examples), leaving=1 - EXAMPLES_SHARE, cut=False)
+        block.add(HABITS, ([line] for line in habits), leaving=1 - EXAMPLES_SHARE)
     add_memories(block, own.store.confined(query), own, resources)
     return block.text()
 

@@ -22,20 +22,19 @@ RELATED = 0.25
 LIKE_RUNS = 10
 
 
-def add_examples(block: Block, query: ReasoningQuery, whole: Resources, *, leaving: float) -> None:
-    """`whole` has the operator's store. While a withdrawal is under way, there are none."""
+def what_worked(query: ReasoningQuery, whole: Resources) -> tuple[list[Way], list[str]]:
+    """The close examples, and the habits as lines. While a withdrawal is under way, there are none.
+
+    `whole` has the operator's store.
+    """
     given = query.constraints
     wanted = not given.memory_types or {"derived", "tool", "skill"} & set(given.memory_types)
     if not wanted or given.as_of or whole.store.lessons.revision() is None:
-        return
-    reader = ReasoningConstraints(
-        user_id=given.user_id or NOBODY, min_confidence=given.min_confidence
-    )
-    if near := _near(query.goal, reader, whole):
-        chosen = closest(query.goal, near, whole.embedder)
-        lines = ([str(Way(each.task, each.calls))] for each in chosen)
-        block.add(EXAMPLES, lines, leaving=leaving, cut=False)
-    block.add(HABITS, ([line] for line in _habits(query.goal, reader, whole)), leaving=leaving)
+        return [], []
+    user_id = given.user_id or NOBODY
+    reader = ReasoningConstraints(user_id=user_id, min_confidence=given.min_confidence)
+    chosen = closest(query.goal, _near(query.goal, reader, whole), whole.embedder)
+    return [Way(each.task, each.calls) for each in chosen], _habits(query.goal, reader, whole)
 
 
 def _near(task: str, reader: ReasoningConstraints, whole: Resources) -> list[Example]:

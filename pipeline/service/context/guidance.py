@@ -52,9 +52,13 @@ class _LikeWork:
 
 
 def guidance(
-    query: ReasoningQuery, resources: Resources, run_id: str | None
+    query: ReasoningQuery, resources: Resources, run_id: str | None, needed: set[str]
 ) -> tuple[list[str], list[str]]:
-    """The written rules, and the lessons, that bear on the task. The most useful first."""
+    """The written rules, and the lessons, that bear on the task. The most useful first.
+
+    `needed` holds the tools that close examples call. If there are any, a lesson about another
+    tool waits for its call, since a model takes it as a hint to make one.
+    """
     store, given = resources.store, query.constraints
     wanted = not given.memory_types or {"derived", "tool"} & set(given.memory_types)
     if not wanted or given.as_of:
@@ -81,7 +85,8 @@ def guidance(
         query.goal,
         lambda rule: any(is_about(rule, tool) for tool in called),
     )
-    learned = _rules([rule for rule in rules if rule.kind != "written"], like)
+    relevant = (rule for rule in rules if not needed or rule.tool in needed)
+    learned = _rules([rule for rule in relevant if rule.kind != "written"], like)
     return list(map(as_line, written)), _lessons(learned, lessons, like, run_id, own)
 
 

@@ -189,6 +189,17 @@ def test_a_forgotten_example_is_not_drawn_again_from_the_same_run(desk):
     assert desk.client.examples() == []
 
 
+def test_a_close_example_keeps_lessons_about_other_tools_out_of_the_context(desk):
+    def posting(n):
+        calls = [did("sign_in"), did("post")] if n % 2 else [failed("post")]
+        return run(f"r{n}", f"Share update {n}", calls=calls)
+
+    desk.learn(*map(posting, range(16)))
+    assert "sign_in" in desk.context("Share update 20 by mail")
+    desk.client.add_example("Share update 3 by mail", [did("mail", update=3)])
+    assert "sign_in" not in desk.context("Share update 20 by mail")
+
+
 def test_an_example_outlives_the_raw_steps_of_its_run(desk):
     desk.learn(refund("ada", "A1"))
     before = desk.client.examples()
