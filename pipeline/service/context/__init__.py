@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from thence.advice.block import LESSONS, RULES, Block
+from thence.advice.block import EXAMPLES, LESSONS, RULES, Block
 from thence.pipeline.index.resources import Resources
-from thence.pipeline.service.context.examples import EXAMPLES, HABITS, what_worked
+from thence.pipeline.service.context.examples import HABITS, what_worked
 from thence.pipeline.service.context.guidance import guidance
 from thence.pipeline.service.context.memories import add_memories
 from thence.pipeline.withdrawal.settling import readable

@@ -1,6 +1,5 @@
 """The examples in a context: the few that are close to its task, and the project's commands."""
 
-from thence.advice.block import EXAMPLES, Block
 from thence.pipeline.examples.conclusions import stored_examples
 from thence.pipeline.examples.fitting import TASK_CHARS, closest
 from thence.pipeline.examples.habits import PURPOSES
