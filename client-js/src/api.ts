@@ -331,7 +331,7 @@ export interface components {
             text: string;
             lesson_id: string;
             /** @enum {string} */
-            kind: "precondition" | "repeat" | "remedy" | "written";
+            kind: "precondition" | "correlation" | "repeat" | "remedy" | "written" | "loop";
             tool: string;
             /**
              * @default stop
@@ -565,6 +565,7 @@ export interface components {
             content: string;
             speaker?: string | null;
             role?: string | null;
+            corrects?: string | null;
         };
         /** @description One turn of a conversation, which `run_id` names. */
         MessageInput: {
@@ -590,6 +591,7 @@ export interface components {
             content: string;
             speaker?: string | null;
             role?: string | null;
+            corrects?: string | null;
         };
         /** @enum {string} */
         MessageRole: "system" | "user" | "assistant" | "tool-call" | "tool-response";
