@@ -15,6 +15,7 @@ from benchmarks import (
     capture,
     changes,
     changing,
+    checking,
     figures,
     footprint,
     graph_questions,
@@ -40,6 +41,7 @@ from thence.schemas.errors import ThenceError
 GROUPS: dict[str, Callable[[Options], list[Row]]] = {
     "agents": agents.measure,
     "lessons": lessons.measure,
+    "checking": checking.measure,
     "changing": changing.measure,
     "retrieval": retrieval.measure,
     "graph": partial(reasoning.on_a_stack, graph_questions.measure),

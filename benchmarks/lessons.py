@@ -5,39 +5,31 @@ import itertools
 import json
 import time
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from benchmarks import world
 from benchmarks.report import Row
 from benchmarks.rig import (
-    PATIENCE_SECONDS,
     Options,
     Rig,
     fresh_rig,
-    percentile,
     progress,
     publish_all,
-    timed,
 )
-from thence import ActionStep, Client, Run, ToolCall, timeline
+from thence import ActionStep, Client
 from thence.advice.arguments import identity
 from thence.pipeline.lessons import backtest
 from thence.pipeline.lessons.episodes import Episode
-from thence.pipeline.store.connection import Redis
 from thence.schemas.parsing import parse_event
 
 TARGETS = {"sql": 0.55, "office": 0.85, "shell": 0.17, "coding": 4 / 127, "airline": None}
 RIGHT_WARNINGS = 0.95
 TRIALS = 20
-LESSONS, STEPS = 200, 500
-_CHECKS = 200
 
 
 def measure(options: Options) -> list[Row]:
     with fresh_rig() as rig, rig.running():
         rows = [row for name in TARGETS for row in _replay(name, rig, options)]
-        rows += _check_time(rig, options)
     return [*rows, *_world(), _noise(), _scaling(options)]
 
 
@@ -148,61 +140,6 @@ def _scaling(options: Options) -> Row:
     label = f"CPU to learn from {10 * few:,} calls"
     base = min(cpu(few), cpu(few))
     return Row(label, cpu(10 * few), "s", base, f"{few:,} calls", at_most=12, relative=True)
-
-
-def _check_time(rig: Rig, options: Options) -> list[Row]:
-    """Each of many tools has a precondition, of each kind in turn."""
-    progress(f"checking against {LESSONS} lessons")
-    client, redis = rig.client("checking"), rig.redis()
-    for copy in itertools.count():
-        publish_all(client, [_renamed(event.dict(), copy) for event in world.simulate(200, copy)])
-        client.reflect(timeout=None)
-        if sum(each.kind != "observation" for each in client.lessons()) >= options.size(LESSONS, 1):
-            break
-    steps = (e for e in world.simulate(STEPS, "long") if isinstance(e, ActionStep))
-    medians = {}
-    with client.run("A long run") as run:
-        found = ToolCall(name="find_cases_0", status="success", output='[{"case_id": "CASE-0"}]')
-        run.record(found)
-        for number, step in enumerate(itertools.islice(steps, STEPS), 1):
-            run.append(ActionStep(tool_calls=step.tool_calls))
-            if number in (10, STEPS):
-                client.sync()
-                times = (_check_us(run, client, redis, f"{number}{n}") for n in range(_CHECKS))
-                medians[number] = [percentile(side) for side in zip(*times, strict=True)]
-    (_, early, _), (ping, late, warned) = medians[10], medians[STEPS]
-    row = partial(Row, unit="µs", relative=True)
-    label = f"run.check at step {STEPS}, p50"
-    return [
-        row(label, late, baseline=ping, baseline_name="PING", at_most=5),
-        row(label, late, baseline=early, baseline_name="at step 10", at_most=1.5),
-        row(
-            "  where it warns, and records that",
-            warned,
-            baseline=ping,
-            baseline_name="PING",
-            at_most=5,
-        ),
-    ]
-
-
-def _check_us(run: Run, client: Client, redis: Redis, made_up: str) -> list[float]:
-    """A PING, a sound call and a doomed one, with no delivery of earlier advice under way."""
-    calls = [
-        ToolCall(name="close_case_0", arguments={"case_id": case, "note": "amber"})
-        for case in ("CASE-0", f"CASE-{made_up}")
-    ]
-    timeline.flush(client, PATIENCE_SECONDS)
-    _, (_, ping) = timed(redis.execute_command, ["PING"] * 2)  # the first wakes Redis
-    (sound, doomed), times = timed(run.check, calls)
-    if sound or not doomed:
-        raise RuntimeError("check was wrong about a call, so its time would mean nothing")
-    return [1e3 * each for each in (ping, *times)]
-
-
-def _renamed(event: dict[str, Any], copy: int) -> dict[str, Any]:
-    calls = [call | {"name": f"{call['name']}_{copy}"} for call in event.get("tool_calls", ())]
-    return event | {"tool_calls": calls} if calls else event
 
 
 def _events(options: Options, name: str) -> list[dict[str, Any]]:
