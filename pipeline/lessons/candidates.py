@@ -10,7 +10,7 @@ from thence.advice.criteria import KINDS
 from thence.advice.criteria.kind import Kind, Sketch, value_digest
 from thence.advice.results import WORD
 from thence.advice.trail import PASSED, RUNS
-from thence.pipeline.lessons.attempts import Attempt
+from thence.pipeline.lessons.attempts import Attempt, tasks_of
 from thence.pipeline.lessons.call_sets import Calls
 from thence.pipeline.lessons.witnesses import Audience, is_personal, is_redacted
 from thence.schemas.lessons import Criterion
@@ -185,7 +185,7 @@ def _unlisted(
     working = sorted((v for v in tasks if tasks[v]), key=lambda v: (-len(tasks[v]), v))
     if slot.field == WORD or not 0 < len(working) <= (MOST_SHAPES if is_shape else MOST_VALUES):
         return
-    if slot.kind != "shown" and len(values) - len(working) < LEAST_UNLISTED:
+    if slot.kind != "shown" and not _is_a_choice(values, working, is_shape):
         return
     picked = calls.of(a for v, having in values.items() for a in having if tasks[v] <= {a.task})
     if is_shape:
@@ -198,6 +198,16 @@ def _unlisted(
         rare = sorted(value_digest(value) for value in working if value not in shown)
         if len(shown) > len(rare):
             yield slot._replace(kind=kind, values=tuple(sorted(shown)), digests=tuple(rare)), picked
+
+
+def _is_a_choice(values: dict[str, list[Attempt]], working: list[str], is_shape: bool) -> bool:
+    """Whether what is new tends to fail. There are always more files. And if one value accounts
+    for most failures, that says nothing against the others, unless the error itself has a list."""
+    failing = [having for value, having in values.items() if value not in working]
+    if len(failing) < LEAST_UNLISTED or any("/" in value for value in working):
+        return False
+    has_list = any(each.offered for having in failing for each in having)
+    return is_shape or has_list or 2 * max(map(tasks_of, failing)) <= sum(map(tasks_of, failing))
 
 
 def _bounds(name: str, calls: Calls) -> _Picked:

@@ -136,7 +136,7 @@ def _explain(scope: _Scope, propose: Proposer | None) -> None:
     for found in prefixes(scope.attempts, scope.audience):
         if not scope.explained.issuperset(found.failures):
             scope.take(found)
-    for found in stated.limits_and_lists(scope.unexplained(), scope.usable, scope.audience):
+    for found in stated.spelt_out(scope.unexplained(), scope.usable, scope.audience):
         scope.take(found)
     # With no user, three tasks are three witnesses, so a correlation is never theirs alone.
     if not scope.audience.private:

@@ -100,7 +100,8 @@ class Usage:
             return "", []
         # Paths and ids are new each time. Only values that recur are a choice from a list.
         recurring = sum(runs_of(some) > 1 for some in working.values())
-        if part.role not in OF_A_SCHEMA and (2 * recurring <= count or is_personal(part.argument)):
+        is_open = is_personal(part.argument) or any("/" in word for word in working)
+        if part.role not in OF_A_SCHEMA and (is_open or 2 * recurring <= count):
             return "", []
         subject = _SPEAKS[part.role].format(**part._asdict())
         names = ", ".join(f"`{word}`" for word in working)

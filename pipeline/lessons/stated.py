@@ -4,6 +4,7 @@ They need no search, so they are learned from far fewer failures than a correlat
 still be borne out by every call of the tool.
 """
 
+import glob
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,7 +14,7 @@ from thence.advice.criteria.kind import Sketch, value_digest
 from thence.pipeline.lessons.agreement import hints_at, stems
 from thence.pipeline.lessons.attempts import Attempt, by_kind, runs_of, tasks_of
 from thence.pipeline.lessons.candidates import PREFERENCE, made_up_values_work
-from thence.pipeline.lessons.findings import Finding, finding
+from thence.pipeline.lessons.findings import Finding, Mend, finding
 from thence.pipeline.lessons.witnesses import ANYONE, Audience, is_redacted
 from thence.schemas.lessons import Criterion, CriterionKind
 
@@ -34,6 +35,13 @@ _WANTED = re.compile(
     r"|['\"`](\w+)['\"`] is (?:a )?(?:required|missing)"
     r"|^(?:\w+: )?([a-z]\w*) is required"
 )
+_AFFIXES = {
+    "start": ("{}*", "Begin {} with {}"),
+    "begin": ("{}*", "Begin {} with {}"),
+    "end": ("*{}", "End {} with {}"),
+    "contain": ("*{}*", "Give {} as text that holds {}"),
+}
+_AFFIX = re.compile(rf"(?i)(?:must|should|has to) ({'|'.join(_AFFIXES)})(?: with)? (['\"`])(.+?)\2")
 _POINTS_TO: dict[CriterionKind, re.Pattern[str]] = {
     "missing": re.compile(r"(?i)missing|required|not (?:been )?(?:provided|given|specified|set)"),
     "same": re.compile(r"(?i)\bsame\b|identical|equal|no change|must (?:be )?differ"),
@@ -51,7 +59,7 @@ Known = set[tuple[CriterionKind, str]]
 """Kinds of test, each with the words of an error that it explains for some tool."""
 
 
-def limits_and_lists(
+def spelt_out(
     failures: Sequence[Attempt], attempts: Sequence[Attempt], audience: Audience
 ) -> Iterator[Finding]:
     for kind, some in by_kind(failures).items():
@@ -59,6 +67,7 @@ def limits_and_lists(
             if (found := finding([test], attempts, kind)).is_right:
                 yield found
                 break
+        yield from _affixes(some, attempts, audience)
 
 
 def plain_mistakes(
@@ -177,6 +186,24 @@ def _limits(failures: list[Attempt], audience: Audience) -> Iterator[Criterion]:
             ]
             if len(past) == 1 and (hinted or kind == "above"):
                 yield past[0]
+
+
+def _affixes(
+    failures: list[Attempt], attempts: Sequence[Attempt], audience: Audience
+) -> Iterator[Finding]:
+    """Text that every one of these errors says an argument must begin with, end with or hold."""
+    demands = {match and match.group(1, 3) for match in (_AFFIX.search(a.cause) for a in failures)}
+    if len(demands) > 1 or not (demand := demands.pop()) or runs_of(failures) < LEAST_RUNS:
+        return
+    (verb, text), latest = demand, failures[-1]
+    pattern, instruction = _AFFIXES[verb.lower()]
+    names = latest.situation.spelt.keys() - latest.situation.code
+    for name in sorted(n for n in names if len(names) == 1 or hints_at(latest, n)):
+        lacks = Criterion(kind="unlike", argument=name, values=[pattern.format(glob.escape(text))])
+        found = finding([lacks], attempts, latest.error or "")
+        if found.is_right and audience.may_hear_value("", text, failures, listed=True):
+            advice = instruction.format(f"the {name} of {latest.tool}", f"“{text}”")
+            yield found._replace(mend=Mend(advice, f"{advice}.", met="without it"))
 
 
 def _lists(

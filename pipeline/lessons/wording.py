@@ -89,6 +89,10 @@ def _mend(tool: str, found: Finding, usage: Usage) -> Mend | None:
     (test, *more), banned = found.condition, _banned(found)
     if banned and (mend := mend_of(banned, found.failures, usage)).instead:
         return mend
+    if (test.kind, test.tool) == ("after", tool) and test.argument and not more:
+        return Mend(
+            f"Do not call {tool} twice with the same {test.argument}", met="the second time"
+        )
     if test.kind in _OF_FORM and not more:
         worked = [each for each in found.others if each.error is None]
         if shape := usual_shape(test.argument or "", found.failures, worked, usage.audience):

@@ -93,7 +93,8 @@ def _store_lessons(
     earlier, reviews = store.conclusions.get(by_id), store.rules.reviews()
     for lesson in by_id.values():
         derived, old = lesson.derived, earlier.get(lesson.id)
-        if derived.confidence_score < verifying.WEAK or barring.objection(store, derived):
+        own = store.for_user(lesson.user_id)  # what a user forgets is barred for them alone
+        if derived.confidence_score < verifying.WEAK or barring.objection(own, derived):
             continue
         drawn.add(lesson.id)
         new = lesson.with_derived(created_at=(old or lesson).derived.created_at)

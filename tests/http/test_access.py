@@ -17,6 +17,7 @@ READING_POSTS = {
     "sync",
     "check",
     "remedy",
+    "trial",
     "preview_forget",
     "preview_rules",
 }

@@ -252,3 +252,11 @@ def test_one_long_run_teaches_a_remedy_and_no_list_of_its_paths():
     told = taught.remedy(write("maps")[0], user="ann")
     assert "call create_directory first" in told
     assert "amber" not in told
+
+
+def test_text_that_an_error_demands_is_named():
+    error = 'error: the commit message must start with "chore: "'
+    taught = Taught(*([step("commit", error, message=f"Add {name}")] for name in FILES[:3]))
+    told = taught.check(step("commit", message="Fix: a bug"))
+    assert told.startswith("Begin the message of commit with “chore: ”")
+    assert not taught.check(step("commit", message="chore: fix"))

@@ -178,3 +178,11 @@ def test_a_record_with_nearly_the_same_name_is_never_offered_instead():
 def test_an_argument_that_is_called_timeout_is_no_outage():
     wrong = [sh("fetch --timeout 5", "unknown flag: --timeout")]
     assert Taught(*[wrong] * 3).check(sh("fetch --timeout 9"))
+
+
+def test_files_that_are_missing_do_not_make_a_list_of_those_that_have_worked():
+    names = ["docs/x.md"] * 12 + ["docs/y.md", "docs/z.md"]
+    bad = ([step("append", f"no such file: {name}", path=name)] for name in names)
+    taught = Taught(*bad, *[[step("append", path=name)] for name in ("docs/a.md", "b/c.txt")] * 8)
+    assert taught.check(step("append", path="docs/x.md"))
+    assert not taught.check(step("append", path="notes.txt"))

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from thence.http import bodies, shapes
-from thence.http.access import Reader, Segment, Service, Serving, Writer
+from thence.http.access import Calling, Reader, Segment, Service, Serving, Writer
 from thence.http.openapi import takes
 from thence.schemas import limits
 from thence.schemas.lessons import Advice, Holdout, Lesson, Playbook
@@ -64,9 +64,14 @@ def playbook(client: Reader, given: Annotated[shapes.Known, Query()]) -> Playboo
 
 @router.post("/lessons/{id:encoded}/trial")
 def trial(
-    id: Segment, client: Reader, given: Annotated[shapes.TrialRequest, Query()]
+    id: Segment, caller: Calling, client: Reader, given: Annotated[shapes.TrialRequest, Query()]
 ) -> shapes.Trial:
-    """For a client that checks calls itself: whether this run is to go without the lesson."""
+    """For a client that checks calls itself: whether this run is to go without the lesson.
+
+    A read-only key takes part in trials, but what it says of their calls is ignored.
+    """
+    if caller.read_only and given.moment in ("worked", "failed"):
+        return shapes.Trial(trial=False)
     return shapes.Trial(trial=client._backend.trial(id, given.run_id, given.moment))
 
 
