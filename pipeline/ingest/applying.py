@@ -100,6 +100,7 @@ def _commit(
 def add_fresh(store: Store, change: Change, fresh: Sequence[Record], policy: Policy) -> None:
     """Add events that have just arrived, and see that their words are read."""
     records.add(store, change, fresh)
+    _count(store, change, fresh)
     _doubt_news(store, change, fresh)
     if policy.extracts:
         _queue_extraction(store, change, fresh)
