@@ -182,6 +182,7 @@ def test_a_long_command_fails_or_works_as_it_ends_and_its_polls_are_no_calls(fil
     assert results(file, *begun, poll, last) == failed
     assert results(file, *begun, poll, ran("a", "make test", 2, "..F"), last) == failed
     assert results(file, *begun, ran("a", "make test", 2, "..F")) == failed
+    assert results(file, *begun, ran("a", "make test", "2.0", "..F")) == failed
     typed = asked("b", "write_stdin", session_id=7, chars="y\n")
     assert results(file, *begun, typed, last) == [*failed, ("write_stdin", "success", "")]
 

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from thence.logs.content import tool_output
-from thence.logs.fields import Fields, dig, first, text_of
+from thence.logs.fields import Fields, dig, first, text_of, whole_number
 from thence.logs.transcripts import Transcript
 from thence.schemas.chat import content_text, parse_arguments
 from thence.schemas.failures import exit_error
@@ -82,7 +82,8 @@ class CodexCall:
         printed = last.output
         if len(self.shown) > 1:
             printed = "".join(content_text(each.output) for each in self.shown)
-        status, code = text_of(self.ending.get("status")).lower(), self.ending.get("exit_code")
+        status = text_of(self.ending.get("status")).lower()
+        code = whole_number(self.ending.get("exit_code"))
         if last.failed and (not self.ending or is_refusal(content_text(printed))):
             return printed, True
         if status == "declined":

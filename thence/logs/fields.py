@@ -1,5 +1,6 @@
 """Reads the fields of a log's records, forgiving nulls and keys that Thence has no use for."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -39,6 +40,12 @@ def plain_kinds(fields: Fields) -> Fields:
 def text_of(value: Any) -> str:
     """A text as it is, nothing for a null, and anything else as JSON."""
     return as_text(to_json(value))
+
+
+def whole_number(value: Any) -> int | None:
+    """Also one that was saved as a text, or with a point."""
+    found = re.fullmatch(r"(-?[0-9]{1,10})(?:\.0)?", str(value).strip())
+    return int(found[1]) if found else None
 
 
 def an_object(value: Any, what: str) -> Fields:

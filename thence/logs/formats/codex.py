@@ -7,7 +7,7 @@ from typing import Any
 from thence.logs.codex_calls import SCRIPT, SHELL, CodexCall, plain_call, read_output, reported_call
 from thence.logs.content import tool_output, words_and_images
 from thence.logs.conversation import role_of
-from thence.logs.fields import Fields, an_object, dig, first, plain_kinds, text_of
+from thence.logs.fields import Fields, an_object, dig, first, plain_kinds, text_of, whole_number
 from thence.logs.openai_messages import is_item
 from thence.logs.prompts import typed_words
 from thence.logs.reading import FileReading, Format, Recognition
@@ -142,7 +142,7 @@ class _Rollout:
         shown = read_output(output)
         name, arguments = self._wrappers.pop(call_id, (None, None))
         if name == "write_stdin" and not shown.failed:
-            if polled := self._processes.get(text_of(dig(arguments, "session_id"))):
+            if polled := self._processes.get(str(whole_number(dig(arguments, "session_id")))):
                 polled.shown.append(shown)
             if dig(arguments, "chars"):  # it typed something, and the exit code is the command's
                 self._call(call_id, name, arguments).ending = {"status": "completed"}
