@@ -137,7 +137,9 @@ def test_it_asks_for_a_key_when_one_is_needed(page, locked, keys, demo):
     expect(page.get_by_label("API key")).to_be_visible()
 
 
-def test_real_runs_are_paged_and_their_tools_charted(page, http, client, shared_data, tmp_path):
+def test_real_runs_are_paged_and_lead_to_their_failed_calls(
+    page, http, client, shared_data, tmp_path
+):
     logs = json.loads((shared_data / "tau-airline/gpt-4o-airline.json").read_text())
     (tmp_path / "runs.json").write_text(json.dumps(logs[:30]))
     publish_logs(client, [tmp_path / "runs.json"])
@@ -156,7 +158,8 @@ def test_real_runs_are_paged_and_their_tools_charted(page, http, client, shared_
 
     worst = max(client.tool_stats(), key=lambda stats: stats.failures)
     visit(page, http, client, "tools").get_by_role("link", name=worst.tool).click()
-    expect(main.get_by_role("img", name="Success rate over time")).to_be_visible()
+    expect(main).to_contain_text("a time of their own")  # these logs have none, so no trend
+    expect(main.locator("dt:text-is('Last 20 calls') + dd")).to_have_text("–")
     expect(main.locator("tbody tr").first).to_contain_text(worst.common_errors[0].kind)
     main.locator("tbody tr a").first.click()
     expect(main.locator(".calls li")).to_have_count(worst.common_errors[0].count)
@@ -166,4 +169,5 @@ def test_real_runs_are_paged_and_their_tools_charted(page, http, client, shared_
 
 def test_a_name_that_is_only_a_tools_opens_the_tool(page, http, demo):
     expect(visit(page, http, demo, "entity", id="deploy")).to_contain_text("Kinds of failure")
+    expect(page.get_by_role("img", name="Success rate over time")).to_be_visible()
     expect(visit(page, http, demo, "entity", id="nobody")).to_contain_text("no entity")

@@ -44,7 +44,7 @@ export default async function tool({ id }, access) {
     tiles({
       Succeeded: number(stats.successes),
       Failed: number(stats.failures),
-      "Last 20 calls": percent(stats.recent_success_rate),
+      "Last 20 calls": percent(points.length > 1 ? stats.recent_success_rate : null),
       "Mean time": duration(stats.avg_time_cost),
     }),
     own.length > 0 && card("Lessons", lessonList(own, access)),
