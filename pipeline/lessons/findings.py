@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from thence.advice.criteria import meets
 from thence.advice.doubt import spoils_alternative
+from thence.advice.parts import CallPart, Role
 from thence.pipeline.lessons.attempts import Attempt
 from thence.schemas.lessons import Criterion, Rule
 
@@ -38,6 +39,15 @@ class Finding(NamedTuple):
     @property
     def failures(self) -> list[Attempt]:
         return [each for each in self.met if each.error]
+
+    @property
+    def banned(self) -> CallPart | None:
+        """The word that it is against, if it is against one."""
+        test, *more = self.condition
+        if test.kind == "uses" or (test.kind == "is" and not more):
+            role = cast(Role, test.field or "value")
+            return CallPart(role, test.values[0], test.argument or "", test.other or "")
+        return None
 
     @property
     def is_right(self) -> bool:

@@ -84,13 +84,9 @@ class _Scope:
         return bool(worked and worked.when > last and is_shared(a for a in met if a.error))
 
     def _is_general(self, found: Finding, failures: list[Attempt]) -> bool:
-        banned = [
-            part
-            for test in found.condition
-            if test.kind == "uses"
-            for part in failures[-1].blamed[:1]
-        ]
-        return is_shared(failures) and all(self.usage.may_tell(p, failures) for p in banned)
+        # The search has already asked about the words of its own tests.
+        word = found.banned if found.condition[0].kind == "uses" else None
+        return is_shared(failures) and (word is None or self.usage.may_tell(word, failures))
 
 
 def learn(

@@ -149,7 +149,7 @@ def _as_offered(wrong: CallPart, blamed: list[Attempt], usage: Usage) -> _Rights
     if words := only or nearest(wrong.word, [*told, *(working if is_choice else ())]):
         return {wrong._replace(word=word): working.get(word, [])[-1:] for word in words}
     owners = usage.elsewhere(wrong) if wrong.role == "column" else {}
-    return dict(owners) if len(owners) <= 2 else {}
+    return {part: calls for part, calls in owners.items() if len(owners) <= 2}
 
 
 def _stand_in(wrong: CallPart, old: Parts, new: Parts) -> CallPart | None:

@@ -7,7 +7,6 @@ from datetime import timedelta
 from thence.advice.criteria import KINDS
 from thence.advice.criteria.kind import Templates
 from thence.advice.criteria.of_the_call import CLASSES
-from thence.advice.parts import CallPart
 from thence.advice.results import TEXT, WORD
 from thence.advice.trail import PASSED, RUNS
 from thence.pipeline.lessons.attempts import Attempt
@@ -74,19 +73,9 @@ def precondition(
     return ruled(claim, rule, sources, audience, strength=strength)
 
 
-def _banned(found: Finding) -> CallPart | None:
-    """The word that a finding is against, if it is against one."""
-    (test, *more), name = found.condition, found.condition[0].argument or ""
-    if test.kind == "is" and not more:
-        return CallPart("value", test.values[0], name)
-    if test.kind == "uses":
-        return CallPart(test.field, test.values[0], name, test.other or "")  # type: ignore[arg-type]
-    return None
-
-
 def _mend(tool: str, found: Finding, usage: Usage) -> Mend | None:
     """What to do, where the condition alone says only what not to."""
-    (test, *more), banned = found.condition, _banned(found)
+    (test, *more), banned = found.condition, found.banned
     if banned and (mend := mend_of(banned, found.failures, usage)).instead:
         return mend
     if (test.kind, test.tool) == ("after", tool) and test.argument and not more:
@@ -107,7 +96,7 @@ def _mend(tool: str, found: Finding, usage: Usage) -> Mend | None:
 
 
 def _what_works(found: Finding, usage: Usage) -> tuple[str, list[Attempt]]:
-    banned = _banned(found)
+    banned = found.banned
     places = [banned._replace(within=each) for each in banned.within.split(", ")] if banned else []
     listings = [usage.listing(place) for place in places]
     return " ".join(text for text, _ in listings if text), [a for _, some in listings for a in some]
