@@ -57,7 +57,8 @@ def guidance(
     """The written rules, and the lessons, that bear on the task. The most useful first.
 
     `needed` holds the tools that close examples call. If there are any, a lesson about another
-    tool waits for its call, since a model takes it as a hint to make one.
+    tool waits for its call, since a model takes it as a hint to make one. And a bare warning
+    adds nothing to an example.
     """
     store, given = resources.store, query.constraints
     wanted = not given.memory_types or {"derived", "tool"} & set(given.memory_types)
@@ -85,7 +86,7 @@ def guidance(
         query.goal,
         lambda rule: any(is_about(rule, tool) for tool in called),
     )
-    relevant = (rule for rule in rules if not needed or rule.tool in needed)
+    relevant = (r for r in rules if not needed or (r.tool in needed and r.kind != "failure"))
     learned = _rules([rule for rule in relevant if rule.kind != "written"], like)
     return list(map(as_line, written)), _lessons(learned, lessons, like, run_id, own)
 
