@@ -113,8 +113,8 @@ class Vocabulary:
     def _by_meaning(self, phrase: Wording, predicate: str) -> PredicateMatch | None:
         read = read_predicate(predicate)
         key = read.key
-        distinct = any(not role.loose for role in phrase.roles) and key.roles
-        distinct = distinct or phrase.head.startswith("grand")  # as near to "son" as can be
+        listed = any(not role.loose for role in phrase.roles) and bool(key.roles)
+        distinct = listed or phrase.head.startswith("grand")  # a grandson embeds close to a son
         if distinct or are_opposed(phrase.words, key.words) or are_apart(phrase.words, key.words):
             return None
         likeness = self.likeness(phrase, read)
