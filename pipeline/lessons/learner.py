@@ -164,7 +164,8 @@ def _never_worked(scope: _Scope) -> None:
 def _remedies(scopes: list[_Scope]) -> Iterator[StoredConclusion]:
     """A user has their own only where it says something that the shared one does not."""
     said: set[tuple[str, str, str, str]] = set()
-    foreseen = {(r.tool, r.error_digest) for s in scopes for e in s.lessons if (r := e.rule)}
+    rules = (lesson.rule for scope in scopes for lesson in scope.lessons if lesson.rule)
+    foreseen = {(r.tool, r.error_digest) for r in rules if r.condition[0].kind != "always"}
     for scope in scopes:
         lessons = [
             *failure_lessons(scope.tool, scope.attempts, scope.audience, foreseen),

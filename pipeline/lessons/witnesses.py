@@ -52,7 +52,7 @@ class Audience(NamedTuple):
     user_id: str | None = None
     private: bool = False
     """It reaches no user. Runs with no user may still serve many people, so they too hear only
-    words that are shared."""
+    values that are shared, and an error only with its names masked."""
 
     @property
     def is_anyone(self) -> bool:
@@ -97,7 +97,8 @@ class Audience(NamedTuple):
         is not repeated however many have met it.
         """
         some, first = list(failures), _NEXT_SENTENCE.split(kind, 1)[0].rstrip(".")
-        if not self.may_hear(some) or _TO_THE_MODEL.search(first):
+        recurs = self.private and len(some) >= WITNESSES
+        if not (recurs or self.may_hear(some)) or _TO_THE_MODEL.search(first):
             return None
         if not self.may_hear(each for each in some if each.user_id):
             first = _PROPER_NOUN.sub("#", first)

@@ -25,7 +25,7 @@ from thence import (
 )
 from thence.pipeline.index.embedder import Embedder
 from thence.pipeline.jobs.results import stored_answer
-from thence.pipeline.reflection import lessons
+from thence.pipeline.reflection import drawing
 from thence.pipeline.reflection.reflecting import reflect
 from thence.schemas.queries import STAGES
 
@@ -142,7 +142,7 @@ def test_a_fact_that_changes_faster_than_a_job_runs_still_gets_an_answer(client)
 def test_erasing_during_a_reflection_pass_leaves_no_lesson_behind(direct, monkeypatch):
     client = direct()
     client.publish([call("refund", "the card of Zebulon was declined")] * 5)
-    draw = lessons.draw_lessons
+    draw = drawing.draw_lessons
 
     def draw_then_erase(*arguments):
         drawn = draw(*arguments)
@@ -150,7 +150,7 @@ def test_erasing_during_a_reflection_pass_leaves_no_lesson_behind(direct, monkey
         client.erase()
         return drawn
 
-    monkeypatch.setattr(lessons, "draw_lessons", draw_then_erase)
+    monkeypatch.setattr(drawing, "draw_lessons", draw_then_erase)
     reflect(client._store, Embedder(client.settings), client.settings, on_demand=True)
     assert stored_text(client) == "{}"
 
@@ -239,11 +239,15 @@ def test_reflecting_on_an_unchanged_namespace_does_nothing(client):
     assert not any(client.reflect().model_dump().values())
 
 
-def test_context_warns_about_a_failing_tool_before_and_after_reflection(client):
-    tell(client, *(e for n in range(4) for e in work(f"r{n}", "Ana", "Deploy the web app", False)))
-    assert "exit code 1" in client.context("deploy the web app to staging")
+def test_context_warns_about_an_error_that_recurs_but_not_about_a_bare_exit_code(client):
+    for n in range(4):
+        failed = [call("deploy", f"port {n} is in use"), call("probe", "exit code 1")]
+        client.publish([{"type": "task", "task": "Deploy the web app"}, *failed], run_id=f"r{n}")
+    client.sync()
     client.reflect()
-    assert "4 of its 4 calls" in client.context("deploy the web app to staging")
+    told = client.context("deploy the web app to staging")
+    assert "“port # is in use”: 4 of its 4 calls" in told
+    assert "exit code" not in told
     assert client.context("what is the tallest mountain in Peru") == ""
 
 

@@ -19,7 +19,7 @@ def test_it_leads_with_the_precondition_in_few_words_and_quotes_no_task(taught):
     for reader in (taught, taught.for_user("newcomer")):
         assert reader.context("Post the weekly update").splitlines()[2:] == [
             "Lessons:",
-            "- Call sign_in before post (8 of 8 such calls failed: “not signed in”).",
+            "- Call sign_in before post.",
             "</memory>",
         ]
     assert taught.context("What is the tallest mountain in Peru?") == ""
