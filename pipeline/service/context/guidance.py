@@ -71,7 +71,7 @@ def guidance(
         lessons = [
             each
             for each in playbook.in_force(own)
-            if not each.private and each.derived.confidence_score >= given.min_confidence
+            if each.derived.confidence_score >= given.min_confidence
         ]
         rules = playbook.rules_in_force(own, lessons)
     if not (lessons or rules):
@@ -132,7 +132,11 @@ def _like_work(task: str, resources: Resources) -> _LikeWork:
 def _rules(rules: list[Rule], like: _LikeWork) -> list[Rule]:
     """Preconditions first. Nothing else is said of an error that a precondition would spare."""
     kinds = {digest(kind): kind for _, kind in like.met}
-    spared = {(rule.tool, rule.error_digest) for rule in rules if rule.kind == "precondition"}
+    spared = {
+        (rule.tool, rule.error_digest)
+        for rule in rules
+        if rule.kind == "precondition" and [test.kind for test in rule.condition] != ["always"]
+    }
     ranked = sorted(
         (_ORDER.index(rule.kind), -bearing, -rule.failures, at)
         for at, rule in enumerate(rules)
