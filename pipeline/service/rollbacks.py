@@ -20,8 +20,9 @@ import orjson
 from thence.pipeline.service import tombstones
 from thence.pipeline.service.operations import apply_backlog
 from thence.pipeline.settings import Settings
-from thence.pipeline.store import Store, journal, keys
+from thence.pipeline.store import Store, journal
 from thence.pipeline.store.api_keys import ApiKeys
+from thence.pipeline.store.conclusions import marks_noted
 from thence.pipeline.store.connection import Redis
 from thence.pipeline.store.cutoffs import Cutoff
 from thence.pipeline.store.journal import Line
@@ -183,8 +184,7 @@ def _remove(store: Store, kind: journal.LineKind, items: set[str]) -> None:
     elif kind == "cutoffs":
         tombstones.of_cutoffs(store, list(map(Cutoff.model_validate_json, items)))
     else:
-        marks = (item.rpartition(keys.SEP) for item in items)
-        tombstones.of_conclusions(store, {mark: int(time) for mark, _, time in sorted(marks)})
+        tombstones.of_conclusions(store, marks_noted(items))
     settle(store)
 
 

@@ -8,7 +8,8 @@ import orjson
 from thence.pipeline.ingest.lateness import is_covered
 from thence.pipeline.language.naming import spellings_in
 from thence.pipeline.service.forgetting import forget_ids, see_through
-from thence.pipeline.store import Store, audiences, keys, records
+from thence.pipeline.store import Store, audiences, records
+from thence.pipeline.store.conclusions import barred_id
 from thence.pipeline.store.cutoffs import Cutoff
 from thence.pipeline.store.owners import own_id, plain_id
 from thence.pipeline.values.deadline import Deadline
@@ -34,7 +35,7 @@ def of_runs(store: Store, ids: Collection[str]) -> None:
 
 def of_conclusions(store: Store, marks: Mapping[str, int]) -> None:
     """`marks` are as `Conclusions.barred` gives them to the operator."""
-    times = {mark.rpartition(keys.SEP)[2]: time for mark, time in marks.items()}
+    times = {barred_id(mark): time for mark, time in marks.items()}
     held = store.conclusions.get(times).values()
     if older := [c.id for c in held if to_micros(c.derived.created_at) <= times[c.id]]:
         forget_ids(store, older)

@@ -185,5 +185,16 @@ class Conclusions(Part):
             change.do("HDEL", self.keys.barred, mark)
 
 
+def barred_id(mark: str) -> str:
+    """The id in a mark that the operator reads, where a user's has that user's tag before it."""
+    return mark.rpartition(keys.SEP)[2]
+
+
+def marks_noted(items: Iterable[str]) -> dict[str, int]:
+    """Each mark that `Conclusions.bar` put in the journal, with its latest time."""
+    parts = (item.rpartition(keys.SEP) for item in sorted(items))
+    return {mark: int(time) for mark, _, time in parts}
+
+
 def _own_marks(user_id: str | None) -> str:
     return "" if user_id is None else keys.join(audiences.user_tag(user_id), "")

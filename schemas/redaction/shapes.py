@@ -128,7 +128,7 @@ _SHAPES = [
     _Shape(
         "htpasswd",
         # With -b the password comes last: after the file, which -n leaves out, and the user.
-        rf"\bhtpasswd(?={_ARGUMENTS} -[A-Za-z]{{0,6}}b)(?: (?:-\w{{0,6}}C ?\d+|-\w++))++"
+        rf"\bhtpasswd(?={_ARGUMENTS} -[A-Za-z]{{0,6}}b)(?>(?: -\w{{0,6}}C ?\d+| -\w++)+)"
         r"""(?: (?:""|''|[^\s|;&<>)`]{1,200}+)){1,2} (?![|;&<>#]|\d>)["']?"""
         r"""(?P<secret>(?<=')[^'\n]{1,200}|(?<=")[^"\n]{1,200}|[^\s"'`;|)]++)""",
     ),
