@@ -1,4 +1,4 @@
-/** Records and guards an agent of the Vercel AI SDK, version 6 or later. It imports none of it. */
+/** Records and guards an agent of the Vercel AI SDK, version 6 or 7. It imports none of it. */
 
 import {
   asShown,

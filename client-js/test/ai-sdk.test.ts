@@ -109,7 +109,8 @@ test("a sign-in of an earlier turn counts, and is not stored again", async () =>
     messages.push({ role: "user", content });
     const { run, settings } = await capture(client, { messages, tools }, GUARD);
     const result = await generateText({ model: scripted(...calls), stopWhen, ...settings });
-    messages.push(...result.response.messages);
+    const later = result as { responseMessages?: ModelMessage[] }; // from version 7
+    messages.push(...(later.responseMessages ?? result.response.messages));
     stories.push(await story(client, run));
   }
   assert.deepEqual(stories, [["sign_in success"], [], ["post success"]]);
