@@ -1,6 +1,5 @@
 """Whether a memory can be quoted in answer to a question, and which words of it."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -28,8 +27,6 @@ LEAST_COVERAGE = 0.66
 """Of a question's words, for a memory that is unlikely to hold its answer."""
 
 _SENTENCES_READ = 40
-_RUNS = re.compile(r"(?i)\b(?:the|these|those|our|all) (?:runs|calls|tasks)\b")
-"""What one run said is no answer to a question about them all."""
 
 
 class Extract(NamedTuple):
@@ -44,7 +41,7 @@ class Extractor:
         self.asked = Asked.of(question.query.goal, question.named)
         self._allowed = Constraints(question.query.constraints)
         self._who = question.intent.who
-        self._is_about_runs = bool(_RUNS.search(question.query.goal))
+        self._runs = question.query.constraints.run_ids
         self._user = question.query.constraints.user_id
         self._named = {key for each in question.named for key in each.spellings}
 
@@ -64,7 +61,7 @@ class Extractor:
         coverage, _, _, text = max(scored)
         # A request or a tool's output is seldom an answer.
         seldom = hit.kind == "call" or (hit.kind == "task" and not first_hand)
-        if seldom and asked.words and (coverage < LEAST_COVERAGE or self._is_about_runs):
+        if seldom and asked.words and (coverage < LEAST_COVERAGE or not self._is_meant(hit)):
             return None
         if not coverage and not self._is_close_in_meaning(hit, found):
             return None
@@ -74,6 +71,16 @@ class Extractor:
         if len(hit.content) <= EXTRACT_CHARS and self._allowed.allows_quoting(hit, hit.content):
             text = hit.content
         return Extract(hit, found, text, 1.0 if "path" in found.signals else near)
+
+    def _is_meant(self, hit: Hit) -> bool:
+        """A task or a result is of one case among many, so the question has to pick that case out:
+        by a name or number in it, by its tool, by its run, or as the asker's own."""
+        asked = self.asked
+        if self._runs or (asked.is_about_asker and self._user and hit.user_id == self._user):
+            return True
+        if hit.tool and asked.coverage(hit.tool.replace("_", " ")) >= LEAST_COVERAGE:
+            return True
+        return asked.has_particulars_in(hit.content) and not asked.has_particulars_in("")
 
     def _tells_who(self, hit: Hit, found: Found, text: str, coverage: float) -> bool:
         """It has the question's verb and most of its words; or names someone, and means the same.

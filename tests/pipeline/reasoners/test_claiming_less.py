@@ -122,9 +122,15 @@ def test_after_a_handover_the_successor_comes_first_and_both_are_dated(bench, be
 
 
 @pytest.mark.parametrize(
-    "goal", ["What did these runs cost in dollars?", "Which address was on these runs?"]
+    "goal",
+    [
+        "What did these runs cost in dollars?",
+        "Which address was on these runs?",
+        "What was the cost in dollars?",
+        "What is the address?",
+    ],
 )
-def test_a_question_about_the_runs_is_not_answered_with_one_tools_result(bench, goal):
+def test_a_general_question_is_not_answered_with_one_tools_result(bench, goal):
     result = {
         "name": "get_user",
         "status": "success",
@@ -132,6 +138,23 @@ def test_a_question_about_the_runs_is_not_answered_with_one_tools_result(bench, 
     }
     bench.publish(run("r", "Say what the runs cost in dollars", calls=[result]))
     assert bench.ask(goal).status == "insufficient_evidence"
+
+
+@pytest.mark.parametrize(
+    ("goal", "constraints"),
+    [
+        ("What was the cost of order 4471?", {}),
+        ("What was the cost of the order to Porto?", {}),
+        ("What is the shipping quote?", {}),
+        ("What was the cost in dollars?", {"run_ids": ["r"]}),
+        ("What was the cost of my order?", {"user_id": "u"}),
+    ],
+)
+def test_a_tools_result_is_quoted_to_a_question_that_picks_it_out(bench, goal, constraints):
+    output = "order 4471 to Porto, cost 3 dollars"
+    result = {"name": "shipping_quote", "status": "success", "output": output}
+    bench.publish(run("r", "Send a parcel", calls=[result], user_id="u"))
+    assert output in bench.ask(goal, **constraints).answer
 
 
 def test_a_search_goes_by_when_a_thing_happened_not_when_it_was_said(bench):
