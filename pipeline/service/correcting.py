@@ -45,7 +45,12 @@ def correct(store: Store, memory_id: str, content: str) -> str:
     whole = store.for_user(None)
     apply_backlog(whole, Deadline(_CATCH_UP_SECONDS))  # it may be only just published
     for change, turn, _ in settled_changes(whole):
-        standing = _standing(store, reading.memory(store, memory_id))
+        try:
+            standing = _standing(store, reading.memory(store, memory_id))
+        except InvalidInputError:
+            if change.commit():
+                raise
+            continue  # another correction was half applied when it was read
         if standing.content == content:
             break
         found = records.load(whole, list(whole.ledger.get([standing.id]).values()))

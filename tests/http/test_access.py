@@ -18,6 +18,9 @@ READING_POSTS = {
     "check",
     "remedy",
     "trial",
+    "guard_start",
+    "guard_before",
+    "guard_after",
     "preview_forget",
     "preview_rules",
 }

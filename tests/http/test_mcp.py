@@ -26,6 +26,7 @@ def talk(env, namespace, conversation):
 def test_a_model_can_remember_ask_explain_and_forget(stack, client):
     failing = {"type": "action", "tool_calls": [{"name": "deploy", "error": "lock 17 is held"}]}
     client.publish([failing] * 3)
+    client.reflect()
 
     async def conversation(session):
         async def call(name, **arguments):

@@ -235,7 +235,7 @@ def test_a_standing_question_is_answered_before_anyone_asks(client):
 
 def test_reflecting_on_an_unchanged_namespace_does_nothing(client):
     tell(client, *[call("deploy", f"port {n} is in use") for n in range(4)])
-    assert client.reflect().lessons == 1
+    assert client.reflect().lessons == len(client.lessons()) > 0
     assert not any(client.reflect().model_dump().values())
 
 

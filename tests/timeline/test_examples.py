@@ -49,7 +49,7 @@ def model():
         server.shutdown()
 
 
-def test_the_anthropic_loop_records_its_steps_and_is_prompted_with_them(client, model):
+def test_the_anthropic_loop_records_its_steps_and_is_guarded_by_them(client, model):
     solve = runpy.run_path(str(EXAMPLES / "anthropic_loop.py"))["solve"]
     claude = anthropic.Anthropic(api_key="none", base_url=f"http://127.0.0.1:{model.server_port}")
     task = "How many bolts are in stock?"
@@ -64,5 +64,8 @@ def test_the_anthropic_loop_records_its_steps_and_is_prompted_with_them(client, 
     for _ in range(2):
         solve(task, client, claude)
     client.sync()
-    solve(task, client, claude)
-    assert "names are singular" in model.requests[-1]["system"]
+    client.reflect()
+    assert solve(task, client, claude) == "1200 bolts"
+    stopped = model.requests[-2]["messages"][-1]["content"][0]["content"]
+    assert "Thence stopped this call" in stopped
+    assert "names are singular" in stopped

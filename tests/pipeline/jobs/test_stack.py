@@ -48,5 +48,5 @@ def test_a_lesson_is_found_from_a_task_that_needs_it(client):
     client.sync()
     client.reflect()
     client.sync()
-    assert "4 of 4 such calls failed" in client.context("change my flight and pay by gift card")
+    assert "4 of its 4 calls" in client.context("change my flight and pay by gift card")
     assert "gift card" not in client.context("rotate the TLS certificates")

@@ -122,13 +122,13 @@ def test_a_recovery_is_noticed_too():
     assert shift.change > 0.6
 
 
-def test_real_logs_give_one_lesson_for_each_recurring_failure(bench, shared_data):
+def test_real_logs_give_a_lesson_for_each_recurring_failure(bench, shared_data):
     events, _ = read(shared_data / "tau-airline" / "gpt-4o-airline.json")
     bench.publish(events, index=False)
     memories = bench.store.memories.get(i for ids in bench.store.memories.all_ids() for i in ids)
     kinds = Counter((m.tool, m.error_kind) for m in memories.values() if m.error_kind)
     drawn = [e.rule for e in draw_lessons(bench.store, bench.resources.embedder) if e.rule]
-    drawn = [rule for rule in drawn if "fails with" in rule.text]
+    drawn = [rule for rule in drawn if rule.error_digest]
     recurring = {(tool, digest(kind)) for (tool, kind), times in kinds.items() if times >= 3}
     assert len(recurring) == 7
     assert {(rule.tool, rule.error_digest) for rule in drawn} == recurring

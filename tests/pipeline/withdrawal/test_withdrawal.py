@@ -161,7 +161,7 @@ def test_forgetting_every_run_leaves_only_tombstones_and_counters(direct):
     prefix = client._store.keys.prefix
     left = {key.removeprefix(prefix) for key in dump(client._store.redis, f"{prefix}*")}
     waiting_for_workers = {"events", "unindexed", "wakeup:thence.ingest", "wakeup:thence.embed"}
-    assert left - waiting_for_workers == {"ledger", "forgotten-runs", "state"}
+    assert left - waiting_for_workers == {"ledger", "forgotten-runs", "state", "metrics"}
 
 
 def test_what_is_forgotten_is_not_brought_back_by_delivery(direct):
