@@ -48,6 +48,11 @@ class Result:
         return bool(self.given) and set(self.given) <= set(self.expected)
 
     @property
+    def exact(self) -> bool:
+        """It is right, and leaves out none of the names."""
+        return self.right and set(self.given) == set(self.expected)
+
+    @property
     def wrong(self) -> bool:
         return bool(self.given) and not self.right
 
@@ -109,6 +114,7 @@ def rows(label: str, results: list[Result], *, judged: bool = False) -> Iterator
     if answerable:
         title = f"{label}, {len(answerable)} questions"
         yield Row(f"{title}: right", fmean(r.right for r in answerable), at_least=least)
+        yield Row(f"{title}: exactly the right names", fmean(r.exact for r in answerable))
         yield Row(f"{title}: a wrong name", fmean(r.wrong for r in answerable), at_most=most)
         yield Row(f"{title}: no name", fmean(not r.given for r in answerable))
     if others:
