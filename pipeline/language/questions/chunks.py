@@ -131,8 +131,6 @@ def _next(words: list[str], before: Sequence[Chunk]) -> Chunk:
     tag = "not" if is_negation(word) else _TAGS.get(word)
     if tag == "'s" and last and last.tag in ("wh", "that"):
         tag = "be"
-    elif tag == "wh" and word != "what" and _follows_a_noun(before):
-        tag = "that"
     elif word == "do" and len(words) == 1:  # "What does she do?"
         tag = "verb"
     if tag:
@@ -141,12 +139,6 @@ def _next(words: list[str], before: Sequence[Chunk]) -> Chunk:
         return Chunk("noun", (word,))
     length = 1 + bool(_ADVERBIAL.intersection(words[1:2]))
     return Chunk("verb", tuple(words[: length + bool(PREPOSITIONS & {*words[length:][:1]})]))
-
-
-def _follows_a_noun(before: Sequence[Chunk]) -> bool:
-    """Whether "which" or "where" opens a clause about what precedes it."""
-    nearest = [chunk.tag for chunk in before if chunk.tag not in ("prep", "and")][-1:]
-    return nearest in (["noun"], ["name"]) and any(c.tag == "wh" for c in before)
 
 
 def _expects_a_noun(word: str, before: Sequence[Chunk]) -> bool:
