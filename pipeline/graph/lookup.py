@@ -1,8 +1,7 @@
 """Answers a question from the graph, if one chain of edges accounts for it and clearly wins."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.graph.alignment import Aligned, Aligner
@@ -29,7 +28,6 @@ CLEAR_LEAD = 0.125
 MOST_DOUBT = 0.9
 """Small doubts add up. Beyond this, well under nine answers in ten are right."""
 
-_MOST_LEFT_OUT = 2
 _LEAST_STRENGTH = 0.4
 
 
@@ -48,38 +46,15 @@ def look_up(
     if not (linked or asker) or len(linked) > MOST_NAMES or len(goal.split()) > MOST_WORDS:
         return LookedUp([])
     aligner = Aligner(walker, Vocabulary(walker, embedder), depth)
-    for nodes in _namings(linked, goal):
-        lookup = _Lookup({node.key: node for node in (*nodes, asker) if node}, aligner, walker)
-        names = {key: node.key for node in nodes for key in node.spellings}
-        chunks = chunks_of(goal, names, asker.key if asker else None)
-        found = [
-            each
-            for question in alternatives(chunks)
-            for each in _winners([a for r in readings(question) for a in lookup.aligned(r)], walker)
-        ]
-        if found:
-            return _answers(found)
-    return LookedUp([])
-
-
-def _namings(named: list[Node], goal: str) -> Iterator[list[Node]]:
-    """An entity called "film" may be in the goal only as an ordinary word.
-
-    Not one before a noun, as in "which jazz show", nor one that things are classed as.
-    """
-    plain = [n for n in named if n.key.isalpha() and (n.name.islower() or n.name not in goal)]
-    if plain:
-        chunks = chunks_of(goal, {key: node.key for node in named for key in node.spellings})
-        narrowing = {a.word for a, b in pairwise(chunks) if (a.tag, b.tag) == ("name", "noun")}
-        plain = [node for node in plain if node.key not in narrowing and not _is_a_class(node)]
-    for size in range(_MOST_LEFT_OUT + 1):
-        for left_out in combinations(plain, size):
-            yield [node for node in named if node not in left_out]
-
-
-def _is_a_class(node: Node) -> bool:
-    inward = (read_predicate(name) for way, name, _ in node.predicates if way == "in")
-    return any("category" in each.families for each in inward)
+    lookup = _Lookup({node.key: node for node in (*linked, asker) if node}, aligner, walker)
+    names = {key: node.key for node in linked for key in node.spellings}
+    chunks = chunks_of(goal, names, asker.key if asker else None)
+    found = [
+        each
+        for question in alternatives(chunks)
+        for each in _winners([a for r in readings(question) for a in lookup.aligned(r)], walker)
+    ]
+    return _answers(found)
 
 
 class _Lookup(NamedTuple):

@@ -101,11 +101,6 @@ def test_a_conclusion_cites_the_notes_on_its_path(office):
     assert conclusion.inference_type == "deduction"
 
 
-def test_an_entity_that_is_also_an_ordinary_word_does_not_get_in_the_way(bench):
-    bench.publish([fact("Kismet", "directed_by", "Dag Moreau"), fact("Reel", "tagged", "film")])
-    assert bench.names("Who directed the film Kismet?") == ["Dag Moreau"]
-
-
 def test_a_name_may_be_spaced_or_plural(bench):
     bench.publish(
         [
