@@ -29,7 +29,9 @@ def measure(options: Options) -> list[Row]:
 
         def timed(words: list[str], name: str = "", call: int = 0) -> float:
             event = {"hook_event_name": name, "session_id": "long", "tool_use_id": f"call-{call}"}
-            given = json.dumps(event | {"tool_name": "Bash", "tool_input": {"command": "ls"}})
+            given = json.dumps(
+                event | {"tool_name": "Bash", "tool_input": {"command": f"ls {call}"}}
+            )
             start = time.perf_counter()
             subprocess.run(words, input=given.encode(), env=env, capture_output=True, check=True)
             return time.perf_counter() - start
