@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterator
 
 from thence.pipeline.language.clauses import Clause
-from thence.pipeline.language.names import tokenize
+from thence.pipeline.language.names import is_ordinary, tokenize
 from thence.pipeline.language.passages import each_sentence
 from thence.pipeline.language.quoting import own_words
-from thence.pipeline.language.verbs import present
+from thence.pipeline.language.verbs import is_lasting, present
 from thence.pipeline.values.normal import name_key
 from thence.schemas.events import Relation
 
@@ -51,6 +51,11 @@ _HANDOVERS = (
 """Other ways to say that someone took something over."""
 _HOUSEHOLD = re.compile(r"^[Ww]e(?=(?:['’]ve| have)?(?: just| now)? (?:live|moved|relocated) )")
 """Where "we" live, the speaker does. What "we" own or use may be a whole firm's."""
+_ADDRESSED = (
+    re.compile(rf"^(?:(?:And|But|So|Oh|Well),? )?(?P<rest>[Yy]our?\b[^,]+), (?P<name>{_NAME})\W*$"),
+    re.compile(rf"^(?:(?:And|But|So|Hey|Hi),? )?(?P<name>{_NAME}), (?P<rest>your?\b.+)"),
+)
+_YOU = re.compile(r"^[Yy]ou(?:(?P<owner>r)|(?P<be>['’]re| are)| (?P<verb>[a-z]+))\b")
 _BREAK = re.compile(
     r";|:\s|\s[-–—]\s|,? (?:but|while|whereas|because) |, (?:and|so) (?=[A-Z]|the |s?he )"
 )
@@ -95,10 +100,23 @@ def _facts(text: str, speaker: str | None) -> Iterator[tuple[str, str, str]]:
         if len(sentence) > _LONGEST_SENTENCE or _UNSURE.search(sentence) or _OVER.search(sentence):
             topic = None
             continue
-        for part in _BREAK.split(sentence):
+        for part in _BREAK.split(_to_addressee(sentence)):
             said = _HOUSEHOLD.sub("I", _PREAMBLE.sub("", part, count=1))
             for handover in _HANDOVERS:
                 said = handover.sub(r"\g<heir> took over \g<what>", said)
             clause = Clause(tokenize(said), speaker, topic)
             yield from clause.facts()
             topic = clause.topic
+
+
+def _to_addressee(sentence: str) -> str:
+    """Turns "You work at Halvex, Anouk" into "Anouk works at Halvex"."""
+    for pattern in _ADDRESSED if "ou" in sentence else ():
+        match = pattern.match(sentence)
+        if not match or is_ordinary(match["name"]) or not (you := _YOU.match(match["rest"])):
+            continue
+        if you["verb"] and not is_lasting(you["verb"]):
+            continue
+        verb = "'s" if you["owner"] else " is" if you["be"] else f" {present(you['verb'])}"
+        return f"{match['name']}{verb}{match['rest'][you.end() :]}"
+    return sentence

@@ -77,6 +77,7 @@ def test_what_is_said_to_someone_is_not_of_the_speaker(bench):
             said("And you work at Halvex, Anouk", "2024-03-01T09:01Z", "Marisol", run_id="chat"),
         ]
     )
+    assert "Halvex" in bench.ask("Where does Anouk work?").answer
     assert bench.ask("Where does Marisol work?").status == "insufficient_evidence"
 
 
