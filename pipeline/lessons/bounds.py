@@ -1,6 +1,7 @@
 """Places a bound between the calls that worked and those that failed, without telling on either."""
 
 import math
+from calendar import monthrange
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date, timedelta
@@ -13,6 +14,7 @@ from thence.pipeline.lessons.witnesses import Audience
 from thence.schemas.lessons import Criterion
 
 EPOCH = date(1970, 1, 1)
+_FIRST_DAY, _LAST_DAY = (date.min - EPOCH).days, (date.max - EPOCH).days
 
 
 def placed(test: Criterion, attempts: list[Attempt], audience: Audience) -> Criterion:
@@ -54,6 +56,9 @@ def _round_numbers(failing: float) -> Iterator[float]:
 def _month_ends(failing: float, sign: int) -> Iterator[float]:
     """The same for days: the edge of the month before `failing`, and the edge after it."""
     first = (EPOCH + timedelta(days=sign * failing)).replace(day=1)
-    following = (first + timedelta(days=31)).replace(day=1)
-    starts = [(day - EPOCH).days for day in (first, following)]
+    start = (first - EPOCH).days
+    starts = [
+        max(start, _FIRST_DAY + 1),
+        min(start + monthrange(first.year, first.month)[1], _LAST_DAY),
+    ]
     yield from (day - 1 for day in starts) if sign > 0 else (-day for day in reversed(starts))

@@ -212,9 +212,11 @@ def _is_a_choice(values: dict[str, list[Attempt]], working: list[str], is_shape:
 
 def _bounds(name: str, calls: Calls) -> _Picked:
     plain = [each for each in calls.attempts if name not in each.situation.code]
-    dated = any(is_date(each.situation.values.get(name, [None])[0]) for each in plain)
+    sizable = (v for each in plain for v in each.situation.items(name) if magnitude(v) is not None)
+    sorts = set(map(is_date, sizable))
+    dated, is_ordered = sorts == {True}, len(sorts) == 1 and not is_personal(name)
     for kind in KINDS.values():
-        if kind.measure is None or (is_personal(name) and kind.name != "longer"):
+        if kind.measure is None or not (is_ordered or kind.name == "longer"):
             continue
         test = Sketch(kind.name, name, field=DATE if dated and kind.name != "longer" else None)
         sized = [(kind.measure(name, each.situation), each) for each in plain]

@@ -186,3 +186,11 @@ def test_files_that_are_missing_do_not_make_a_list_of_those_that_have_worked():
     taught = Taught(*bad, *[[step("append", path=name)] for name in ("docs/a.md", "b/c.txt")] * 8)
     assert taught.check(step("append", path="docs/x.md"))
     assert not taught.check(step("append", path="notes.txt"))
+
+
+@pytest.mark.parametrize("far", [["9999-12-30", "9999-12-31"], ["9999-12-31", 1e300]])
+def test_the_end_of_time_does_not_break_learning(far):
+    ends = [*far, "2026-03-04", "2026-01-09", "2026-02-11", "2026-05-01"] * 6
+    taught = Taught(*([step("lease", "too far off" * (end in far), end=end)] for end in ends))
+    assert taught.rules()
+    assert not taught.check(step("lease", end="2026-03-04"))
