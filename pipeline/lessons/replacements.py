@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from difflib import SequenceMatcher
+from functools import partial
 from typing import NamedTuple
 
 from thence.advice.names import nearest
@@ -87,7 +88,11 @@ def _tokens(call: Situation) -> list[str]:
 def mend_of(wrong: CallPart, blamed: list[Attempt], usage: Usage) -> Mend:
     """What runs replaced it with; else what its error offers, or is nearly its name; else what
     has worked in its place."""
-    tool, bad = blamed[0].tool, _named(wrong)
+    # `git push main` would be a wrong command, where the word came after `git push origin`.
+    together = f"{wrong.within} {wrong.word}"
+    is_apart = wrong.role == "operand" and any(together not in a.situation.typed for a in blamed)
+    named = partial(_named, is_apart=is_apart)
+    tool, bad = blamed[0].tool, named(wrong)
     rights = _as_replaced(wrong, blamed, usage) or _as_offered(wrong, blamed, usage)
     sources = [call for calls in rights.values() for call in calls]
     parts = [part for part in rights if part]
@@ -96,14 +101,16 @@ def mend_of(wrong: CallPart, blamed: list[Attempt], usage: Usage) -> Mend:
             f"Leave `{wrong.word}` out of {_scope(wrong, tool)}" if rights else f"Do not use {bad}"
         )
         return Mend(advice, sources=sources, met="with it")
-    right, good = parts[0], _named(parts[0])
+    right, good = parts[0], named(parts[0])
     for other in parts[1:]:
         is_word = place_of(other) == place_of(right) and right.role in ("value", "word")
         both = right._replace(word=f"{right.word}` or `{other.word}")
-        good = _named(both) if is_word else f"{good} or {_named(other)}"
+        good = named(both) if is_word else f"{good} or {named(other)}"
     is_whole = right.role == "program" and " " in right.word
     instead = Criterion(kind="runs", values=[right.word]) if is_whole else criterion_of(right)
-    same_place = place_of(right) == place_of(wrong) and wrong.role not in ("operand", "flag")
+    same_place = place_of(right) == place_of(wrong) and (
+        is_apart or wrong.role not in ("operand", "flag")
+    )
     advice = f"Use {good}, not {f'`{wrong.word}`' if same_place else bad}"
     brief = "" if right.role in LOOKED_UP else f"With {tool}, use {good}."
     return Mend(advice, brief, instead, sources)
@@ -195,7 +202,9 @@ def _other_command(failure: Attempt, later: Attempt, wrong: CallPart) -> CallPar
     return None
 
 
-def _named(part: CallPart) -> str:
+def _named(part: CallPart, *, is_apart: bool) -> str:
+    if is_apart and part.role == "operand":
+        return f"`{part.word}` with `{part.within}`"
     within = part.within.replace(", ", " or ") if part.role == "column" else part.within
     return _NAMED.get(part.role, "`{word}`").format(**part._replace(within=within)._asdict())
 

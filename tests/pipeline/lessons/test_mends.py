@@ -260,3 +260,10 @@ def test_text_that_an_error_demands_is_named():
     told = taught.check(step("commit", message="Fix: a bug"))
     assert told.startswith("Begin the message of commit with “chore: ”")
     assert not taught.check(step("commit", message="chore: fix"))
+
+
+def test_a_later_operand_is_named_without_making_up_a_command():
+    error = "error: src refspec master does not match any"
+    taught = Taught(*[[sh("git push origin master", error), sh("git push origin main")]] * 3)
+    told = taught.check(sh("git push -u origin master"))
+    assert told.startswith("Use `main` with `git push`, not `master`:")
