@@ -32,6 +32,8 @@ _DEATHS_ALLOWED = 1
 """One death may be bad luck, such as a worker that was up before Redis. Two have a cause."""
 _LOG_TAIL_BYTES = 4_096
 _LOG_TAIL_LINES = 4
+_START_LINES = 16
+"""Redis logs fewer between its start and the loading of its data."""
 _DAMAGE = re.compile("reading the (append only|AOF)|AOF loading aborted|-check-aof")
 
 
@@ -130,4 +132,7 @@ def _tail(home: Home, role: str) -> str:
         lines = log.read().decode(errors="replace").splitlines()
     # The frames of a traceback are indented. Its last line, which is the cause, is not.
     said = [line for line in lines if line and not line.startswith((" ", "Traceback"))]
-    return "\n".join(f"  {line}" for line in dict.fromkeys(said[-_LOG_TAIL_LINES:]))
+    # Redis may be starting yet again, and not have come to the damage that stopped it last time.
+    latest = range(max(len(said) - _START_LINES, 0), len(said))
+    end = max((at + 1 for at in latest if _DAMAGE.search(said[at])), default=len(said))
+    return "\n".join(f"  {line}" for line in dict.fromkeys(said[:end][-_LOG_TAIL_LINES:]))
