@@ -12,7 +12,7 @@ from thence.advice.arguments import identity
 from thence.advice.rulebook import advice_of
 from thence.advice.situation import Situation
 from thence.advice.trail import Trail
-from thence.schemas.lessons import Advice, Rule
+from thence.schemas.lessons import Advice, Rule, TrialMoment
 from thence.schemas.steps import AdviceStep, ToolCall
 
 MOST_BRIEFS = 3
@@ -104,9 +104,7 @@ class Guard:
             self._note(step, trail)
         return [rule for rule in rules if not rule.has_trials]
 
-    def _on_trial(
-        self, lesson_id: str, moment: Literal["told", "stopped", "worked", "failed"]
-    ) -> bool:
+    def _on_trial(self, lesson_id: str, moment: TrialMoment) -> bool:
         return bool(self._adviser and self._adviser.on_trial(lesson_id, self._run_id, moment))
 
     def _given(
