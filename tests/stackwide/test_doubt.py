@@ -1,5 +1,7 @@
 """An agent that always obeys, with real workers: a lesson is still found out, and stays private."""
 
+import uuid
+
 import pytest
 
 from benchmarks import changing
@@ -106,3 +108,12 @@ def test_one_long_run_has_trials_too_and_a_mended_retry_does_not_pass_for_one(cl
         assert not is_stopped(run, lambda text: "posted", text="news 9")
     assert stops == [True] * 9 + [False]
     assert is_stopped(client.run("Post", guard=True), refuse)
+
+
+def test_a_call_about_another_record_is_another_call_though_its_id_is_a_uuid(client):
+    teach(client, *[CARELESS, CAREFUL] * 8)
+    first, second = (str(uuid.uuid4()) for _ in range(2))
+    with client.run(f"Post in threads {first} and {second}", guard=True) as run:
+        calls = [(first, uuid.uuid4()), (second, uuid.uuid4()), (second, uuid.uuid4())]
+        stops = [is_stopped(run, refuse, thread=id_, key=str(key)) for id_, key in calls]
+    assert stops == [True, True, False]

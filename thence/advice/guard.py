@@ -142,8 +142,14 @@ def _is_same(then: Situation, now: Situation, tested: set[str | None]) -> bool:
     names = {*then.values, *now.values}
     leaves = (n for n in names if not any(o.startswith((f"{n}.", f"{n}[")) for o in names))
     return all(
-        name not in tested
-        and (_FRESH_NAME.search(name) or _FRESH_VALUE.search(" ".join(now.spelt.get(name, ()))))
+        name not in tested and _is_fresh(name, now)
         for name in leaves
         if then.values.get(name) != now.values.get(name)
     )
+
+
+def _is_fresh(name: str, call: Situation) -> bool:
+    """A UUID that the run has been shown names a record, so a call with it is another call."""
+    is_made_up = None in call.sources.get(name, ())
+    looks_random = _FRESH_VALUE.search(" ".join(call.spelt.get(name, ())))
+    return bool(_FRESH_NAME.search(name) or (is_made_up and looks_random))
