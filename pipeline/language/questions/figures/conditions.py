@@ -1,115 +1,94 @@
-"""Finds the conditions that a question sets, and whether each is on a run or on a call."""
+"""The conditions that a question sets, and which of them make the part that is counted.
 
-from collections.abc import Collection, Iterator
+"What share of Ana's runs failed?" and "What share of failed runs were Ana's?" have the same two.
+"""
+
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal, NamedTuple, cast
+from typing import Any, Literal
 
-from thence.pipeline.language.questions.figures import vocabulary
 from thence.pipeline.language.questions.figures.sentence import RESULTS, Sentence, UnreadError
-from thence.schemas.figures import Condition, Dimension, Subject
+from thence.pipeline.language.questions.figures.vocabulary import GOVERNING, HAVING, JOINERS
+from thence.schemas.figures import Condition, Subject
 
+Placed = dict[int, Condition]
+"""Conditions by the place of their first tag."""
+
+_NAMED = ("tool", "error", "actor", "user", "task", "run")
 _OPPOSITE = {"success": "failure", "failure": "success"}
-_OBJECT_OF = vocabulary.GOVERNING | vocabulary.HAVING
 
 
-class Placed(NamedTuple):
-    condition: Condition
-    at: int
-    """The place of its first tag."""
-
-
-def conditions_of(sentence: Sentence, subject: Subject, ignored: Collection[int]) -> list[Placed]:
-    """Every condition, in the order of the question. Alternatives such as "A or B" are one."""
-    found: list[Placed] = []
-    for placed in _each_condition(sentence, subject, ignored):
-        new = placed.condition
-        for place, (old, at) in enumerate(found):
-            # A run can call both of two tools. Nothing has two actors or two results at once.
-            both = subject == "runs" and new.on_calls and new.clause != old.clause
-            listed = sentence.has_between(at, placed.at, ("or", "and", ","))
-            if old.on == new.on and old.negated and not new.negated and listed:
+def conditions_of(sentence: Sentence, subject: Subject) -> Placed:
+    """Alternatives such as "A or B" are one."""
+    found: Placed = {}
+    for at, new in _each_condition(sentence, subject):
+        # A run can call both of two tools. Nothing has two actors or two results at once.
+        alike = [
+            (place, old)
+            for place, old in found.items()
+            if old.on == new.on and (old.clause == new.clause or not new.on_calls)
+        ]
+        for place, old in alike:
+            if old.negated != new.negated:
                 raise UnreadError  # how far does the "not" reach?
-            alike = old.negated == new.negated
-            if old.on == new.on and alike and not both:
-                values = tuple(dict.fromkeys(old.values + new.values))
-                found[place] = Placed(replace(old, values=values), at)
-                break
-        else:
-            if found and sentence.has_between(found[-1].at, placed.at, ("or",)):
+            found[place] = replace(old, values=tuple(dict.fromkeys(old.values + new.values)))
+        if not alike:
+            if found and any(each.text == "or" for each in sentence.tags[max(found) : at]):
                 raise UnreadError  # a request has no way to say "failed or called search"
-            found.append(placed)
+            found[at] = new
     return found
 
 
-def _each_condition(
-    sentence: Sentence, subject: Subject, ignored: Collection[int]
-) -> Iterator[Placed]:
+def _each_condition(sentence: Sentence, subject: Subject) -> Iterator[tuple[int, Condition]]:
     clause, negated = 0, False
-    with_verbs: set[int] = set()
-    for at, each in enumerate(sentence.tags):
-        if each.role == "not":
-            negated = not negated
+    for at, (role, value, text) in enumerate(sentence.tags):
+        if role == "not" or text in JOINERS:
+            negated ^= role == "not"
             # In "where search never failed", the denial is of search's calls alone.
-            clause += subject == "runs" and sentence.before(at).role != "tool"
-        elif each.text in vocabulary.JOINERS:
-            clause += subject == "runs"
-        elif at not in ignored and (
-            found := _condition(sentence, at, subject, with_verbs, negated)
-        ):
+            clause += subject == "runs" and (role, sentence[at - 1].role) != ("not", "tool")
+        elif role in (*_NAMED, *RESULTS, "errors"):
+            on: Any = role if role in _NAMED else _whose_result(sentence, at, subject)
+            value = value if role in _NAMED else "failure" if role == "errors" else role
+            if negated and role not in _NAMED and (on == "outcome" or subject == "calls"):
+                value, negated = _OPPOSITE.get(value), False  # what has no result did neither
+            yield at, Condition(on, (value,), negated, clause)
             negated = False
-            yield Placed(replace(found, clause=clause), at)
     if negated:
         raise UnreadError
 
 
-def _condition(
-    sentence: Sentence, at: int, subject: Subject, with_verbs: set[int], negated: bool
-) -> Condition | None:
-    role, value = sentence[at][:2]
-    if role in RESULTS or role == "errors":
-        on = _whose_result(sentence, at, subject, with_verbs)
-        result = "failure" if role == "errors" else role
-        if negated and result in _OPPOSITE and (on == "outcome" or subject == "calls"):
-            return Condition(on, (_OPPOSITE[result],))  # what has no result did neither
-        return Condition(on, (result,), negated)
-    if role in ("tool", "error", "actor", "user", "task", "run"):
-        return Condition(cast("Dimension", role), value if role == "tool" else (value,), negated)
-    return None
-
-
-def _whose_result(
-    sentence: Sentence, at: int, subject: Subject, with_verbs: set[int]
-) -> Literal["outcome", "status"]:
+def _whose_result(sentence: Sentence, at: int, subject: Subject) -> Literal["outcome", "status"]:
     """Whether it is a run that fails or succeeds here, or a call."""
-    word, following, runs = sentence[at], sentence[at + 1], sentence.places("runs")
-    noun: int | None = None
-    if word.role == "errors" or word.value == "call":
+    had = sentence.is_failure_noun(at) and sentence.before(at, "not", "bound").text in HAVING
+    if had or sentence[at].role == "errors" or sentence[at].value == "call":
         return "status"
-    if following.role == "runs" or sentence.is_of_calls(at + 1):  # "failed runs"
-        noun = at + 1
-    elif sentence.is_failure_noun(at) or word.text == "successes" or following.role == "share":
-        if at - 1 in runs or sentence.is_of_calls(at - 1):  # "run failures"
-            noun = at - 1
-        elif following.role != "share" and any(
-            sentence.has_between(run, at, vocabulary.HAVING) for run in runs
-        ):
-            return "status"  # "runs that had failures"
-    elif nouns := _open_nouns(sentence, at, with_verbs):
-        noun = nouns[-1]
-        with_verbs.add(noun)
-    of_calls = subject == "calls" if noun is None else sentence.is_of_calls(noun)
-    return "status" if of_calls else "outcome"
+    # The noun after it, or else the nearest since the last verb that is no object.
+    since = max((place for place in sentence.places(*RESULTS) if place < at), default=-1)
+    for noun in (at + 1, *range(at - 1, since, -1)):
+        lead = sentence.before(noun, *RESULTS, "tool", "error", "not", "bound", "count")
+        governed = lead.role == "use" or lead.text in (*GOVERNING, *HAVING, "call")
+        acts = noun > at or not governed or sentence[noun + 1].text in ("that", "which")
+        if acts and (sentence[noun].role == "runs" or sentence.is_of_calls(noun)):
+            return "status" if sentence.is_of_calls(noun) else "outcome"
+    return "status" if subject == "calls" else "outcome"
 
 
-def _open_nouns(sentence: Sentence, verb: int, with_verbs: set[int]) -> list[int]:
-    """The nouns before a verb that may be its subject: no object, and with no verb as yet."""
-    nouns = []
-    for at in range(verb):
-        acts = sentence[at].role in ("runs", "calls", "tool") or sentence[at].value == "tool"
-        lead = sentence.before(at, *RESULTS, "tool", "error", "not", "bound", "count")
-        is_object = lead.role == "use" or lead.text in _OBJECT_OF
-        is_object &= sentence[at - 1].text not in ("do", "does", "did")
-        relative = at == verb - 2 and sentence[verb - 1].text in ("that", "which")
-        if acts and at not in with_verbs and (relative or not is_object):
-            nouns.append(at)
-    return nouns
+def counted_part(sentence: Sentence, subject: Subject, free: Placed, *, of_whole: bool) -> Placed:
+    """Those of the `free` conditions that are counted. With `of_whole`, some have to be."""
+    own = ("outcome",) if subject == "runs" else ("status", "error")
+    for at in (at for at, each in free.items() if each.on in own):
+        if at == max(free) or not _describes_the_whole(sentence, at):
+            return {k: c for k, c in free.items() if k == at or (k > at and c.on in own)}
+    if not free or sentence.places("bound"):
+        return {}
+    last = free[max(free)]
+    if subject == "runs" and last.on_calls:
+        return {at: c for at, c in free.items() if c.on_calls and c.clause == last.clause}
+    return {max(free): last} if of_whole else {at: c for at, c in free.items() if c.on in own}
+
+
+def _describes_the_whole(sentence: Sentence, at: int) -> bool:
+    """True for "failed" in "of the failed runs" and "of the runs that failed"."""
+    heads = sentence.is_failure_noun(at) and sentence.before(at, "actor", "tool").role == "share"
+    before_a_noun = sentence[at + 1].role in ("runs", "calls", "tool")
+    return heads or before_a_noun or sentence[at - 1].text in ("that", "which")

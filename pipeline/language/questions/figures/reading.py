@@ -4,18 +4,8 @@ from datetime import datetime
 
 from pydantic import ValidationError
 
-from thence.pipeline.language.questions.figures.comparisons import read_comparison, read_order
-from thence.pipeline.language.questions.figures.conditions import conditions_of
-from thence.pipeline.language.questions.figures.draft import Draft
-from thence.pipeline.language.questions.figures.measures import read_measure, read_numbers
-from thence.pipeline.language.questions.figures.parts import read_parts
-from thence.pipeline.language.questions.figures.sentence import (
-    RESULTS,
-    Sentence,
-    UnreadError,
-    resolved,
-)
-from thence.pipeline.language.questions.figures.subjects import read_grouping, subjects_of
+from thence.pipeline.language.questions.figures.draft import Draft, is_picked
+from thence.pipeline.language.questions.figures.sentence import RESULTS, Sentence, UnreadError
 from thence.pipeline.language.questions.figures.tags import Glossary, tag
 from thence.pipeline.language.questions.figures.vocabulary import ONLY_OF_WORK, roles_in
 from thence.schemas.figures import FigureRequest, Subject
@@ -23,9 +13,9 @@ from thence.schemas.figures import FigureRequest, Subject
 LONGEST_QUESTION = 400
 """Characters. Anything longer is a task, and some word of it would have no role."""
 
-_QUANTITIES = ("count", "share", "statistic", "seconds", "tokens", "trend", "bound", "window")
-_TOPICS = ("runs", "calls", "tool", "errors", "error", "kinds", "tokens", "use", *RESULTS)
-_SORTS = ("tool", "actor", "user")
+_QUANTITIES = ("count", "share", "statistic", "seconds", "tokens", "trend", "bound")
+_WEIGHING = (*_QUANTITIES, "most", "more", "adjective", "compare", "when")
+_OF_WORK = ("runs", "calls", "tool", "errors", "error", "tokens")
 
 
 def read_figures(question: str, glossary: Glossary, today: datetime) -> list[FigureRequest] | None:
@@ -35,69 +25,53 @@ def read_figures(question: str, glossary: Glossary, today: datetime) -> list[Fig
     """
     if len(question) > LONGEST_QUESTION or not roles_in(question.lower()):
         return None
-    tags = []
+    sentence = tag(question, glossary, today)
     try:
-        tags = tag(question, glossary, today)
-        sentence = resolved(tags, glossary)
+        if sentence.places("words"):
+            raise UnreadError
         if not _asks_for_a_figure(sentence):
             return None
-        requests = [_request(sentence, subject) for subject in subjects_of(sentence)]
+        requests = [Draft(sentence, subject).request() for subject in _subjects(sentence)]
         return requests if _answers(requests[0], sentence) else None
     except (UnreadError, ValidationError):
-        rough = Sentence(tags)
-        about_work = rough.places(*_TOPICS) or "tool" in rough.values("group")
-        weighs = rough.places(*_QUANTITIES) or rough.has_word("cost", "costs")
-        return [] if about_work and weighs else None
+        of_work = sentence.places(*_OF_WORK, *RESULTS, "kinds", "use")
+        weighs = sentence.places(*_QUANTITIES, "window") or sentence.has_word("cost", "costs")
+        return [] if of_work and weighs else None
 
 
 def _asks_for_a_figure(sentence: Sentence) -> bool:
     """Every word has a role, but so has each of "Where does Ana work?" and "Why does it fail?"."""
-    narrowed = sentence.places("window", "actor", "user", "run")
+    ends, sorts = [sentence[at].text for at in sentence.places(*RESULTS)], sentence.values("group")
     if sentence.has_word("why"):
         return False
-    sorts = set(_SORTS).intersection(sentence.values("group"))
-    ends = [sentence[at].text for at in sentence.places(*RESULTS)]
-    surely = (
-        sentence.places("runs", "calls", "tool", "errors", "error", "tokens") or "tool" in sorts
-    )
-    surely = surely or any(ONLY_OF_WORK.search(each) for each in ends)
-    if surely or (ends and sentence.places("share")):
-        picks = sentence.places("runs", "who", "error", "use", "group")
-        return bool(_weighs(sentence) or picks or narrowed or sentence.has_word("by", "per"))
-    if ends or sentence.places("use", "kinds"):
-        return False
+    if sentence.places(*_OF_WORK) or "tool" in sorts or any(map(ONLY_OF_WORK.search, ends)):
+        picks = ("runs", "who", "error", "kinds", "use", "group", "window", "actor", "user", "run")
+        return bool(sentence.places(*_WEIGHING, *picks))
     # With no word of runs or calls: "Is Ana faster?", "How many agents?".
     judges = sentence.places("adjective", "compare") or "record" in sentence.values("share")
-    whose = sorts or sentence.places("actor", "user", "run")
-    return bool((whose and judges) or (sorts and sentence.places("count")))
+    people = "actor" in sorts or "user" in sorts
+    whose = people or sentence.places("actor", "user", "run")
+    counts = people and sentence.places("count")
+    return bool((whose and judges) or counts) and not (ends or sentence.places("use", "kinds"))
 
 
-def _weighs(sentence: Sentence) -> bool:
-    quantities = (role for role in _QUANTITIES if role != "window")
-    return bool(sentence.places(*quantities, "most", "more", "adjective", "compare", "when"))
+def _subjects(sentence: Sentence) -> list[Subject]:
+    """The first that the question speaks of, unless it asks for runs one by one."""
+    runs = sentence.places("runs")
+    calls = [at for at in range(len(sentence.tags)) if sentence.is_of_calls(at)]
+    if not (runs and calls):
+        return ["runs"] if runs else ["calls"] if calls else ["runs", "calls"]
+    heads = [at for at in calls if sentence[at + 1].role not in ("runs", "share")]
+    each = sentence.places("statistic") or any(is_picked(sentence, at) for at in runs)
+    return ["runs" if each or not heads or runs[0] < heads[0] else "calls"]
 
 
 def _answers(request: FigureRequest, sentence: Sentence) -> bool:
     """False if the figure is not what the question word wants: "How do I use search?"."""
     named = [each for each in request.among if each.on == request.grouping and not each.negated]
-    if any(len(each.values) == 1 for each in named):
+    if any(len(each.values) == 1 for each in named) or sentence[0].text == "where":
         return False  # "Which tool do I use to search?" is not answered by its only candidate
-    match sentence[0].text:
-        case "how":
-            return bool(sentence.places("compare", "trend"))
-        case "where":
-            return False
-        case "what" | "which":
-            return bool(request.grouping or _weighs(sentence))
-    return True
-
-
-def _request(sentence: Sentence, subject: Subject) -> FigureRequest:
-    draft = Draft(sentence, subject)
-    draft.conditions = conditions_of(sentence, subject, ignored=read_grouping(draft))
-    read_measure(draft)
-    read_numbers(draft)
-    read_comparison(draft)
-    read_order(draft)
-    read_parts(draft)
-    return FigureRequest(subject=subject, **draft.fields)
+    if sentence[0].text == "how":
+        return bool(sentence.places("compare", "trend"))
+    weighs = request.grouping or sentence.places(*_WEIGHING)
+    return bool(weighs) or sentence[0].text not in ("what", "which")

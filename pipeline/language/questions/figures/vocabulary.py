@@ -40,7 +40,6 @@ _ROLES: list[tuple[str, str, str]] = [
                   r"|calls?|invocations?|requests?|usage"),
     ("runs", "", r"runs?|tasks?|jobs?|sessions?|episodes?|conversations?|traces?"
                  r"|trajector(?:y|ies)"),
-    ("attempts", "", r"attempts?|executions?|tries"),
     ("use", "", r"call(?:ed|ing)|us(?:e|es|ed|ing)|invok(?:e|es|ed|ing)|ran|execut(?:e|es|ed|ing)"
                 r"|tried|attempted|popular|active"),
     ("kinds", "", r"(?:kinds?|types?|sorts?|categor(?:y|ies)|class(?:es)?|causes?) of "
@@ -98,7 +97,6 @@ _PATTERN = re.compile(
 
 ONLY_OF_WORK = re.compile("fail|succe|wrong|outcome")
 """Words of ending that point to runs and calls. "Work", "pass" and "break" are said of anything."""
-RELATIVES = word_set("that which where when whose with")
 JOINERS = word_set("and but though although")
 PICKERS = word_set("which what by per each every across list show find name")
 """Before a noun, they ask for its members one by one."""
@@ -109,14 +107,13 @@ LINKING = DETERMINERS | COPULAS | word_set("of do does did get got all those the
 """They may stand between a noun and the word that governs it, or inside the words of an error."""
 
 FILLERS = (
-    RELATIVES
-    | JOINERS
+    JOINERS
     | PICKERS
     | HAVING
     | GOVERNING
     | LINKING
     | word_set(
-        """, or how i me we us you it they them there here this ones some s ve as over out both
+        """, or that where when whose how i me we us you it they them there here this ones some s ve as over out both
         because due while whether please tell give gives gave get gets got see saw seen know look
         looks like make makes made making take takes took taken taking spend spends spent spending
         burn burns burned burnt burning consume consumes consumed consuming need needs needed handle
