@@ -1,18 +1,16 @@
 """What sort of thing an entity is. Types are free labels and often absent, but edges show it too:
 whatever someone `plays_in_orchestra` is an orchestra."""
 
-import re
-
 from thence.pipeline.graph.walker import Walker
-from thence.pipeline.language.questions.relations import HUMAN, PLACING, are_apart, root
+from thence.pipeline.language.questions.relations import HUMAN, are_apart, root
 from thence.pipeline.language.questions.sorts import (
-    PEOPLE,
     class_of,
     is_anywhere,
     is_date,
     is_figure,
+    names_a_person,
 )
-from thence.pipeline.language.questions.wording import SYNONYM, Wording, agreement, read_predicate
+from thence.pipeline.language.questions.wording import Wording, agreement, read_predicate
 from thence.pipeline.store.graph import Direction, Node
 from thence.pipeline.values.normal import predicate_key
 from thence.schemas.events import UNTYPED
@@ -27,10 +25,8 @@ def node_class(node: Node) -> str | None:
 def is_a(node: Node, noun: str) -> bool:
     """Whether an entity's type is what `noun` calls it. A city is a place, but is no country."""
     kind = class_of(noun)
-    if node.type == UNTYPED:  # "East Wing", "shard-17" and "1998" say so themselves
-        first, *rest = re.split("[ _-]", node.key)
-        own = [first] if any(map(str.isdigit, "".join(rest))) else rest[-1:]
-        return kind == node_class(node) == "time" or [root(noun)] == [*map(root, own)]
+    if node.type == UNTYPED:  # "East Wing" and "1998" say so themselves
+        return kind == node_class(node) == "time" or root(noun) == root(node.key.split()[-1])
     theirs = predicate_key(node.type).split("_")
     if root(noun) in map(root, theirs):
         return True
@@ -40,9 +36,9 @@ def is_a(node: Node, noun: str) -> bool:
 
 def is_person(node: Node) -> bool:
     """Whether it is a person or an agent, by its type or by what it does."""
-    if node.typed and node_class(node) is not None:
-        return node_class(node) == "person"
-    if node.type.casefold() in PEOPLE or node.speaks or node.acts or node_class(node) == "person":
+    if node.typed and (sort := node_class(node)):
+        return sort == "person"
+    if node.speaks or node.acts or names_a_person(node.type.casefold()):
         return True
     return any(
         role.family in HUMAN and role.first == (direction == "out")
@@ -51,27 +47,14 @@ def is_person(node: Node) -> bool:
     )
 
 
-def called(direction: Direction, predicate: str) -> Wording | None:
-    """What a predicate calls the entity that has this edge: the "captain" of `captain_of`."""
-    read = read_predicate(predicate)
-    nouns = [part for part in read.parts if part.noun]
-    if not nouns or direction == ("in" if read.names_subject else "out"):
-        return None
-    return nouns[0] if " of " in read.text and read.key.noun else nouns[-1]
-
-
 def shown_by(noun: Wording, direction: Direction, predicate: str) -> float:
     """How plainly having an edge of this kind makes an entity what `noun` calls it, from 0 to 1."""
     read = read_predicate(predicate)
     if noun.roots & (read.subject - read.key.roots):
         return float(direction == "out")
-    parts = read.parts
-    roles = (role for part in parts for role in part.roles if role.family in PLACING)
-    if is_anywhere(noun.head) and any(role.first != (direction == "in") for role in roles):
-        return SYNONYM
-    # What a predicate calls an entity outweighs what its verb suggests.
-    named = [part for part in parts if part.noun] if called(direction, predicate) else []
-    found = (agreement(noun, part) for part in named or parts)
+    # What a predicate calls its object outweighs what its verb suggests.
+    named = [part for part in read.parts if part.noun and direction == "in"]
+    found = (agreement(noun, part) for part in named or read.parts)
     return max(
         (a.strength for a in found if a and a.towards_subject in (None, direction == "out")),
         default=0.0,

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from thence.pipeline.graph.entity_types import is_person, node_class
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.language.dictionary import only_a_word
-from thence.pipeline.language.matching import occurrences
+from thence.pipeline.language.matching import aligned, occurrences
 from thence.pipeline.language.questions.sorts import is_kin
-from thence.pipeline.language.questions.spelling import aligned
 from thence.pipeline.store.graph import Node
 from thence.pipeline.values.normal import name_key
 from thence.schemas.memories import Memory

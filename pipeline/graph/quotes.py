@@ -8,9 +8,8 @@ from thence.pipeline.graph.entity_types import is_person
 from thence.pipeline.graph.mentions import Mention, mentions
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.language import sentences
-from thence.pipeline.language.matching import tidy
+from thence.pipeline.language.matching import aligned, tidy
 from thence.pipeline.language.questions.sentences import Asked, is_plain_statement
-from thence.pipeline.language.questions.spelling import aligned
 from thence.pipeline.language.questions.topic import LEAST_COSINE, Topic
 from thence.pipeline.language.quoting import own_words
 from thence.pipeline.language.siblings import has_another_head

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.language.opposites import are_opposed
-from thence.pipeline.language.questions.relations import are_apart
 from thence.pipeline.language.questions.wording import (
     LOOSELY,
     SAME_WORD,
@@ -15,7 +14,6 @@ from thence.pipeline.language.questions.wording import (
     Wording,
     agreement,
     bare_root,
-    is_light,
     read_predicate,
 )
 from thence.pipeline.language.thesaurus import are_akin
@@ -32,9 +30,6 @@ LEAST_COSINE = 0.5
 
 AKIN = 0.25
 """What it adds to a cosine that the thesaurus has the words for synonyms."""
-
-ON_THE_SUBJECT = 0.3
-"""The cosine at which a word that names no hop is at least about the hop that is taken."""
 
 LEAST_LEAD = 0.05
 """Over the next nearest predicate."""
@@ -68,37 +63,23 @@ class Vocabulary:
         return not wording.roots.isdisjoint(self._types.union(*nouns, *(r.subject for r in read)))
 
     def match(self, phrase: Wording, predicate: str) -> PredicateMatch | None:
-        """A loose match does not count where the graph has plainer words for the phrase."""
+        """Where the graph has the phrase's own word, a loose match does not count. Nor does one
+        noun for another: with a `captain` and a `manager`, the captain is not the manager."""
         own = by_words(phrase, read_predicate(predicate))
-        if not phrase.words or (own and own.agreed.strength > LOOSELY):
-            return own
         others = (by_words(phrase, read_predicate(other)) for other in self._predicates)
-        best = max((each.agreed.strength for each in others if each), default=0.0)
-        if own or best > LOOSELY:
-            return own if best < SAME_WORD else None
-        return self._by_meaning(phrase, predicate)
-
-    def match_deed(self, verb: Wording, deed: Wording, predicate: str) -> PredicateMatch | None:
-        """A verb and its noun as one: either names the predicate, and the other goes with it."""
-        read = read_predicate(predicate)
-        by_verb, by_noun = self.match(verb, predicate), self.match(deed, predicate)
-        if by_verb and (by_noun or self.goes_with(deed, read)):
-            return by_verb
-        if by_noun and (is_light(verb) or self.goes_with(verb, read)):
-            agreed = Agreement(by_noun.agreed.strength, verb.first == read.key.first, sure=False)
-            return PredicateMatch(agreed, read.key)
-        return None
-
-    def goes_with(self, word: Wording, predicate: Predicate) -> bool:
-        """Whether a word is about a predicate, and stands for no other."""
-        near = self.likeness(word, predicate) >= ON_THE_SUBJECT
-        return near and not self._is_taken(word)
+        plain = [each.part for each in others if each and each.agreed.strength == SAME_WORD]
+        if not phrase.words or (own and own.agreed.strength == SAME_WORD):
+            return own
+        if not plain:
+            return own or self._by_meaning(phrase, predicate)
+        rivals = phrase.noun and own and own.part.noun and any(part.noun for part in plain)
+        return own if own and own.agreed.strength > LOOSELY and not rivals else None
 
     def likeness(self, phrase: Wording, predicate: Predicate) -> float:
         if self._embedder is None:
             return 0.0
         first, second = self._embedder.embed([phrase.text, predicate.text])
-        akin = bool(phrase.families & predicate.hints) or any(
+        akin = any(
             are_akin(mine, theirs)
             for part in predicate.parts
             for mine in (phrase.text, " ".join(phrase.words))
@@ -106,16 +87,12 @@ class Vocabulary:
         )
         return float(first @ second) + AKIN * akin
 
-    def _is_taken(self, word: Wording) -> bool:
-        matches = (by_words(word, read_predicate(other)) for other in self._predicates)
-        return any(each and each.agreed.strength == SAME_WORD for each in matches)
-
     def _by_meaning(self, phrase: Wording, predicate: str) -> PredicateMatch | None:
         read = read_predicate(predicate)
         key = read.key
         listed = any(not role.loose for role in phrase.roles) and bool(key.roles)
         distinct = listed or phrase.head.startswith("grand")  # a grandson embeds close to a son
-        if distinct or are_opposed(phrase.words, key.words) or are_apart(phrase.words, key.words):
+        if distinct or are_opposed(phrase.words, key.words):
             return None
         likeness = self.likeness(phrase, read)
         rivals = (read_predicate(other) for other in self._predicates - {predicate})
@@ -137,15 +114,9 @@ def by_words(phrase: Wording, predicate: Predicate) -> PredicateMatch | None:
         if (agreed := agreement(phrase, part))
         # To live somewhere is not to have a `place_of_birth`, though both have to do with places.
         if part is predicate.key or phrase.roots & part.roots or not predicate.key.noun
-        if part is predicate.key or phrase.roots & part.roots or _may_name(phrase, part)
     ]
     if not phrase.words and not matches and phrase.particle == predicate.key.particle:
         return PredicateMatch(
             Agreement(LOOSELY, phrase.first == predicate.key.first, False), predicate.key
         )
     return max(matches, key=lambda match: match.agreed.strength, default=None)
-
-
-def _may_name(phrase: Wording, part: Wording) -> bool:
-    """Whether a phrase may stand for the noun after a predicate's verb."""
-    return phrase.noun or not phrase.words or bool(phrase.families & part.families - {"place"})

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from thence.pipeline.language.naming import names_any, spellings_in
+from thence.pipeline.ingest.naming import names_any, spellings_in
 from thence.pipeline.store import Store
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.cutoffs import Cutoff

@@ -1,42 +1,48 @@
-"""The grammar of a plain statement: subjects, then verb phrases, each with its objects."""
+"""The grammar of a plain statement: subjects, then verb phrases, each with its objects.
 
+Each word becomes a letter for its class, so that the grammar is a few patterns over those letters.
+"Bram knows Go and lives in Lisbon" is `NlN&lpN`.
+
+    N  a name     I  the speaker   '  's      l  a lasting verb, or a noun
+    d  the, our   a  a, an         b  be      v  shaped like a verb, or a noun
+    &  and        p  preposition   h  have    w  any other word with a meaning
+    ,  a comma    !  what leaves the phrase before it open or untrue: "or", "not", "her", "can"
+"""
+
+import re
 from collections.abc import Iterator
 
-from thence.pipeline.language.english import (
-    ADVERBS,
-    AUXILIARIES,
-    CALENDAR,
-    COPULAS,
-    DETERMINERS,
-    EVERYDAY,
-    PREPOSITIONS,
-    STOP_WORDS,
-)
-from thence.pipeline.language.names import is_verb_form, name_runs, run_end, spell
+from thence.pipeline.language import english, verbs
+from thence.pipeline.language.english import word_set
+from thence.pipeline.language.names import TITLE, is_verb_form, name_runs, spell, tokenize
 from thence.pipeline.language.negation import is_negation
-from thence.pipeline.language.verbs import (
-    is_habit,
-    is_lasting,
-    is_move,
-    is_unreal,
-    present,
-    relation_word,
-)
-
-_PHRASE_WORDS = 4
-"""A longer noun phrase is a description, which no other text would repeat as a name."""
 
 _PHRASE_CHARS = 80
-
-_NOT_YET = frozenset({"former", "ex", "future", "potential", "possible", "likely", "going", "next"})
-_TIME_WORDS = CALENDAR | {"last", "next", "every", "ago", "earlier", "later", "right", "lot", "bit"}
-_MANNER = frozenset({"little", "less", "enough", "hard", "late", "fast", "best", "better", "zero"})
+_NOT_YET = re.compile(r"(?i)\b(?:former|ex|future|potential|possible|likely|going|next)\b")
+_MANNER = word_set("little less enough hard late fast best better zero")
 _GROUPS = ("team", "group", "squad", "department", "office", "project", "rotation", "board")
-_EXPERTS = ("expert", "specialist")
-_POSSESSIVE = ("'s", "’s")
-_BE = COPULAS | {"'m", "’m", "'re", "’re", *_POSSESSIVE}
-_HAVE = ("has", "have", "'ve", "’ve")
-_TITLES = ("Mr", "Mrs", "Ms", "Dr", "Prof")
+_CLASSES = {
+    **dict.fromkeys(
+        english.STOP_WORDS | english.CALENDAR | word_set("last next every ago right"), "."
+    ),
+    **dict.fromkeys(english.AUXILIARIES | english.DETERMINERS | {"or"}, "!"),
+    **dict.fromkeys(english.PREPOSITIONS | {"down"}, "p"),
+    **dict.fromkeys(english.COPULAS | {"'m", "'re"}, "b"),
+    **dict.fromkeys(("has", "have", "'ve"), "h"),
+    **{"the": "d", "our": "d", "a": "a", "an": "a", "and": "&", ",": ",", "'s": "'"},
+}
+
+_NOUNS = "[lvw][Nlvw]{0,3}"
+"""A longer phrase is a description, which no other text would repeat as a name."""
+_OBJECT = rf"(?:[da]?N(?:'{_NOUNS}|w[Nlvw]{{0,3}})?|d?{_NOUNS})(?![Nlvwbhda'I!])"
+_OBJECTS = rf"(?P<objects>{_OBJECT}(?:(?:,(?!,*&){_OBJECT})*,?&(?!l.|v[pdaN.!]){_OBJECT})?)"
+_SUBJECT = re.compile(r"[NI](?:&[NI])*|(?P<described>(?:dN?)?[lvw]{1,3}?|dN)(?=b|l[^b])")
+_ROLE_FIRST = re.compile(rf"'(?P<role>{_NOUNS})b(?P<objects>N(?:&N)?)(?![lvw'])")
+_ROLE_LAST = re.compile(rf"b(?P<objects>[NI])'(?P<role>{_NOUNS})")
+_STATE = re.compile(
+    rf"h?[b'](?P<article>[da]?)(?P<role>(?:N?{_NOUNS})?)(?:(?P<p>pp?){_OBJECTS}|$|[,.&])"
+)
+_DEED = re.compile(rf"h?(?P<verb>[lv])(?P<p>p{{0,2}}){_OBJECTS}")
 
 Fact = tuple[str, str, str]
 
@@ -44,262 +50,101 @@ Fact = tuple[str, str, str]
 class Clause:
     """Reads one clause from left to right, and stops at the first word that it cannot place."""
 
-    def __init__(self, tokens: list[str], speaker: str | None, topic: str | None) -> None:
-        self._tokens = tokens
-        self._at = 0
-        self._speaker = speaker
-        self._earlier_topic = topic
-        self._named = False
-        self.topic: str | None = None
-        """Whom a "he" or "she" in the next clause would stand for."""
+    def __init__(self, text: str, speaker: str | None) -> None:
+        classed = list(_classed(TITLE.sub("", text).replace(" in charge ", " in_charge "), speaker))
+        self._shape = "".join(letter for letter, _ in classed)
+        self._words = [word for _, word in classed]
 
     def facts(self) -> Iterator[Fact]:
-        while subjects := self._subjects():
-            if role := self._owned_role():  # "Bram's manager is Sefa"
-                yield from ((name, f"{role}_of", subjects[0]) for name in self._objects(names=True))
+        at = 0
+        while subject := _SUBJECT.match(self._shape, at):
+            subjects, verb = self._things(subject, 0), self._words[subject.end() :][:1]
+            if subject["described"] and not (verb[0].endswith("s") or verb[0] in english.COPULAS):
+                return  # "please use"
+            if role := _ROLE_FIRST.match(self._shape, subject.end()):  # "Bram's manager is Sefa"
+                for name in self._things(role) if self._role(role) else ():
+                    yield name, f"{self._role(role)}_of", subjects[0]
                 return
-            yield from self._predicates(subjects)
-            if self._tokens[self._at - 1] != "and":
-                return
-
-    def _predicates(self, subjects: list[str]) -> Iterator[Fact]:
-        while True:
-            start = self._at
-            predicate, objects = self._verb_phrase()
-            if not objects:
-                self._at = start
-                return
-            yield from ((subject, predicate, name) for subject in subjects for name in objects)
-            alone = len(subjects) == 1 and self._named
-            rivals = any(name.istitle() for name in objects) and not predicate.endswith(
-                ("_in", "_at", "_on")
-            )
-            self.topic = subjects[0] if alone and not rivals else None
-            if not (self._take(",") | self._take("and")):
+            at, named = subject.end(), self._shape[subject.end() - 1] == "N"
+            while read := self._verb_phrase(at, named=named):
+                predicate, objects, end = read
+                yield from ((each, predicate, name) for each in subjects for name in objects)
+                at = len(self._shape) - len(self._shape[end:].lstrip(",&"))
+                if at == end:
+                    return
+            if self._shape[at - 1] != "&":
                 return
 
-    def _subjects(self) -> list[str]:
-        subjects = []
-        while subject := self._subject():
-            subjects.append(subject)
-            listed = self._peek() == "," and "and" in self._tokens[self._at + 2 : self._at + 6]
-            if not (self._take("and") or (listed and self._peek(1).istitle() and self._take(","))):
-                return subjects
-            self._take("and")
-        return []
+    def _verb_phrase(self, at: int, *, named: bool) -> tuple[str, list[str], int] | None:
+        """Its predicate, its objects and its end. More is trusted after a `named` subject."""
+        predicate, objects = "", list[str]()
+        if match := _ROLE_LAST.match(self._shape, at):  # "is Bram's manager"
+            if named and self._role(match):
+                predicate, objects = f"{self._role(match)}_of", self._things(match)
+        elif match := _STATE.match(self._shape, at):
+            predicate, objects = self._state(match, named=named)
+        elif match := _DEED.match(self._shape, at):
+            predicate, objects = self._deed(match, named=named)
+        return (predicate, objects, match.end()) if match and predicate and objects else None
 
-    def _subject(self) -> str | None:
-        word = self._peek().lower()
-        self._named = word in ("he", "she")
-        if word in ("i", "he", "she"):
-            self._at += 1
-            return self._speaker if word == "i" else self._earlier_topic
-        if word == "my" and self._speaker:
-            self._tokens[self._at : self._at + 1] = [self._speaker, "'s"]
-            self._at += 1
-            return self._speaker
-        self._skip_title()
-        start = self._at + (word in ("the", "our"))
-        end = dict(name_runs(self._tokens)).get(start, start)
-        following = self._peek(end - self._at)
-        if end > start and (start == self._at or not _is_noun(following) or is_lasting(following)):
-            self._at, self._named = end, True
-            return spell(self._tokens[start:end])
-        return self._described_subject(start)
+    def _state(self, match: re.Match[str], *, named: bool) -> tuple[str, list[str]]:
+        """What follows "is": "an expert in SQL", "based in Porto", "on the platform team"."""
+        role, links, objects = self._role(match), self._said(match, "p"), self._things(match)
+        if not match["role"]:  # but not "on the lookout"
+            places = [name for name in objects if not name.islower() or name.endswith(_GROUPS)]
+            return f"is_{links[0]}" if links in (["in"], ["on"], ["at"], ["from"]) else "", places
+        if not links:
+            described = named and role and match["article"] == "a"
+            return "is_a" if described else "", [spell(self._said(match, "role"))]
+        word = role and verbs.relation_word(role.split("_"), after_article=bool(match["article"]))
+        plain = named or links == ["by"] or role in ("part", "responsible")
+        return "_".join([word, *links]) if word else "", [
+            o for o in objects if plain or o[0].isupper()
+        ]
 
-    def _described_subject(self, start: int) -> str | None:
-        """A subject such as "the ledger service". Only its verb shows where it ends."""
-        for end in range(start + 1, min(start + _PHRASE_WORDS + 1, len(self._tokens))):
-            word = self._tokens[end]
-            last = self._tokens[end - 1]
-            if not _is_noun(last) or last.lower() in EVERYDAY - {"work", "help"}:
-                break
-            if word in COPULAS or word in ADVERBS or (word.endswith("s") and is_lasting(word)):
-                if self._peek(end + 1 - self._at) in COPULAS:  # "the weekly reports are"
-                    continue
-                self._at = end
-                return _short(spell(self._tokens[start:end]))
-        return None
-
-    def _owned_role(self) -> str | None:
-        start = self._at
-        if self._take(*_POSSESSIVE) and (role := self._role()) and self._take("is"):
-            return role
-        self._at = start
-        return None
-
-    def _verb_phrase(self) -> tuple[str, list[str]]:
-        self._skip_adverbs()
-        if self._peek() in _HAVE and (self._peek(1) == "been" or is_verb_form(self._peek(1))):
-            self._at += 1
-        if self._take(*_BE):
-            self._skip_adverbs()
-            return self._complement()
-        verb = self._peek()
-        if verb in AUXILIARIES or not verb.isalpha() or is_unreal(verb):
-            return "", []
+    def _deed(self, match: re.Match[str], *, named: bool) -> tuple[str, list[str]]:
+        (verb,), objects = self._said(match, "verb"), self._things(match)
+        predicate = "_".join([verbs.present(verb), *self._said(match, "p")])
         # "Crazy things happened": a word ending in s is a verb only if an object plainly follows.
-        evident = not verb.endswith("s") or is_habit(verb) or self._object_follows(1)
-        moves = is_move(verb) and self._object_follows(1)
-        if not (is_lasting(verb) or moves or (self._named and is_verb_form(verb) and evident)):
+        plain = match["objects"][0] in "daN"
+        evident = named and (plain or not verb.endswith("s") or verbs.is_habit(verb))
+        trusted = match["verb"] == "l" or evident or (plain and verbs.is_move(verb))
+        if not trusted or verbs.is_unreal(verb) or re.match("look(?!s_after)", predicate):
             return "", []
-        self._at += 1
-        self._skip_adverbs()
-        verb = present(verb)
-        if self._peek() == "down" and self._peek(1) == "from":
-            verb, self._at = f"{verb}_down", self._at + 1
-        predicate = "_".join([verb, *self._prepositions()])
-        if predicate.startswith("look") and predicate != "looks_after":
-            return "", []
-        objects = self._objects()
         joins = predicate == "moved_to" and all(name.endswith(_GROUPS) for name in objects)
         return "joined" if joins else predicate, objects
 
-    def _complement(self) -> tuple[str, list[str]]:
-        """What follows "is": "an expert in SQL", "based in Porto", "Bram's manager"."""
-        if owned := self._role_of_owner():
-            return owned
-        article = self._determiner()
-        if not article and self._peek() == "in" and self._peek(1) == "charge":
-            self._at += 2
-            return "in_charge_of", self._objects() if self._take("of") else []
-        if not article and self._peek() in ("in", "on", "at", "from"):
-            predicate = f"is_{self._prepositions()[0]}"
-            return predicate, [name for name in self._objects() if _is_place_or_group(name)]
-        start = self._at
-        if not (role := self._role()):
-            return "", []
-        if prepositions := self._prepositions():
-            word = relation_word(role.split("_"), after_article=bool(article))
-            plain = self._named or prepositions == ["by"] or role in ("part", "responsible")
-            objects = self._objects(names=not plain) if word else []
-            return "_".join([word or "", *prepositions]), objects
-        if article in ("a", "an") and self._named and self._ends_phrase():
-            *field, head = self._tokens[start : self._at]
-            if field and head in _EXPERTS:
-                return f"{head}_in", [spell(field)]
-            return "is_a", [spell([*field, head])]
-        return "", []
+    def _said(self, match: re.Match[str], group: str) -> list[str]:
+        return self._words[slice(*match.span(group))]
 
-    def _role_of_owner(self) -> tuple[str, list[str]] | None:
-        start = self._at
-        owner = self._speaker if self._take("my") else None
-        if self._at == start and self._peek() and (end := run_end(self._tokens, start)) > start:
-            self._at = end
-            owner = spell(self._tokens[start:end]) if self._take(*_POSSESSIVE) else None
-        if owner and self._named and (role := self._role()) and _short(owner):
-            return f"{role}_of", [owner]
-        self._at = start
-        return None
+    def _role(self, match: re.Match[str]) -> str:
+        role = " ".join(self._said(match, "role")).lower()
+        return "" if _NOT_YET.search(role) or len(role) > _PHRASE_CHARS else role.replace(" ", "_")
 
-    def _role(self) -> str | None:
-        words = [word.lower() for word in self._nouns()]
-        if not words or any(word.partition("-")[0] in _NOT_YET for word in words):
-            return None
-        return _short("_".join(words))
-
-    def _objects(self, *, names: bool = False) -> list[str]:
-        """A list such as "Go, SQL and the billing service". With `names`, only proper names."""
-        objects: list[str] = []
-        end = self._at
-        while name := self._object(names or bool(objects and objects[0][0].isupper())):
-            if self._peek() == "or":
-                return []
-            if not self._ends_phrase():
-                break
-            objects.append(name)
-            end = self._at
-            if not (self._take(",") | self._take("and")) or self._starts_verb_phrase():
-                break
-        self._at = end
-        if len(objects) > 1 and "and" not in self._tokens[:end]:  # "in Porto, Portugal"
-            return objects[:1]
-        return objects
-
-    def _object(self, only_names: bool) -> str | None:
-        self._take("both")
-        article = self._determiner()
-        self._skip_title()
-        start = self._at
-        if not self._peek():
-            return None
-        self._at = run_end(self._tokens, start)
-        proper = self._at > start
-        if not proper and (article not in ("", "the", "our") or (only_names and not article)):
-            return None
-        if proper and self._take(*_POSSESSIVE) and not _is_noun(self._peek()):
-            return None
-        if not (proper and is_lasting(self._peek()) and is_verb_form(self._peek())):
-            self._nouns()
-        words = self._tokens[start : self._at]
-        if proper and not article and len(words) > 1 and is_verb_form(words[1]):
-            return None  # the next clause: "... and Bram fixed the cache"
-        if len(words) == 1 and not proper and not article and words[0].isdigit():
-            return None
-        if not (proper or article) and _MANNER.intersection(words[:1]):
-            return None
-        return _short(spell(words))
-
-    def _determiner(self) -> str:
-        return self._peek(-1) if self._take(*DETERMINERS) else ""
-
-    def _nouns(self) -> list[str]:
-        start = self._at
-        while _is_noun(self._peek()) and self._at - start < _PHRASE_WORDS:
-            self._at += 1
-        return self._tokens[start : self._at]
-
-    def _prepositions(self) -> list[str]:
-        start = self._at
-        while self._peek() in PREPOSITIONS and self._at - start < 2:
-            self._at += 1
-        return self._tokens[start : self._at]
-
-    def _ends_phrase(self) -> bool:
-        word = self._peek()
-        if word in AUXILIARIES or word in DETERMINERS or word in _POSSESSIVE:
-            return False
-        return not (_is_noun(word) or (is_negation(word) and word != "without"))
-
-    def _object_follows(self, ahead: int) -> bool:
-        word = self._peek(ahead + (self._peek(ahead) in PREPOSITIONS))
-        return word in DETERMINERS or word[:1].isupper()
-
-    def _starts_verb_phrase(self) -> bool:
-        word = self._peek()
-        if word in _BE or word in ADVERBS or is_lasting(word):
-            return self._peek(1) not in ("", ".", ",")
-        return is_verb_form(word) and (self._peek(1) in STOP_WORDS or self._peek(1).istitle())
-
-    def _skip_title(self) -> None:
-        if self._take(*_TITLES):
-            self._take(".")
-
-    def _skip_adverbs(self) -> None:
-        while self._peek() in ADVERBS or self._peek() in ("directly", "closely", "remotely"):
-            self._at += 1
-
-    def _peek(self, ahead: int = 0) -> str:
-        at = self._at + ahead
-        return self._tokens[at] if at < len(self._tokens) else ""
-
-    def _take(self, *words: str) -> bool:
-        taken = self._peek() in words
-        self._at += taken
-        return taken
+    def _things(self, match: re.Match[str], group: str | int = "objects") -> list[str]:
+        """The items of a list such as "Go, SQL and the billing service", without their articles."""
+        items = re.compile("[^da,&]+").finditer(self._shape, *match.span(group))
+        names = [spell(self._words[slice(*item.span())]) for item in items]
+        things = (n for n in names if n.partition(" ")[0] not in _MANNER and not n.isdigit())
+        return [name for name in things if len(name) <= _PHRASE_CHARS]
 
 
-def _is_noun(word: str) -> bool:
-    lower = word.lower()
-    if not word[:1].isalnum() or is_negation(lower):
-        return False
-    return lower not in STOP_WORDS and lower not in ADVERBS and lower not in _TIME_WORDS
-
-
-def _is_place_or_group(name: str) -> bool:
-    """Tells "is in Lisbon" and "is on the platform team" from "is on the lookout"."""
-    return not name.islower() or name.endswith(_GROUPS)
-
-
-def _short(phrase: str) -> str | None:
-    return phrase if 0 < len(phrase) <= _PHRASE_CHARS else None
+def _classed(text: str, speaker: str | None) -> Iterator[tuple[str, str]]:
+    """Each name or word with the letter of its class. Adverbs are left out."""
+    tokens = tokenize(text)
+    ends, end = dict(name_runs(tokens)), 0
+    for at, word in enumerate(tokens):
+        lower = word.lower().replace("’", "'")
+        if at in ends:
+            end = ends[at]
+            yield "N", spell(tokens[at:end])
+        elif at < end or lower in english.ADVERBS or lower in ("directly", "closely", "remotely"):
+            continue
+        elif speaker and lower in ("i", "my"):
+            yield from [("I", speaker), ("'", "'s")][: len(lower)]
+        elif is_negation(lower) and lower != "without":
+            yield "!", word
+        elif lower in _CLASSES or not word[0].isalnum():
+            yield _CLASSES.get(lower, "."), word
+        else:
+            yield "l" if verbs.is_lasting(word) else "v" if is_verb_form(word) else "w", word

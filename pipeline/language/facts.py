@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from thence.pipeline.language.clauses import Clause
-from thence.pipeline.language.names import is_ordinary, tokenize
+from thence.pipeline.language.dictionary import may_open
 from thence.pipeline.language.passages import each_sentence
 from thence.pipeline.language.quoting import own_words
 from thence.pipeline.language.verbs import is_lasting, present
@@ -95,25 +95,21 @@ def find_denials(text: str, speaker: str | None = None) -> list[Relation]:
 
 
 def _facts(text: str, speaker: str | None) -> Iterator[tuple[str, str, str]]:
-    topic = None
     for sentence in each_sentence(own_words(text)):
         if len(sentence) > _LONGEST_SENTENCE or _UNSURE.search(sentence) or _OVER.search(sentence):
-            topic = None
             continue
         for part in _BREAK.split(_to_addressee(sentence)):
             said = _HOUSEHOLD.sub("I", _PREAMBLE.sub("", part, count=1))
             for handover in _HANDOVERS:
                 said = handover.sub(r"\g<heir> took over \g<what>", said)
-            clause = Clause(tokenize(said), speaker, topic)
-            yield from clause.facts()
-            topic = clause.topic
+            yield from Clause(said, speaker).facts()
 
 
 def _to_addressee(sentence: str) -> str:
     """Turns "You work at Halvex, Anouk" into "Anouk works at Halvex"."""
     for pattern in _ADDRESSED if "ou" in sentence else ():
         match = pattern.match(sentence)
-        if not match or is_ordinary(match["name"]) or not (you := _YOU.match(match["rest"])):
+        if not match or may_open(match["name"].lower()) or not (you := _YOU.match(match["rest"])):
             continue
         if you["verb"] and not is_lasting(you["verb"]):
             continue

@@ -28,6 +28,14 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
+def aligned(text: str) -> str:
+    """Tidy, and as long as its case-folded form, so that a position means the same in both."""
+    text = tidy(text)
+    if len(text.casefold()) == len(text):
+        return text
+    return "".join(each if len(each.casefold()) == 1 else each.casefold() for each in text)
+
+
 def located_spans(text: str) -> list[tuple[str, int, int]]:
     """The key, start and end of every stretch of a tidy text that could be a name."""
     units = [(match.start(), match.end(), match[0]) for match in _UNIT.finditer(text)]

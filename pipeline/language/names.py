@@ -6,21 +6,17 @@ unrelated memories, so every rule here leans towards missing.
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 
-from thence.pipeline.language.dictionary import english, only_a_word, ordinary
+from thence.pipeline.language.dictionary import english, may_open, only_a_word, ordinary
 from thence.pipeline.language.english import (
     ADVERBS,
     AUXILIARIES,
     CALENDAR,
-    COPULAS,
     DETERMINERS,
     GREETINGS,
     IRREGULAR,
-    ORDINARY,
     STOP_WORDS,
 )
-from thence.pipeline.language.negation import is_negation
 from thence.pipeline.language.passages import each_sentence
 from thence.pipeline.language.words import MARKS, UNSPACED
 from thence.pipeline.values.normal import name_key
@@ -38,14 +34,11 @@ _TOKEN = re.compile(
     rf"|{_PART}(?>(?:(?:[-.@&/]|['’](?!(?:s|m|d|re|ve|ll)\b)){_PART})*)(?:\+\+|#(?!\w))?|\S"
 )
 _IDENTIFIER = re.compile(r"[^\W\d_]{2,}(?:-[^\W\d_]+)*-\d{1,6}[a-z]?")
-_DERIVED_WORD = re.compile(
-    r".{3,}(?:ing|tion|sion|ment|ness|ity|ance|ency|ship|ism|ous|ful|able|ive|ally|ntly|tely|fully"
-    r"|ably|usly|edly|ngly|rely|arly|ized|ated)s?"
-)
 _LINKS = frozenset({"of", "de", "del", "da", "di", "van", "von", "der", "bin", "al", "la", "&"})
-_TITLES = frozenset({"Mr", "Mrs", "Ms", "Dr", "Prof"})
+_TITLES = ("Mr", "Mrs", "Ms", "Dr", "Prof")
+TITLE = re.compile(rf"\b(?:{'|'.join(_TITLES)})\.? ")
 _OPENERS = frozenset(":;\"“‘'([{-–—*•>|=")
-_MARKUP = frozenset("*`\"'”")
+_MARKUP = "*`\"'”"
 _NEVER_NAMES = (
     STOP_WORDS | CALENDAR | GREETINGS | {"ok", "okay", "lol", "omg", "fyi", "btw", "pm", "error"}
 )
@@ -111,31 +104,12 @@ def run_end(tokens: list[str], start: int) -> int:
         return start
     end = start + 1
     while end < len(tokens):
-        following = tokens[end + 1] if end + 1 < len(tokens) else ""
         initial = tokens[end] == "." and len(tokens[end - 1].rpartition(".")[2]) == 1
-        if _is_capitalised(tokens[end]):
-            end += 1
-        elif (tokens[end] in _LINKS or initial) and _is_capitalised(following):
-            end += 2
-        elif (
-            tokens[end : end + 2] == ["of", "the"] and "".join(tokens[end + 2 : end + 3]).istitle()
-        ):
-            end += 3
-        else:
+        link = 2 if tokens[end : end + 2] == ["of", "the"] else tokens[end] in _LINKS or initial
+        if not _is_capitalised("".join(tokens[end + link : end + link + 1])):
             break
+        end += link + 1
     return end
-
-
-def is_ordinary(word: str) -> bool:
-    """Whether a word is everyday English, so that opening a sentence explains its capital."""
-    lower = word.lower()
-    if is_negation(lower) or ordinary(lower) or _DERIVED_WORD.fullmatch(lower):
-        return True
-    roots = {lower, lower.partition("-")[0]}
-    for ending in ("s", "es", "d", "ed"):
-        if lower.endswith(ending) and len(lower) > len(ending) + 2:
-            roots.add(lower.removesuffix(ending))
-    return not ORDINARY.isdisjoint(roots)
 
 
 def is_verb_form(word: str) -> bool:
@@ -150,40 +124,19 @@ def is_verb_form(word: str) -> bool:
 def _is_common_noun(tokens: list[str], start: int, end: int) -> bool:
     """Whether dictionary words owe their capitals to a form or to habit, and name nothing.
 
-    They label a value ("Payment Method: card"), or end a phrase that a determiner opens, as a name
-    does not ("your user ID").
+    They label a value ("Payment Method: card"), are left over from such a label, or are the
+    capitals of a phrase that a determiner opens ("your user ID").
     """
     run = [token.lower() for token in tokens[start:end]]
-    last = tokens[end - 1].removesuffix("s")
-    shouted = last.isupper() and len(last) > 1 and english(last.lower())
-    if not (all(map(english, run[:-1])) and (shouted or ordinary(run[-1]) or only_a_word(run[-1]))):
+    shouted = tokens[end - 1].removesuffix("s").isupper() and english(run[-1])
+    if not (shouted or all(map(english, run)) and (run[1:] or only_a_word(run[0]))):
         return False
-    after = [token for token in tokens[end : end + 4] if token not in _MARKUP]
-    frequent, left_over = shouted or all(map(ordinary, run)), _follows_a_word(tokens, start)
-    if after[:1] in ([":"], ["="], ["|"], ["#"]):
-        return frequent or left_over or len(run) > 1
-    if not frequent or left_over or _is_value(after):
-        return frequent
-    before = takewhile(str.isalpha, reversed(tokens[max(start - 3, 0) : start]))
-    opener = next((word.lower() for word in before if word.lower() in STOP_WORDS), None)
-    if shouted:  # "user ID", but not "joined ARM"
-        previous = tokens[start - 1] if start else ""
-        noun = previous.islower() and previous not in STOP_WORDS and not is_verb_form(previous)
-        return opener in DETERMINERS or noun or (len(run) > 1 and ordinary(run[0]))
-    modifies = after and after[0].islower() and after[0] not in STOP_WORDS  # "the Go compiler"
-    return opener in DETERMINERS and len(run) == 1 and not modifies
-
-
-def _follows_a_word(tokens: list[str], start: int) -> bool:
-    """It is what was left of "Flight Number", once the opening word was found to be no name."""
-    before = tokens[start - 1] if start else ""
-    return before.istitle() and before.lower() not in _NEVER_NAMES | ADVERBS
-
-
-def _is_value(after: list[str]) -> bool:
-    """As after "Order Number" in "Order Number is W-1043"."""
-    value = next((token for token in after if token not in COPULAS), "")
-    return len(value) > 3 and any(map(str.isdigit, value))
+    after = "".join(tokens[end : end + 3]).lstrip(_MARKUP)
+    before = tokens[max(start - 2, 0) : start]
+    left_over = any(each.istitle() and each.lower() not in _NEVER_NAMES for each in before[-1:])
+    frequent = shouted or all(map(ordinary, run))
+    opened = shouted and not DETERMINERS.isdisjoint(map(str.lower, before))
+    return after.startswith((":", "=", "|")) or (frequent and (left_over or opened))
 
 
 def _is_capitalised(token: str) -> bool:
@@ -196,28 +149,22 @@ def _is_capitalised(token: str) -> bool:
 
 def _skip_opening_word(tokens: list[str], start: int, end: int) -> int:
     """Where the name starts in a run that opens a sentence; `end` if it holds none."""
-    word = tokens[start]
-    if _IDENTIFIER.fullmatch(word):
-        return start
+    word = tokens[start].lower()
     if end - start > 1:
-        if not is_ordinary(word) or word in ("New", "Team", "Project") or _acts(tokens, end):
-            return start + (word.lower() in ADVERBS)
-        return start + 1 + (tokens[start + 1] in _LINKS)
-    if is_ordinary(word):
-        return end
-    return start if not word[1:].islower() or _acts(tokens, end) else end
+        named = not may_open(word) or word in ("new", "team", "project") or _acts(tokens, end)
+        return start + (not named or word in ADVERBS)
+    marked = not tokens[start][1:].islower() or _IDENTIFIER.fullmatch(word)
+    return start if not may_open(word) and (marked or _acts(tokens, end)) else end
 
 
 def _acts(tokens: list[str], at: int) -> bool:
     """Whether what follows a word shows it to be a subject or an owner."""
-    rest = [token for token in tokens[at : at + 4] if token not in ADVERBS]
-    if not rest:
-        return False
-    if rest[0] in ("and", ",") and len(rest) > 1:
-        return rest[1] in ("who", "our", "I") or (_is_capitalised(rest[1]) and len(rest) > 2)
-    if rest[0] in ("'s", "’s", "no", "never"):
-        return True
-    return is_verb_form(rest[0]) and rest[0] not in ("are", "were", "have", "do")
+    first, second, third, *_ = [*(t for t in tokens[at : at + 4] if t not in ADVERBS), "", "", ""]
+    if first in ("and", ","):  # "Ana and Bo", "Ana, Bo and Cy", "Ana, who"
+        listed = first == "and" or third in ("and", ",")
+        return second in ("who", "our") or (listed and second.istitle())
+    plural = first in ("are", "were", "have", "do")
+    return first in ("'s", "’s", "no", "never") or (is_verb_form(first) and not plural)
 
 
 def _type(name: str, tokens: list[str], start: int, end: int) -> str:
@@ -228,6 +175,6 @@ def _type(name: str, tokens: list[str], start: int, end: int) -> str:
         return "Organization"
     if _PLACE_BEFORE.search(" ".join(before)):
         return "Place"
-    if not _TITLES.isdisjoint(before) or (name.istitle() and _PERSON_AFTER.match(after)):
+    if set(_TITLES) & set(before) or (name.istitle() and _PERSON_AFTER.match(after)):
         return "Person"
     return UNTYPED

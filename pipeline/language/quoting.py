@@ -2,8 +2,7 @@
 
 import re
 
-from thence.pipeline.language.dictionary import only_a_word
-from thence.pipeline.language.names import is_ordinary
+from thence.pipeline.language.dictionary import may_open
 
 FIRST_PERSON = re.compile(r"\b(?:I|(?i:i(?=['’ ])|me|my|mine|myself|we|our|ours))\b(?!-\w)")
 
@@ -32,6 +31,6 @@ def own_words(text: str) -> str:
 
 def _gap(match: re.Match[str]) -> str:
     label = match["speaker"] or ""
-    if label and (is_ordinary(label) or only_a_word(label.lower())):  # "Update: I have moved"
+    if label and may_open(label.lower(), takes_object=True):  # "Update: I have moved"
         return f"{label}:{own_words(match[0][len(label) + 1 :])}"
     return "…" if FIRST_PERSON.search(match[0]) else match[0]

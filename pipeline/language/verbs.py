@@ -16,7 +16,7 @@ _UNREAL = word_set(
 _RELATIONAL = word_set(
     """responsible accountable fluent proficient expert good great strong familiar allergic
     dependent compatible part head owner lead manager director chair member author maintainer
-    friends based born built"""
+    charge friends based born built"""
 )
 """Words that name a relation even with no article before them: "is head of", "is fluent in"."""
 

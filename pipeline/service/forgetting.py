@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import get_args
 
 from thence.pipeline.ingest.lateness import words_of
+from thence.pipeline.ingest.naming import excerpt, is_also_a_word
 from thence.pipeline.ingest.sync import sync
-from thence.pipeline.language.naming import excerpt, is_also_a_word
 from thence.pipeline.service.operations import apply_backlog
 from thence.pipeline.store import Store, disk, keeping, records
 from thence.pipeline.store.change import Change, attempts

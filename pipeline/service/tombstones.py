@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 
 from thence.pipeline.ingest.lateness import is_covered
-from thence.pipeline.language.naming import spellings_in
+from thence.pipeline.ingest.naming import spellings_in
 from thence.pipeline.service.forgetting import forget_ids, see_through
 from thence.pipeline.store import Store, audiences, records
 from thence.pipeline.store.conclusions import barred_id

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import Field
 
-from thence.pipeline.language.naming import names_any, strings, unescaped
+from thence.pipeline.ingest.naming import names_any, strings, unescaped
 from thence.pipeline.store import Store, audiences, disk
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.ledger import Entry

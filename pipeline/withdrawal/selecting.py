@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from thence.pipeline.ingest.lateness import words_of, written_in
-from thence.pipeline.language.naming import name_hash, names_any
+from thence.pipeline.ingest.naming import name_hash, names_any
 from thence.pipeline.store import Store, audiences, records
 from thence.pipeline.store.backlogs import arrival
 from thence.pipeline.store.change import chunks

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import orjson
 
-from thence.pipeline.language.naming import names_any
+from thence.pipeline.ingest.naming import names_any
 from thence.pipeline.store import Store, audiences, disk, keeping
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.conclusions import StoredConclusion

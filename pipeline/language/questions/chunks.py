@@ -13,19 +13,17 @@ from thence.pipeline.language.english import (
     STOP_WORDS,
     word_set,
 )
-from thence.pipeline.language.matching import occurrences
+from thence.pipeline.language.matching import aligned, occurrences
 from thence.pipeline.language.names import is_verb_form
 from thence.pipeline.language.negation import is_negation
-from thence.pipeline.language.questions.sorts import is_kin
-from thence.pipeline.language.questions.spelling import aligned
-from thence.pipeline.language.questions.wording import is_participle, longest_phrase, undoes
+from thence.pipeline.language.questions.wording import is_participle, longest_phrase
 from thence.pipeline.language.thesaurus import parts_of_speech
 
 Tag = Literal[
     "name", "noun", "verb", "prep", "'s", "the", "wh", "that", "be", "have", "do", "and", "not"
 ]
 
-_WORD = re.compile(r"['’]s\b|n['’]t\b|[^\W_]+(?=n['’]t\b)|[^\W_]+|\0\d+\0|(?<=[s\0])['’](?= )|,")
+_WORD = re.compile(r"'s\b|n't\b|[^\W_]+(?=n't\b)|[^\W_]+|\0\d+\0|(?<=[s\0])'(?= )|,")
 _POLITE = re.compile(
     r"(?i)\bplease\b|^\W*(?:(?:can|could|do|would) you (?:know )?|i (?:want|need) to know )"
     r"|\b(?:the )?names? of\b|(?<=['’]s) names?\W*$|\b(?:called|named)\W*$"
@@ -74,17 +72,14 @@ def chunks_of(goal: str, names: Mapping[str, str], asker: str | None = None) -> 
     A question about oneself has no chunks if nobody is known to be asking.
     """
     text, keys = _masked(aligned(goal), names)
-    text = _POLITE.sub("", text)
-    if request := _REQUEST.match(text):
-        text = text[request.end() :]
-        text = text if _ASKING.intersection(text.lower().split()[:2]) else f"what is {text}"
+    text = _REQUEST.sub("", _POLITE.sub("", text))
     if asker:
         own = f"\0{len(keys)}\0"
         text = _SELF.sub(lambda said: own + _AFTER_SELF.get(said[0].lower()[-1], ""), text)
         keys.append(asker)
     elif any(said.lower() != "the user" for said in _SELF.findall(text)):
         return []
-    words = [_plain(word) for word in _WORD.findall(text.casefold())]
+    words = ["'s" if w == "'" else w for w in _WORD.findall(text.casefold().replace("’", "'"))]
     chunks: list[Chunk] = []
     while words:
         if words[0].startswith("\0"):
@@ -92,7 +87,7 @@ def chunks_of(goal: str, names: Mapping[str, str], asker: str | None = None) -> 
         else:
             chunk = _next(words, chunks)
         words = words[len(chunk.words) :]
-        if chunk.tag == "name" or chunk.words[1:] or not _is_silent(chunk.word):
+        if chunk.tag == "name" or chunk.word not in _SILENT:
             chunks.append(chunk)
     return chunks
 
@@ -111,98 +106,42 @@ def _masked(text: str, names: Mapping[str, str]) -> tuple[str, list[str]]:
     return text, keys
 
 
-def _is_silent(word: str) -> bool:
-    adverb = parts_of_speech(word) == {"r"} and word not in _TAGS and not undoes(word)
-    return adverb or word in _SILENT
-
-
-def _plain(word: str) -> str:
-    return "'s" if word[0] in "'’" else word.replace("’", "'")
-
-
 def _next(words: list[str], before: Sequence[Chunk]) -> Chunk:
-    word, last = words[0], before[-1] if before else None
+    word, last = words[0], before[-1] if before else Chunk("the", ("the",))
+    # By its place, or because it is no verb, it is a noun or an adjective.
+    nominal = last.tag in ("the", "'s", "prep") or last.word in ("which", "whose", "how")
+    nominal |= parts_of_speech(word) == {"n"} and last.tag not in ("be", "that", "wh")
     length, senses = longest_phrase(words)
     if length > 1 and not STOP_WORDS.issuperset(words[:length]):
         noun = all(sense.noun for sense in senses)
-        stranded = length == len(words) and last and last.tag == "prep"
-        if noun or stranded or not _expects_a_noun(word, before):
+        if noun or not nominal:
             return Chunk("noun" if noun else "verb", tuple(words[:length]))
-    tag = "not" if is_negation(word) else _TAGS.get(word)
-    if tag == "'s" and last and last.tag in ("wh", "that"):
-        tag = "be"
-    elif word == "do" and len(words) == 1:  # "What does she do?"
-        tag = "verb"
-    if tag:
-        return Chunk(tag, (word,))
-    if not _is_verb(words, before):
+    if tag := "not" if is_negation(word) else _TAGS.get(word):
+        contracted = tag == "'s" and last.tag in ("wh", "that")
+        return Chunk("verb" if words == ["do"] else "be" if contracted else tag, (word,))
+    if nominal or not _is_verb(words, before):
         return Chunk("noun", (word,))
     length = 1 + bool(_ADVERBIAL.intersection(words[1:2]))
     return Chunk("verb", tuple(words[: length + bool(PREPOSITIONS & {*words[length:][:1]})]))
 
 
-def _expects_a_noun(word: str, before: Sequence[Chunk]) -> bool:
-    """Whether a word is a noun or an adjective by its place, or because it is no verb."""
-    last = before[-1] if before else Chunk("the", ("the",))
-    if last.tag in ("the", "'s", "prep") or last.word in ("which", "whose", "how"):
-        return last.tag != "that" or last.word == "whose"
-    return parts_of_speech(word) == {"n"} and last.tag not in ("be", "that", "wh")
-
-
 def _is_verb(words: list[str], before: Sequence[Chunk]) -> bool:
     """A word that could be a verb or a noun is a verb where its clause needs one."""
-    word, following = words[0], words[1] if words[1:] else ""
-    if _expects_a_noun(word, before):
-        return False
-    last, parts, next_tag = before[-1], parts_of_speech(word), _TAGS.get(following)
+    word, following, last = words[0], "".join(words[1:2]), before[-1]
+    parts, next_tag = parts_of_speech(word), _TAGS.get(following)
     governs = next_tag in ("the", "prep", "wh") or following.startswith("\0")
-    if last.word in ("who", "whoever") or (last.tag == "that" and is_verb_form(word)):
-        return True
     if "v" not in parts and (parts or not is_verb_form(word)):
         return "a" in parts and next_tag == "prep" and following != "of"  # "allergic to"
-    if parts == {"v"} or is_participle(word) or (following == "by" and last.tag == "be"):
+    if parts == {"v"} or is_participle(word):
         return True
-    if following in ("of", "'s"):
+    if following in ("of", "'s") or (last.word == "what" and not governs):
         return False
-    if last.word == "what":
-        return is_verb_form(word) and governs
-    return last.tag not in ("noun", "name", "verb") or _ends_the_subject(words, before, governs)
-
-
-def _ends_the_subject(words: list[str], before: Sequence[Chunk], governs: bool) -> bool:
-    """Whether a word after a noun or a name is the verb, and not more of a compound."""
-    word, following, last = words[0], "".join(words[1:2]), before[-1]
-    next_tag = _TAGS.get(following)
-    more = bool(following) and next_tag is None and not governs
-    if more and "v" in parts_of_speech(following):
-        return _is_subject(before) and is_verb_form(word) and not is_verb_form(following)
-    if _awaits_a_verb(before) and not is_verb_form(word):
-        return True
-    if last.tag == "verb" or (is_kin(word) and following):
-        return False
-    if _is_subject(before):
-        return is_verb_form(word) or not is_kin(word)
-    compound = next_tag in ("be", "do", "that") or _TAGS.get("".join(words[2:3])) == "do"
-    if (next_tag and not governs) or (more and compound) or not following:
-        return False
-    if last.tag == "name" and not is_verb_form(word):  # "jazz show on Kestrel FM"
-        return False
-    return _lacks_a_verb(before) or (is_verb_form(word) and last.tag == "noun" and not more)
-
-
-def _awaits_a_verb(before: Sequence[Chunk]) -> bool:
-    """Whether a "does" has yet to meet its verb, which is in the plain form."""
-    tags = [chunk.tag for chunk in before]
-    since = before[tags.index("do") :] if "do" in tags else ()
-    verbs = (chunk.word for chunk in since if chunk.tag == "verb")
-    return bool(since) and all(is_verb_form(verb) or verb.endswith("ing") for verb in verbs)
-
-
-def _is_subject(before: Sequence[Chunk]) -> bool:
-    """Whether a name comes last, in the place of a clause's subject: "the team (that) Ana ..."."""
     tags = [chunk.tag for chunk in before if chunk.tag != "the"]
-    return tags[-1] == "name" and tags[-2:-1] in (["that"], ["noun"])
-
-
-def _lacks_a_verb(before: Sequence[Chunk]) -> bool:
-    return all(chunk.tag not in ("verb", "be", "do", "have", "'s") for chunk in before)
+    if last.tag not in ("noun", "name") or tags[-2:] in (["that", "name"], ["noun", "name"]):
+        return last.tag != "verb"  # as in "the team (that) Ana leads"
+    if "do" in tags:  # its verb is the one in the plain form
+        verbs = (chunk.word for chunk in before if chunk.tag == "verb")
+        return not is_verb_form(word) and all(map(is_verb_form, verbs))
+    ends = not governs and (not following or next_tag or "v" in parts_of_speech(following))
+    lacks_a_verb = {"verb", "be", "have", "'s"}.isdisjoint(tags)
+    return not ends and (is_verb_form(word) or (last.tag == "noun" and lacks_a_verb))

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from thence.pipeline.language.english import QUESTION_WORDS, STOP_WORDS
-from thence.pipeline.language.matching import occurrences
+from thence.pipeline.language.matching import aligned, occurrences
 from thence.pipeline.language.questions.exclusions import split_exclusions
-from thence.pipeline.language.questions.spelling import aligned
 from thence.pipeline.language.words import terms
 from thence.pipeline.values.evidence import Named
 from thence.pipeline.values.question import Intent

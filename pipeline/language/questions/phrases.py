@@ -6,16 +6,15 @@ long as it is the object of a verb or preposition, and rightwards once it is a s
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from thence.pipeline.language.english import word_set
 from thence.pipeline.language.questions.chunks import Chunk
 from thence.pipeline.language.questions.wording import Wording, is_participle, word_it
 
-Place = Literal["head", "modifier", "before", "after", "asked", "equated"]
-"""Where a noun stands: on its own; before another noun; just before or after the name; with the
-question word; or with the question word and only "is" to tie it to the rest."""
+Place = Literal["head", "object", "before", "after", "asked", "equated"]
+"""Where a noun stands: on its own; after a verb; just before or after the name; with the question
+word; or with the question word and only "is" to tie it to the rest."""
 
 GOVERNING = ("prep", "verb", "have")
 _SHARING = word_set("share shares shared sharing")
@@ -30,8 +29,6 @@ class Phrase(NamedTuple):
     place: Place = "head"
     figure: bool = False
     """It asks for a number: "how old"."""
-    deed: Wording | None = None
-    """A noun that only fills out a verb: the "music" of "composed the music for"."""
 
 
 def link(*words: str, onwards: bool = False) -> Phrase:
@@ -48,30 +45,26 @@ class _Nest:
     """Takes the chunks on either side of a name, from the nearest outwards."""
 
     def __init__(self, left: Sequence[Chunk], right: Sequence[Chunk]) -> None:
-        # "In which city does she live?" is about living in. So is "Where does she live?".
-        fronted = [a.word for a, b in pairwise(left) if a.tag == "prep" and b.tag in ("wh", "that")]
-        where = any(chunk.word == "where" for chunk in (*left, *right))
-        self._particles = fronted or (["at", "in"] if where else [])
         self._left, self._right = list(left), [chunk for chunk in right if chunk.tag != "and"]
         self._phrases: list[Phrase] = []
         self._equated = False
 
     def unwound(self, *, described: bool) -> list[Phrase]:
-        if described and self._on_left("noun"):
-            self._nouns(self._left_nouns(), "before")
+        if described:
+            self._nouns(self._take_nouns(self._left), "before")
         if [chunk.word for chunk in self._right[:1]] == ["as"]:  # "has Ana as its chair"
             self._right = [chunk for chunk in self._right[1:] if chunk.tag != "the"]
-            self._nouns(self._right_nouns(), "before")
-        self._nouns(self._right_nouns(), "after")
+            self._nouns(self._take_nouns(self._right), "before")
+        self._nouns(self._take_nouns(self._right), "after")
         whole = True  # what has been taken so far could be the subject of a verb
         while self._left or self._right:
             if self._on_right("'s"):
                 self._right.pop(0)
                 self._phrases.append(link("'s"))
-                self._nouns(self._right_nouns(), "head")
-            elif self._on_left("the"):
+                self._nouns(self._take_nouns(self._right), "head")
+            elif self._on_left("the") or (self._on_left("have") and self._on_right("verb")):
                 self._left.pop()
-            elif self._right and (not self._left or (whole and self._is_subject())):
+            elif self._right and not (self._left and (self._on_left(*GOVERNING) or not whole)):
                 self._predicate()
                 whole = False
             else:
@@ -84,19 +77,12 @@ class _Nest:
     def _on_right(self, *tags: str) -> bool:
         return bool(self._right) and self._right[0].tag in tags
 
-    def _is_subject(self) -> bool:
-        verbs = [chunk for chunk in self._right if chunk.tag == "verb"]
-        perfect = self._on_left("have") and bool(verbs) and is_participle(verbs[0].word)
-        if perfect and all(chunk.tag not in ("be", "do") for chunk in self._left):
-            self._left.pop()
-        return not self._on_left(*GOVERNING)
-
     def _leftwards(self, *, whole: bool) -> bool:
         if self._on_left("noun"):
-            nouns = self._left_nouns()
+            nouns = self._take_nouns(self._left)
             asking = self._left.pop().word if self._on_left("wh") else ""
             self._fronted(asking)
-            if asking == "whose" or (self._left and self._left[-1].word == "whose"):
+            if asking == "whose":
                 self._whose(nouns)
             else:
                 self._nouns(nouns, self._asked() if asking else "head", figure=asking == "how")
@@ -104,13 +90,13 @@ class _Nest:
             return True
         chunk = self._left.pop()
         if chunk.tag == "verb":
-            active = self._on_left("wh", "that", "and", "have", "not") or not self._left
-            self._verb(chunk, to_subject=True, passive=not active)
+            self._verb(chunk, to_subject=True, passive=self._on_left("be", "noun"))
         elif chunk.tag == "prep" or (chunk.tag == "have" and whole):
             self._phrases += [] if self._on_left("verb") else [link(chunk.word)]
         elif chunk.tag in ("wh", "that"):
             self._fronted("" if chunk.word.endswith("ever") else chunk.word)
-            self._question_word(chunk.word if chunk.tag == "wh" else "")
+            if chunk.tag == "wh" and (wanted := _WANTS.get(chunk.word.removesuffix("m"))):
+                self._phrases.append(Phrase("noun", word_it([wanted], noun=True), self._asked()))
         elif chunk.tag == "be":
             self._equated = whole
         return chunk.word in ("whoever", "whatever")
@@ -126,9 +112,7 @@ class _Nest:
     def _predicate(self) -> None:
         """Take what is said of the subject so far."""
         passive = self._on_left("be")
-        while self._on_right("be", "do", "not", "that") or (
-            self._on_right("have") and self._right[1:] and self._right[1].tag in ("verb", "be")
-        ):
+        while self._on_right("be", "do", "not", "that"):
             passive |= self._right.pop(0).tag == "be"
         if self._on_right("verb"):
             self._verb(self._right.pop(0), to_subject=False, passive=passive)
@@ -136,45 +120,26 @@ class _Nest:
             self._phrases.append(link(self._right.pop(0).word, onwards=True))
         elif self._on_right("the", "noun"):
             self._right = self._right[self._on_right("the") :]
-            nouns = self._right_nouns()
+            nouns = self._take_nouns(self._right)
             self._turned(nouns)  # "Who is Ana the boss of?"
             self._right = self._right[self._on_right("prep") :]
         else:
             self._equated = True
-        while self._on_right("the", "wh", "noun") or (self._on_right("prep") and self._right[1:]):
-            self._object()
+        while self._on_right("the", "wh", "noun"):
+            chunk = self._right[0] if self._on_right("noun") else self._right.pop(0)
+            self._nouns(
+                self._take_nouns(self._right), self._asked() if chunk.tag == "wh" else "object"
+            )
 
-    def _object(self) -> None:
-        chunk = self._right[0] if self._on_right("noun") else self._right.pop(0)
-        nouns = self._right_nouns()
-        if chunk.tag == "wh" and not nouns:
-            self._question_word(chunk.word)
-        if chunk.tag != "wh" and nouns and self._phrases and self._phrases[-1].kind == "verb":
-            deed = word_it([word for each in nouns for word in each.words], noun=True)
-            self._phrases[-1] = self._phrases[-1]._replace(deed=deed)
-            self._right = self._right[self._on_right("prep") :]
-        else:
-            self._nouns(nouns, self._asked() if chunk.tag == "wh" else "head")
-
-    def _left_nouns(self) -> list[Chunk]:
-        """A compound in the order of its words. "Place of birth" is read as "birth place"."""
-        nouns: list[Chunk] = []
-        while self._on_left("noun"):
-            nouns.insert(0, self._left.pop())
-        return nouns
-
-    def _right_nouns(self) -> list[Chunk]:
-        nouns = []
-        while self._on_right("noun"):
-            nouns.append(self._right.pop(0))
-        return nouns
+    def _take_nouns(self, side: list[Chunk]) -> list[Chunk]:
+        """The compound that is nearest on one side, in the order of its words."""
+        nearest, nouns = -1 if side is self._left else 0, []
+        while side and side[nearest].tag == "noun":
+            nouns.append(side.pop(nearest))
+        return nouns[:: nearest or 1]
 
     def _asked(self) -> Place:
         return "equated" if self._equated else "asked"
-
-    def _question_word(self, word: str) -> None:
-        if wanted := _WANTS.get(word.removesuffix("m")):
-            self._phrases.append(Phrase("noun", word_it([wanted], noun=True), self._asked()))
 
     def _whose(self, nouns: list[Chunk]) -> None:
         if self._equated:  # "Whose boss is Ana?"
@@ -196,11 +161,11 @@ class _Nest:
         if chunk.word in _SHARING:
             self._share()
             return
-        doubtful = passive and is_participle(chunk.word) and chunk.words[-1] != "by"
+        doubtful = passive and is_participle(chunk.word)
         wording = word_it(chunk.words, noun=False, sure=not doubtful)
-        if not to_subject and not wording.particle:
-            placed = (word_it([*chunk.words, each], noun=False) for each in self._particles)
-            wording = wording._replace(roles=sum((each.roles for each in placed), wording.roles))
+        if not (to_subject or wording.particle) and any(c.word == "where" for c in self._left):
+            placed = (word_it([*chunk.words, each], noun=False).roles for each in ("at", "in"))
+            wording = wording._replace(roles=sum(placed, wording.roles))  # to work at, to work in
         self._phrases.append(Phrase("verb", wording if to_subject else wording.reversed()))
 
     def _share(self) -> None:
@@ -213,19 +178,17 @@ class _Nest:
     def _same(self) -> None:
         """With "the same orchestra as Ana" in hand, go back the way that it was reached."""
         self._left = self._left[: -1 if self._on_left("the") else None]
-        if self._on_left("verb") and self._left[-1].word not in _SHARING:
+        if self._on_left("verb"):
             # The verb leads there as well as back, and "as" is no link of its own.
             at = max((at for at, p in enumerate(self._phrases) if p.kind == "link"), default=0)
             self._phrases[at] = Phrase("verb", word_it(self._left[-1].words, noun=False).reversed())
-        elif not self._on_left("verb"):
+        else:
             self._share()
             self._left = self._left[: -1 if self._on_left("have", "prep") else None]
 
     def _nouns(self, nouns: list[Chunk], place: Place, *, figure: bool = False) -> None:
         named = [chunk for chunk in nouns if chunk.words[1:] or chunk.word not in _IDLE]
         for chunk in named or [Chunk("noun", ("amount",))] * figure:
-            last = not named or chunk is named[-1] or place == "before"
-            wording = word_it(chunk.words, noun=True)
-            self._phrases.append(Phrase("noun", wording, place if last else "modifier", figure))
+            self._phrases.append(Phrase("noun", word_it(chunk.words, noun=True), place, figure))
         if named and any(chunk.word == "same" for chunk in nouns):
             self._same()

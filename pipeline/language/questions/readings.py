@@ -5,9 +5,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from thence.pipeline.language.questions.chunks import Chunk
-from thence.pipeline.language.questions.phrases import GOVERNING, Phrase, link, outwards
-from thence.pipeline.language.questions.sorts import names_a_person
-from thence.pipeline.language.questions.wording import is_participle
+from thence.pipeline.language.questions.phrases import GOVERNING, Phrase, outwards
 
 
 class Qualifier(NamedTuple):
@@ -55,30 +53,12 @@ def readings(chunks: list[Chunk]) -> Iterator[Reading]:
     left, right = chunks[:at], chunks[at + 1 :]
     if conditions and _tags(left)[-1:] == ["wh"] and _tags(right)[:1] not in (["noun"], ["'s"]):
         right = [Chunk("noun", ("one",)), *right]  # "Which Thriller ...?"
-    for described in _may_be_described(left, right):
+    # A noun before the name describes it, or opens a clause: "the club Ana plays for".
+    for described in {True, "verb" not in _tags(right) or _tags(left)[-1:] != ["noun"]}:
         phrases = outwards(left, right, described=described)
-        shared: list[Qualifier] = []
-        for condition in conditions:  # in "knows Go and SQL", the second name has the same verb
-            before = shared[-1].phrases if shared else _first_step(phrases)
-            shared.append(condition._replace(phrases=condition.phrases or before))
-        for each in (phrases, *_with_deeds(phrases)):
-            yield Reading(chunks[at].word, each, shared, offered)
-
-
-def _may_be_described(left: list[Chunk], right: list[Chunk]) -> list[bool]:
-    """Whether a noun before the name describes it, or opens a clause: "the club Ana plays for"."""
-    verb = next((chunk for chunk in right if chunk.tag == "verb"), None)
-    if verb is None or _tags(left)[-1:] != ["noun"]:
-        return [True]
-    return [False, True] if is_participle(verb.word) or "do" in _tags(left) else [False]
-
-
-def _with_deeds(phrases: list[Phrase]) -> Iterator[list[Phrase]]:
-    """With "wrote the review of" as a single verb."""
-    for at, (tie, noun, verb) in enumerate(zip(phrases, phrases[1:], phrases[2:], strict=False)):
-        shaped = (tie.kind, noun.kind, verb.kind) == ("link", "noun", "verb")
-        if shaped and tie.wording.particle and not names_a_person(noun.wording.head):
-            yield [*phrases[:at], verb._replace(deed=noun.wording), *phrases[at + 3 :]]
+        # In "knows Go and SQL", the second name has the same verb.
+        shared = [each._replace(phrases=each.phrases or phrases[:1]) for each in conditions]
+        yield Reading(chunks[at].word, phrases, shared, offered)
 
 
 def _names(chunks: Sequence[Chunk]) -> list[int]:
@@ -87,14 +67,6 @@ def _names(chunks: Sequence[Chunk]) -> list[int]:
 
 def _tags(chunks: Sequence[Chunk]) -> list[str]:
     return [chunk.tag for chunk in chunks if chunk.tag != "the"]
-
-
-def _first_step(phrases: list[Phrase]) -> list[Phrase]:
-    """Up to the first phrase that can name a hop."""
-    for at, phrase in enumerate(phrases):
-        if phrase.place == "head" and phrase.wording.text not in ("of", "'s"):
-            return phrases[: at + 1]
-    return phrases
 
 
 def _set_aside(chunks: list[Chunk]) -> tuple[list[Chunk], list[Qualifier]]:
@@ -106,10 +78,7 @@ def _set_aside(chunks: list[Chunk]) -> tuple[list[Chunk], list[Qualifier]]:
         left, right = chunks[start:at], chunks[at + 1 : end]
         phrases = outwards(left, right, described=True)
         opening = left[0].tag if left else ""
-        if opening != "and" and all(phrase.kind == "noun" for phrase in phrases):
-            phrases.append(link("with"))
-        nested = "that" in _tags(chunks[:previous])
-        of_answer = bool(phrases) and opening in ("and", "verb", "be", "have") and not nested
+        of_answer = bool(phrases) and opening in ("and", "verb", "be", "have")
         negated = "not" in _tags([*left, *right])
         conditions.insert(0, Qualifier(chunks[at].word, phrases, negated, of_answer))
         chunks = chunks[:start] + chunks[end:]
@@ -119,14 +88,6 @@ def _set_aside(chunks: list[Chunk]) -> tuple[list[Chunk], list[Qualifier]]:
 def _own_end(chunks: list[Chunk], at: int) -> int:
     """Where the words that follow a name stop being its own. A subject keeps its verb."""
     end = at + 1 + len([*takewhile(lambda chunk: chunk.tag in ("'s", "noun"), chunks[at + 1 :])])
-    if chunks[end:] and chunks[end].word == "as":  # "has Ana as its chair"
-        return end + 1 + len([*takewhile(lambda c: c.tag in ("the", "noun"), chunks[end + 1 :])])
     before = _tags(chunks[:at])
-    awaited = "do" in before and "verb" not in before[before.index("do") :]
-    if awaited or before[-1:] in (["that"], ["be"], ["noun"]):
-        helpers = [*takewhile(lambda chunk: chunk.tag in ("be", "do", "have", "not"), chunks[end:])]
-        rest = _tags(chunks[end + len(helpers) :])
-        # After a noun, the verb may be that of the next name: "Who in team Heron knows Go?"
-        if rest[:1] == ["verb"] and (awaited or before[-1] != "noun" or rest[1:2] != ["name"]):
-            return end + len(helpers) + 1
-    return end
+    subject = ("do" in before and "verb" not in before) or before[-1:] == ["that"]
+    return end + (subject and _tags(chunks[end:])[:1] == ["verb"])

@@ -10,7 +10,6 @@ for the second. An entry marked `~` is loose: a question may mean the relation b
 predicate is not taken to.
 """
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -177,8 +176,6 @@ HUMAN = frozenset({"skill", "work on", "fix", "review", "teach", "mentor", "spou
 
 _PLURALS = {"children": "child", "wives": "wife", "nationalities": "nationality"}
 _UNSTEMMED = {"founded": "founded", "nationality": "nationality", "died": "die", "dies": "die"}
-_OVERSTEMMED = re.compile(r"(?:(?<=[^e]er)|(?<=enc))(?:ed|ing)$")
-"""The stemmer cuts "delivered" and "experienced" shorter than "deliver" and "experience"."""
 
 
 @lru_cache(maxsize=8_192)
@@ -187,8 +184,6 @@ def root(word: str) -> str:
     word = _PLURALS.get(word, word)
     if word in _UNSTEMMED:
         return _UNSTEMMED[word]
-    if ending := _OVERSTEMMED.search(word):
-        word = word[: ending.start()] + "e" * (word[ending.start() - 1] == "c")
     singular = word.removesuffix("s")
     return singular if singular.endswith(("er", "or", "ee")) else stem(word)
 

@@ -7,10 +7,9 @@ from functools import lru_cache
 
 from thence.pipeline.language import find_names, find_relations, sentences
 from thence.pipeline.language.english import AUXILIARIES, STOP_WORDS, word_set
-from thence.pipeline.language.matching import occurrences
+from thence.pipeline.language.matching import aligned, occurrences
 from thence.pipeline.language.negation import NEGATION
 from thence.pipeline.language.questions.relations import SENSES, root
-from thence.pipeline.language.questions.spelling import aligned
 from thence.pipeline.language.questions.wording import bare_root, read_predicate
 from thence.pipeline.language.words import terms
 from thence.pipeline.values.evidence import Named

@@ -2,7 +2,6 @@
 
 import re
 
-from thence.pipeline.language.english import word_set
 from thence.pipeline.language.questions.relations import SENSES, root
 from thence.pipeline.language.thesaurus import sort_of
 
@@ -18,11 +17,7 @@ _CLASS_OF = {root(word): name for name, words in _CLASSES.items() for word in wo
 _ANYWHERE = frozenset(map(root, ["place", "location", "where"]))
 _DOER_ENDINGS = ("er", "or", "ist", "yst", "ant", "ian", "bot")
 _PERSONAL = frozenset({"parent", "spouse", "sibling", "friend", "colleague", "supervise", "mentor"})
-_SELECTIVE = word_set("co former previous ex next future first second last most least best worst")
 _DATED = re.compile(r"\b\d{4}\b|\d+[-/:]\d+")
-
-PEOPLE = frozenset({"patient", "customer", "doctor", "student", "author", "actor", "player"})
-"""Types of person too particular to be what "which person" or "which engineer" calls anyone."""
 
 
 def class_of(word: str) -> str | None:
@@ -44,19 +39,12 @@ def is_setting(noun: str) -> bool:
 
 def is_doer(noun: str) -> bool:
     """Whether a noun names someone by what they do: a reviewer, an analyst."""
-    listed = SENSES.get((root(noun),), ())
-    agent = sort_of(noun) in ("person", None) or any(s.noun and s.first for s in listed)
-    return agent and noun.removesuffix("s").endswith(_DOER_ENDINGS)
+    return sort_of(noun) in ("person", None) and noun.removesuffix("s").endswith(_DOER_ENDINGS)
 
 
 def is_kin(noun: str) -> bool:
     """Whether a noun names someone by their tie to another person: a sister, a boss."""
     return any(sense.noun and sense.family in _PERSONAL for sense in SENSES.get((root(noun),), ()))
-
-
-def is_selective(word: str) -> bool:
-    """Whether a word picks among answers in a way that edges do not show: "former", "oldest"."""
-    return word in _SELECTIVE or (word.endswith("est") and sort_of(word) is None)
 
 
 def is_date(name: str) -> bool:

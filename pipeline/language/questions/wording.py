@@ -24,9 +24,6 @@ from thence.pipeline.language.thesaurus import is_measure, parts_of_speech
 SAME_WORD, SYNONYM, LOOSELY = 1.0, 0.9, 0.7
 """How well a phrase stands for a predicate."""
 
-_OTHER_PARTICLE = 0.05
-"""Lost by "founded by" against `founded_in`."""
-
 _UNDOING = re.compile(
     rf"(?i){NEGATION}|\b(?:former(?:ly)?|previous(?:ly)?|ex|once|used to|stopped"
     r"|(?:banned|barred|removed) from)\b"
@@ -84,10 +81,6 @@ class Predicate(NamedTuple):
     """`plays_in_orchestra` has two: what its subject does, and what its object is."""
     key: Wording
     """The part that names the relation: the "birth" of `place_of_birth`."""
-    names_subject: bool
-    """Its nouns say what its subject is, as in `captain_of`, and not its object."""
-    hints: frozenset[str]
-    """The families that its words can stand for, even loosely."""
     subject: frozenset[str]
     """The roots of what it calls its subject, as `film.director` and `volcano_type` do."""
 
@@ -159,7 +152,7 @@ def read_predicate(predicate: str) -> Predicate:
     words = [w for w in spelled if w not in AUXILIARIES and w not in ("a", "an", "the")] or spelled
     opening, *rest = _phrases(words)
     compound = "of" not in words
-    if spelled[0] not in ("has", "have") and _is_verbal(opening, alone=not (rest or above)):
+    if spelled[0] not in ("has", "have") and _is_verbal(opening):
         stative = is_participle(opening[0]) and opening[-1] in PREPOSITIONS - {"by"}
         parts = [word_it(opening, noun=False, sure=not stative)]
         parts += [_naming(phrase, subject=False) for phrase in rest]
@@ -172,12 +165,10 @@ def read_predicate(predicate: str) -> Predicate:
         # `release_year` and `birth_place` say what happened, and only then when or where.
         key = parts[-2] if rest and compound and is_setting(words[-1]) else parts[-1]
     strict = [p._replace(roles=tuple(r for r in p.roles if not r.loose)) for p in parts]
-    hints = frozenset(key.families)
     subject = frozenset(map(bare_root, _WORD.findall("".join(above[-1:]))))
     if key.noun and key is parts[-1] and compound and not of_subject:
         subject = subject.union(*(part.roots for part in parts[:-1]))
-    key = strict[parts.index(key)]
-    return Predicate(" ".join(words), tuple(strict), key, of_subject, hints, subject)
+    return Predicate(" ".join(words), tuple(strict), strict[parts.index(key)], subject)
 
 
 def path_of(predicate: str) -> list[str]:
@@ -187,9 +178,8 @@ def path_of(predicate: str) -> list[str]:
 
 def _is_unit(word: str) -> bool:
     """An abbreviation that is in no dictionary, or a measure that is short or plural."""
-    if len(word) <= _ABBREVIATION and not parts_of_speech(word):
-        return word not in STOP_WORDS
-    return is_measure(word) and (len(word) < _ABBREVIATION or word.endswith("s"))
+    measure = is_measure(word) and (len(word) < _ABBREVIATION or word.endswith("s"))
+    return measure or (len(word) <= _ABBREVIATION and not parts_of_speech(word))
 
 
 def _phrases(words: list[str]) -> Iterator[list[str]]:
@@ -202,22 +192,18 @@ def _phrases(words: list[str]) -> Iterator[list[str]]:
         words = words[length:]
 
 
-def _is_verbal(phrase: list[str], *, alone: bool) -> bool:
+def _is_verbal(phrase: list[str]) -> bool:
     length, senses = longest_phrase(phrase)
-    verbs = [sense for sense in senses if not sense.noun]
-    if length > 1 or phrase[0] in PREPOSITIONS:
-        return bool(verbs) or not senses
-    if phrase[-1] == "of" or (senses and not verbs):
+    if senses and all(sense.noun for sense in senses):
         return False
-    only_a_verb = alone and bool(verbs) and len(verbs) == len(senses)
-    return is_verb_form(phrase[0]) or phrase[0].endswith("ing") or only_a_verb
+    plainly = length > 1 or phrase[0] in PREPOSITIONS or phrase[0].endswith("ing")
+    return plainly or (is_verb_form(phrase[0]) and phrase[-1] != "of")
 
 
 def _naming(phrase: list[str], *, subject: bool) -> Wording:
     """A noun of a predicate, which names its subject or else its object."""
-    wording = word_it([word for word in phrase if word not in PREPOSITIONS] or phrase, noun=False)
-    if wording.words:
-        wording = word_it(wording.words, noun=True)
+    words = [word for word in phrase if word not in PREPOSITIONS]
+    wording = word_it(words or phrase, noun=bool(words))
     return wording if subject else wording.reversed()
 
 
@@ -226,15 +212,13 @@ def agreement(phrase: Wording, part: Wording) -> Agreement | None:
     literal = bool(phrase.roots & part.roots)
     if not literal and are_apart(phrase.words, part.words):
         return None
-    particles = {each.particle for each in (phrase, part)} - {"by", "of"}
-    same = SAME_WORD - _OTHER_PARTICLE * (len(particles) > 1 and not phrase.noun)
     shared = [
-        (same if literal else LOOSELY if mine.loose else SYNONYM, mine, theirs)
+        (SAME_WORD if literal else LOOSELY if mine.loose else SYNONYM, mine, theirs)
         for mine in phrase.roles
         for theirs in part.roles
         if mine.family == theirs.family
     ]
-    sure = (phrase.sure and part.sure) or phrase.text == part.text
+    sure = phrase.sure and part.sure
     if shared:
         strength = max(each[0] for each in shared)
         ways = {
@@ -243,9 +227,9 @@ def agreement(phrase: Wording, part: Wording) -> Agreement | None:
             if own == strength
         }  # A film stars an actor, and an actor stars in a film.
         return Agreement(strength, ways.pop() if len(ways) == 1 else None, sure)
-    differs = len(particles - {""}) == 2 or len(phrase.words) != len(part.words)
-    if not literal or (phrase.roles and part.roles and differs):
+    if not literal or (phrase.roles and part.roles and len(phrase.words) != len(part.words)):
+        return None
+    if phrase.roles and part.roles and len({phrase.particle, part.particle} - {"", "by", "of"}) > 1:
         return None  # to work on a thing is not to work for it
     # Whether "prey" is what preys or what is preyed on, its form does not say.
-    plain = phrase.noun == part.noun or is_doer((phrase if phrase.noun else part).head)
-    return Agreement(same, phrase.first == part.first, sure and plain and len(particles) < 2)
+    return Agreement(SAME_WORD, phrase.first == part.first, sure and phrase.noun == part.noun)

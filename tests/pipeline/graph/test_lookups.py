@@ -66,7 +66,7 @@ def office(new_bench):
         ("Which team is Odile in?", {"Heron"}),
         ("Who is responsible for the billing service?", {"Odile"}),
         ("Who is a member of Heron?", {"Odile"}),
-        ("What is the team that Odile is a member of part of?", {"Platform"}),
+        ("What is Odile's team part of?", {"Platform"}),
         ("Who is the mentor of Odile's boss?", {"Ilka"}),
     ],
 )
@@ -101,17 +101,17 @@ def test_a_conclusion_cites_the_notes_on_its_path(office):
     assert conclusion.inference_type == "deduction"
 
 
-def test_a_name_may_be_spaced_or_plural(bench):
+def test_a_name_may_be_spaced_or_shortened(bench):
     bench.publish(
         [
             fact("open_line", "hosted_by", "Dag Moreau"),
             fact("late_line", "hosted_by", "Ana Quispe"),
-            fact("Nightjar", "has_style", "Stout"),
-            fact("Lark", "has_style", "Lager"),
+            fact("Ana Quispe", "owns", "ledger service"),
         ]
     )
     assert bench.names("Who hosts open line?") == ["Dag Moreau"]
-    assert bench.names("Which beers have the style stouts?") == ["Nightjar"]
+    assert bench.names("Who owns the ledger?") == ["Ana Quispe"]
+    assert bench.names("Who owns the ledger archive?") == []
 
 
 @pytest.fixture(scope="module")

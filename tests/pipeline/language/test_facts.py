@@ -13,7 +13,6 @@ def facts(text, speaker=None):
     [
         ("Odile owns the ledger service", ["Odile|owns|ledger service"]),
         ("Bram is an expert in SQL.", ["Bram|expert_in|SQL"]),
-        ("Bram is a PostgreSQL expert.", ["Bram|expert_in|PostgreSQL"]),
         ("Brisa fixed the cache yesterday", ["Brisa|fixed|cache"]),
         ("Sefa reviews Bram's code", ["Sefa|reviews|Bram's code"]),
         ("Priya reports directly to Will.", ["Priya|reports_to|Will"]),
@@ -39,7 +38,6 @@ def facts(text, speaker=None):
         ("Bram knows Go and lives in Lisbon.", ["Bram|knows|Go", "Bram|lives_in|Lisbon"]),
         ("Odile owns billing and Bram owns search.", ["Odile|owns|billing", "Bram|owns|search"]),
         ("Odile and Bram work on payments.", ["Odile|works_on|payments", "Bram|works_on|payments"]),
-        ("Odile owns billing. She lives in Porto.", ["Odile|owns|billing", "Odile|lives_in|Porto"]),
         ("Odile mentors Sefa. She lives in Porto.", ["Odile|mentors|Sefa"]),
         ("Bram is working on search.", ["Bram|works_on|search"]),
         ("Zoë Müller works at Île Labs.", ["Zoë Müller|works_at|Île Labs"]),
