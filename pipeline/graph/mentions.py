@@ -7,6 +7,7 @@ from thence.pipeline.graph.entity_types import is_person, node_class
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.language.dictionary import only_a_word
 from thence.pipeline.language.matching import aligned, occurrences
+from thence.pipeline.language.names import TITLE
 from thence.pipeline.language.questions.sorts import is_kin
 from thence.pipeline.store.graph import Node
 from thence.pipeline.values.normal import name_key
@@ -21,7 +22,6 @@ _POINTED_TO = re.compile(
     r"|(?:talk|speak|go|out|kudos|thanks) to)|[:–—]) ?$"
 )
 _OPENS_CLAUSE = re.compile(r"(?i)(?:^|[,;:]|\b(?:and|but|so|that|when|after|today|yesterday)) ?$")
-_TITLE = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|Prof)\.? $")
 _OWNED = re.compile(r"['’]s (\w+)")
 _ADDRESSED = re.compile(r"^[,!:] (?!(?:our|the|an?|who) )|^[,!.]?$")
 
@@ -39,10 +39,9 @@ class Mention(NamedTuple):
         node = self.node
         if is_person(node) or node_class(node) in ("group", "organization"):
             return True
-        if node.typed or node_class(node):
-            return False
         explained = self.at == 0 and only_a_word(node.key)  # the capital of "Boiler went out"
-        return node.name.istitle() and not explained and (self.leads or self.pointed_to)
+        unknown = node.name.istitle() and not (explained or node.typed or node_class(node))
+        return unknown and (self.leads or self.pointed_to)
 
 
 def mentions(memory: Memory, sentence: str, walker: Walker) -> list[Mention]:
@@ -52,19 +51,12 @@ def mentions(memory: Memory, sentence: str, walker: Walker) -> list[Mention]:
     names = []
     for key, node in walker.nodes(keys).items():
         if span := next(occurrences(text, key), None):
-            before, after = _TITLE.sub("", text[: span[0]]), text[span[1] :]
-            if _stands_for_another(after):
-                continue
-            opens = bool(_OPENS_CLAUSE.search(before))
-            if not (memory.speaker and opens and _ADDRESSED.match(after)):
-                pointed_to = bool(_POINTED_TO.search(before)) and not after.startswith(("'s", "’s"))
+            before, after = TITLE.sub("", text[: span[0]]), text[span[1] :]
+            opens, owned = bool(_OPENS_CLAUSE.search(before)), _OWNED.match(after)
+            addressed = memory.speaker and opens and _ADDRESSED.match(after)
+            if not (addressed or (owned and is_kin(owned[1]))):  # "Anouk's brother"
+                pointed_to = bool(_POINTED_TO.search(before)) and not owned
                 names.append(Mention(node, span[0], opens, pointed_to))
         elif key == name_key(memory.speaker or "") and (own := _FIRST_PERSON.search(text)):
             names.append(Mention(node, own.start(), True, False))
     return names
-
-
-def _stands_for_another(after: str) -> bool:
-    """Whether a name only leads to someone else: "Anouk's brother"."""
-    owned = _OWNED.match(after)
-    return bool(owned and is_kin(owned[1]))

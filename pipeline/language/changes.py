@@ -5,12 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from thence.pipeline.language.english import PREPOSITIONS
 from thence.pipeline.language.facts import find_denials
-from thence.pipeline.language.negation import NEGATION
 from thence.pipeline.language.passages import each_sentence
 from thence.pipeline.language.questions.wording import read_predicate
-from thence.pipeline.language.words import terms
 from thence.pipeline.values.normal import name_key, predicate_key
 from thence.schemas.events import Relation
 from thence.schemas.memories import Fact
@@ -29,19 +26,12 @@ _CHANGED = (
 """Words that say a state has begun or altered, and leave open what that does to an earlier one."""
 _ENDS = re.compile(rf"(?i)\b(?:{_ENDED})\b")
 _NEWS = re.compile(rf"(?i)\b(?:{_ENDED}|{_CHANGED})\b")
-_DENIES = re.compile(rf"(?i){NEGATION}")
 _NOW = re.compile(r"(?i)\b(?:now|correction|instead)\b")
 _BESIDES = re.compile(r"(?i)\b(?:also|too(?=\W*$|,)|as well|both|together|jointly|in addition)\b")
 _UNREAL = re.compile(
     r"(?i)[?？]|\b(?:if|unless|might|may|maybe|perhaps|would|could|should|wish|almost|nearly"
     r"|thinking (?:of|about)|considering)\b"
 )
-_CLAUSE = re.compile(r"(?i)[,;:]\s|\s[-–—]\s|\s(?:and|but|so|because)\s")
-_ADJUNCT = re.compile(
-    rf"(?i)(?<=\w) (?:{'|'.join(sorted(PREPOSITIONS))}|last|this|yesterday|today)\b.*"
-)
-_OWNER = re.compile(r"(?i)^\W*(?:my|our) (\w+)")
-
 _ONE_EACH = frozenset({"employ", "place", "supervise"})
 """Someone has one of these at a time, as a rule."""
 _HELD_BY_ONE = frozenset({"own", "lead", "maintain"})
@@ -61,35 +51,6 @@ def only_adds(sentence: str) -> bool:
 def is_unreal(sentence: str) -> bool:
     """Whether it asks or supposes, and so changes nothing."""
     return _UNREAL.search(sentence) is not None
-
-
-def takes_back(earlier: str, later: str) -> bool:
-    """Whether a clause of `later` denies or ends just what `earlier` says, and nothing else.
-
-    "Sold the Civic" takes back "I drive a Civic". "Sold my bike in Oslo" does not take back "I live
-    in Oslo", for it has a word of its own.
-    """
-    said = set(terms(earlier))
-    if _DENIES.search(earlier) or _ENDS.search(earlier) or is_unreal(later):
-        return False
-    for clause in _CLAUSE.split(later):
-        ended, denied = _ENDS.search(clause), _DENIES.search(clause)
-        if ended and not (denied and ended[0].lower()[:2] not in ("no", "an")):  # "haven't sold"
-            what = _ADJUNCT.sub("", _ENDS.sub("", clause).strip())
-        elif denied and not ended:
-            what = clause
-        else:
-            continue
-        words = set(terms(what))
-        if words and words <= said and (ended or len(words) > 1 or words == said):
-            return _owner(earlier) in (None, *words) or _owner(earlier) == _owner(clause)
-    return False
-
-
-def _owner(sentence: str) -> str | None:
-    """The "sister" of "My sister drives a Civic"."""
-    match = _OWNER.match(sentence)
-    return next(iter(terms(match[1])), None) if match else None
 
 
 class News(NamedTuple):
@@ -123,16 +84,10 @@ def find_news(text: str, speaker: str | None, facts: list[Fact]) -> Iterator[New
         yield News(relation, denied=True)
     for fact in facts:
         moves = fact.predicate in _MOVES or "leave" in families(fact.predicate)
-        if fact.origin == "text" and (moves or _holds_now(fact, text)):
+        said = (each for each in each_sentence(text) if fact.object in each and _NOW.search(each))
+        now = any(not only_adds(each) and " with " not in each for each in said)  # not "now also"
+        if fact.origin == "text" and (moves or now):
             yield News(fact)
-
-
-def _holds_now(fact: Fact, text: str) -> bool:
-    """To say "now" replaces something. To say "now also" does not."""
-    said = (each for each in each_sentence(text) if fact.object in each)
-    return bool(_NOW.search(text)) and any(
-        _NOW.search(each) and not only_adds(each) and " with " not in each for each in said
-    )
 
 
 @lru_cache(maxsize=1_024)
@@ -140,13 +95,3 @@ def families(predicate: str) -> frozenset[str]:
     """Those in which its subject is the one who owns, leads or lives, or works for someone."""
     roles = read_predicate(predicate).roles
     return frozenset(r.family for r in roles if r.first != (r.family in ("employ", "supervise")))
-
-
-def are_akin(one: str, other: str) -> bool:
-    """Whether two predicates are of one listed family, from either end."""
-    mine, theirs = ({role.family for role in read_predicate(p).roles} for p in (one, other))
-    return bool(mine & theirs)
-
-
-def is_listed(predicate: str) -> bool:
-    return bool(read_predicate(predicate).roles)

@@ -27,10 +27,10 @@ _WRITTEN = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _BEFORE_A_MONTH = re.compile(
-    r"\b(?:in|of|during|since|before|after|until|between|than|vs\.?|versus|early|late|mid|last|this"
-    rf"|from(?= \w+ (?:to|until) {_MONTH})|{_MONTH}(?: {_YEAR})? (?:and|to|or|with))[ -]",
-    re.IGNORECASE,
+    r"(?i)\b(?:in|of|during|since|before|after|until|between|than|vs\.?|versus|early|late|mid|last"
+    rf"|this|{_MONTH}(?: {_YEAR})? (?:and|to|or|with))[ -]$"
 )
+_LEAD_CHARS = 24
 _BARE_WEEKDAY = re.compile(rf"(?ia)(?<!last )(?<!this )(?<!next )\b(?:{'|'.join(WEEKDAYS)})\b")
 
 _NEARBY_DAYS = {
@@ -212,7 +212,7 @@ def _written(text: str, today: datetime) -> Iterator[Dated]:
         day, unit = _day(match), "year"
         if day is None:
             day = Day(int(match["whole_year"]), 1, None)
-        elif day.year or day.day or _is_led_up_to(text, match.start()):
+        elif day.year or day.day or _BEFORE_A_MONTH.search(text[: match.start()][-_LEAD_CHARS:]):
             unit = "day" if day.day else "month"
         else:
             continue  # "May I ...", or a person called April
@@ -220,12 +220,6 @@ def _written(text: str, today: datetime) -> Iterator[Dated]:
         with suppress(ValueError, OverflowError):  # the 31st of June
             start = datetime(year, day.month, day.day or 1, tzinfo=today.tzinfo)
             yield Dated(Period(start, start + _STEPS[unit], not day.year), *match.span())
-
-
-def _is_led_up_to(text: str, month_at: int) -> bool:
-    starts = range(max(month_at - 24, 0), month_at)
-    leads = (_BEFORE_A_MONTH.match(text, start) for start in starts)
-    return any(lead and lead.end() == month_at for lead in leads)
 
 
 def _relative(match: re.Match[str], now: datetime) -> Period:

@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Literal
 
 from thence.pipeline.language import changes
-from thence.pipeline.language.english import AUXILIARIES, IRREGULAR
+from thence.pipeline.language.english import AUXILIARIES
 from thence.pipeline.language.facts import find_relations
 from thence.pipeline.language.names import find_names, tokenize
 from thence.pipeline.language.passages import assertions, is_question
 from thence.pipeline.language.questions.sentences import states_edges
+from thence.pipeline.language.verbs import is_past
 from thence.pipeline.language.voices import (
     FIRST_PERSON,
     is_personal,
@@ -19,7 +20,7 @@ from thence.pipeline.language.voices import (
     surely_same_voice,
 )
 from thence.pipeline.language.words import terms
-from thence.pipeline.values.normal import name_key, predicate_key
+from thence.pipeline.values.normal import name_key
 from thence.schemas.memories import Fact, Memory
 
 Force = Literal["replaces", "may_replace", "adds"]
@@ -40,14 +41,11 @@ class Said:
     sentence: str
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Said) and self._key == other._key
+        own = (self.memory.id, self.sentence)
+        return isinstance(other, Said) and own == (other.memory.id, other.sentence)
 
     def __hash__(self) -> int:
-        return hash(self._key)
-
-    @property
-    def _key(self) -> tuple[str, str]:
-        return self.memory.id, self.sentence
+        return hash((self.memory.id, self.sentence))
 
     @cached_property
     def personal(self) -> bool:
@@ -81,24 +79,17 @@ def may_lapse(memory: Memory, sentence: str) -> bool:
     if memory.kind == "task" and not (memory.user_id or FIRST_PERSON.search(sentence)):
         return False
     verbs = [verb.lower() for verb in _OWN_VERB.findall(sentence)]
-    story = verbs and all(map(_is_past, verbs)) and not _OWN_STATE.search(sentence)
-    return not story or changes.tells_of_change(sentence) or _leaves_a_state(verbs)
+    story = verbs and all(map(is_past, verbs)) and not _OWN_STATE.search(sentence)
+    # "I booked a table" and "I got a Pixel" tell how things now stand; "I was tired" does not.
+    lasting = any(verb not in AUXILIARIES and verb not in ("went", "saw", "felt") for verb in verbs)
+    return not story or lasting or changes.tells_of_change(sentence)
 
 
 def reports_events(text: str) -> bool:
     """Whether it says that something has happened, which may imply a change in any words."""
     told = assertions(text)
     words = (word for each in told for word in tokenize(each.lower()))
-    return any(map(changes.tells_of_change, told)) or any(map(_is_past, words))
-
-
-def _is_past(verb: str) -> bool:
-    return verb in IRREGULAR or verb.endswith("ed") or verb in ("was", "were", "had", "did")
-
-
-def _leaves_a_state(verbs: list[str]) -> bool:
-    """ "I booked a table" and "I got a Pixel" tell how things now stand; "I was tired" does not."""
-    return any(verb not in AUXILIARIES and verb not in ("went", "saw", "felt") for verb in verbs)
+    return any(map(changes.tells_of_change, told)) or any(map(is_past, words))
 
 
 def force_of(earlier: Said, later: Said) -> Force | None:
@@ -111,7 +102,7 @@ def force_of(earlier: Said, later: Said) -> Force | None:
     if not _same_subject(earlier, later):
         unclear = not states_edges(earlier.memory) and _may_be_news_of(earlier, later)
         return "replaces" if _ends_all(news, earlier) else "may_replace" if unclear else None
-    if _ends_all(news, earlier) or _takes_back(earlier, later):
+    if _ends_all(news, earlier):
         sure = not earlier.personal or surely_same_voice(earlier.memory, later.memory)
         return "replaces" if sure or earlier.memory.speaker else "may_replace"
     return _unclear(earlier, later)
@@ -121,16 +112,7 @@ def _ends_all(news: list[changes.News], earlier: Said) -> bool:
     """And the facts must be all that the sentence says, or the rest would be lost with them."""
     facts = earlier.facts
     ended = bool(facts) and all(any(each.ends(fact) for each in news) for fact in facts)
-    return ended and _is_simple(earlier)
-
-
-def _takes_back(earlier: Said, later: Said) -> bool:
-    same = later.personal == earlier.personal and len(earlier.facts) <= 1
-    return same and _is_simple(earlier) and changes.takes_back(earlier.sentence, later.sentence)
-
-
-def _is_simple(said: Said) -> bool:
-    return not re.search(r"[,;]| (?:and|but|with) ", said.sentence)
+    return ended and not re.search(r"[,;]| (?:and|but|with) ", earlier.sentence)
 
 
 def _same_subject(earlier: Said, later: Said) -> bool:
@@ -159,11 +141,8 @@ def _may_be_news_of(earlier: Said, later: Said) -> bool:
 
 def _unclear(earlier: Said, later: Said) -> Force | None:
     if states_edges(earlier.memory) and states_edges(later.memory):
-        mine, theirs = (
-            {predicate_key(fact.predicate) for fact in each.memory.relations}
-            for each in (earlier, later)
-        )
-        if not any(a == b or changes.are_akin(a, b) for a in mine for b in theirs):
+        mine, theirs = ({f.predicate for f in each.memory.relations} for each in (earlier, later))
+        if mine.isdisjoint(theirs):
             return None  # where someone died is no news of whose parent they are
     if changes.only_adds(later.sentence) or changes.is_unreal(later.sentence):
         return "adds" if earlier.personal else None
@@ -172,9 +151,7 @@ def _unclear(earlier: Said, later: Said) -> Force | None:
         old, new = earlier.facts[0], later.facts[0]
         if changes.News(new).ends(old):  # a second home or employer, with no word on the first
             return "may_replace"
-        known = changes.is_listed(old.predicate) and changes.is_listed(new.predicate)
-        akin = earlier.personal and changes.are_akin(old.predicate, new.predicate)
-        if not news or (known and not akin):
+        if not news or (changes.families(old.predicate) and changes.families(new.predicate)):
             return "adds" if earlier.personal else None
     if news:
         return "may_replace"

@@ -9,12 +9,13 @@ import re
 from datetime import UTC, datetime
 
 from thence.pipeline.language.dates import find_periods
-from thence.pipeline.language.english import ADVERBS, AUXILIARIES, IRREGULAR, word_set
+from thence.pipeline.language.english import ADVERBS, AUXILIARIES, word_set
 from thence.pipeline.language.names import tokenize
 from thence.pipeline.language.negation import is_negation
 from thence.pipeline.language.passages import each_sentence
 from thence.pipeline.language.quoting import own_words
-from thence.pipeline.language.roots import stem
+from thence.pipeline.language.roots import meaning, stem
+from thence.pipeline.language.verbs import is_past
 
 _LONGEST_SENTENCE = 400
 _ANY_DAY = datetime(2000, 1, 1, tzinfo=UTC)
@@ -33,15 +34,10 @@ _MANNER_OF_TALK = re.compile(
 )
 """An order about how to talk to someone outlasts the task that it came with."""
 _JUST_NOW = re.compile(r"(?i)\b(?:right now|at the moment|for now|this (?:time|one|once))\b")
-_OF_THE_MOMENT = frozenset(
-    map(
-        stem,
-        word_set(
-            """want need wish hope think guess believe suppose mean see understand know remember
-            wonder agree confirm accept apologize apologise appreciate thank sorry sure afraid ready
-            glad happy fine okay ok here back done able unable question request problem issue"""
-        ),
-    )
+_OF_THE_MOMENT = meaning(
+    """want need wish hope think guess believe suppose mean see understand know remember wonder
+    agree confirm accept apologize apologise appreciate thank sorry sure afraid ready glad happy
+    fine okay ok here back done able unable question request problem issue"""
 )
 """Verbs and complements whose simple present only steers the conversation."""
 _POINTERS = word_set("it this that these those you your")
@@ -73,7 +69,7 @@ def _clause_stands(clause: str) -> bool:
         return False
     words = [_CLITICS.get(word, word) for word in tokenize(clause.lower())]
     verb_at = _after_own_subject(words)
-    if _FOR_GOOD.search(clause) and (verb_at is None or not _is_past(words[verb_at:])):
+    if _FOR_GOOD.search(clause) and (verb_at is None or not any(map(is_past, words[verb_at:][:3]))):
         return not _POINTERS.intersection(words[:1]) - {"you"}
     if verb_at is None:
         affects = len(words) > 2 and "me" in words[2:4] and words[0] not in _POINTERS
@@ -108,10 +104,4 @@ def _is_state(phrase: list[str]) -> bool:
         return False
     if words[0] in ("am", "is", "are"):  # "I'm married" is a state, and "I'm flying" is not
         return not (words[helpers].endswith("ing") and len(rest) > 1)
-    return not _is_past(rest)
-
-
-def _is_past(phrase: list[str]) -> bool:
-    verb = next((w for w in phrase if w not in _HABITUAL and w not in ("have", "never")), "")
-    irregular = verb in IRREGULAR and verb != "goes"
-    return irregular or verb in ("was", "were", "had", "did", "been") or verb.endswith("ed")
+    return not is_past(rest[0])

@@ -31,6 +31,11 @@ def is_move(verb: str) -> bool:
     return verb in ("moved", "relocated", "left", "quit")
 
 
+def is_past(verb: str) -> bool:
+    irregular = verb in IRREGULAR and verb != "goes"
+    return irregular or verb.endswith("ed") or verb in ("was", "were", "had", "did", "been")
+
+
 def is_habit(verb: str) -> bool:
     return not _HABITS.isdisjoint(_roots(verb))
 

@@ -2,6 +2,7 @@
 
 import re
 
+from thence.pipeline.language.dictionary import only_a_word
 from thence.pipeline.language.names import name_runs, spell, tokenize
 from thence.pipeline.language.passages import assertions
 from thence.pipeline.language.questions.sorts import names_a_person
@@ -54,7 +55,8 @@ def opening_name(sentence: str) -> str | None:
     """The key of the name that a sentence starts with, which is its subject as a rule."""
     tokens = tokenize(sentence)
     start, end = next(name_runs(tokens), (1, 1))
-    return None if start else name_key(spell(tokens[:end]))
+    key = name_key(spell(tokens[:end]))
+    return None if start or (only_a_word(key) and names_a_person(key)) else key  # "Dad"
 
 
 def own_sentences(text: str) -> list[str]:

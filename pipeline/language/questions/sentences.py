@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from thence.pipeline.language import find_names, find_relations, sentences
+from thence.pipeline.language import find_names, sentences
 from thence.pipeline.language.english import AUXILIARIES, STOP_WORDS, word_set
 from thence.pipeline.language.matching import aligned, occurrences
 from thence.pipeline.language.negation import NEGATION
 from thence.pipeline.language.questions.relations import SENSES, root
-from thence.pipeline.language.questions.wording import bare_root, read_predicate
+from thence.pipeline.language.questions.wording import bare_root
 from thence.pipeline.language.words import terms
 from thence.pipeline.values.evidence import Named
-from thence.pipeline.values.normal import name_key, predicate_key
+from thence.pipeline.values.normal import name_key
 from thence.schemas.memories import Memory
 
 _WORD = re.compile(r"\w+(?:['’.-]\w+)*")
@@ -22,7 +22,6 @@ _FRAMING = frozenset(
 )
 _WE_KNOW = re.compile(r"\b(?:(?:i|we|you) (?:know|remember)|is known)\b")
 _NUMBERED = re.compile(r"\w*\d\w*")
-_SUBJECT_ASKED = re.compile(r"(?i)whom?\b|what (?!is|was|does|has)\w+s\b")
 _DOUBTFUL = re.compile(
     rf"(?i)[?？]|{NEGATION}|\b(?:if|unless|whether|might"
     r"|maybe|perhaps|(?:ask|wonder)\w* (?:[\w-]+ )?(?:who|what|which|how|where|when)"
@@ -41,8 +40,6 @@ _PRESENT = re.compile(r"(?i)\b(?:now|still|currently|these days|nowadays)\b")
 _ASKER = re.compile(r"\bI\b|(?i:\b(?:i|my|mine|myself|the user)\b|(?<!tell )(?<!show )\bme\b)")
 _SPEECH = frozenset(terms("say tell ask think advise advice suggest recommend describe react"))
 _PARTICULAR = word_set("where when how why") | AUXILIARIES
-_SORT = re.compile(r"(?i)^\W*(?:what|which) (?:(?:kind|sort|type) of )?(\w+)(?= \w)")
-_NESTED = re.compile(r"(?i)\w['’]s\b| (?:that|which|who|whose|where) | the \w+ of ")
 
 
 def asks_of_the_past(question: str) -> bool:
@@ -72,14 +69,11 @@ def is_only_edges(memory: Memory) -> bool:
     return bool(edges) and len(sentences(memory.content)) <= edges and words <= 5 * edges
 
 
-def _families(word: str) -> set[tuple[str, bool]]:
-    return {(s.family, s.first) for s in SENSES.get((root(word),), ()) if not s.loose}
-
-
 @lru_cache(maxsize=16_384)
 def _forms(word: str) -> frozenset[object]:
     """Two words that share any of these say the same."""
-    return frozenset({*terms(word), bare_root(word), *_families(word)})
+    families = ((s.family, s.first) for s in SENSES.get((root(word),), ()) if not s.loose)
+    return frozenset({*terms(word), bare_root(word), *families})
 
 
 @dataclass(frozen=True)
@@ -106,11 +100,6 @@ class Asked:
         return cls(text, named, list(dict.fromkeys(kept)))
 
     @property
-    def is_everyday(self) -> bool:
-        """Whether it asks only for a listed relation, whose usual wordings are known."""
-        return len(self.words) == 1 and bool(_families(self.words[0]))
-
-    @property
     def is_about_asker(self) -> bool:
         return _ASKER.search(self.text) is not None
 
@@ -119,28 +108,9 @@ class Asked:
         return not _SPEECH.isdisjoint(terms(self.text))
 
     @property
-    def asks_how_many(self) -> bool:
-        return "how many" in self.text.casefold()
-
-    @property
     def asks_for_anything(self) -> bool:
         """As "Who is Odile?" and "Tell me about Odile" do, and "Where is Odile?" does not."""
         return not self.words and self.text.partition(" ")[0].lower() not in _PARTICULAR
-
-    def is_wholly_in(self, sentence: str) -> bool:
-        """Whether it asks one thing, and `sentence` has every word but the sort that is wanted."""
-        sort = _SORT.match(self.text.casefold())
-        wanted = set(self.words).difference(sort.groups() if sort else ())
-        return (
-            bool(wanted) and wanted <= self.held(sentence).keys() and not _NESTED.search(self.text)
-        )
-
-    def is_other_relation_in(self, text: str) -> bool:
-        """Whether it asks where someone works, say, and `text` tells only where they live."""
-        said = {fact.predicate for fact in find_relations(text, "I")}
-        asked = {family for word in self.words for family, _ in _families(word)}
-        theirs = {role.family for each in said for role in read_predicate(each).roles}
-        return bool(theirs) and asked.isdisjoint(theirs)
 
     def held(self, sentence: str) -> dict[str, int]:
         """Each word of the question that the sentence has, in any form, and where."""
@@ -159,14 +129,8 @@ class Asked:
     def coverage(self, sentence: str) -> float:
         return len(self.held(sentence)) / len(self.words) if self.words else 1.0
 
-    def is_edge_of(self, memory: Memory) -> bool:
-        """Whether the memory states the relation asked about, so that the graph has had its say."""
-        predicates = [predicate_key(f.predicate) for f in memory.relations if f.origin == "stated"]
-        held = self.held(" ".join(predicates).replace("_", " "))
-        return bool(self.named and self.words) and self.words[0] in held
-
     def names_in(self, text: str) -> list[Named]:
-        return [node for node in self.named if _place(aligned(text), node) is not None]
+        return [node for node in self.named if _spans(aligned(text), node)]
 
     def has_particulars_in(self, text: str) -> bool:
         """Whether `text` has every name and number in the question, known or not."""
@@ -181,37 +145,24 @@ class Asked:
         """Whether a name is on the other side of the verb: "Who pays Ana?", "Ana pays Bo"."""
         sentence = aligned(sentence)
         mine, theirs = self.held(self.text), self.held(sentence)
-        for node in self.named:
-            here, there = _place(self.text, node), _place(sentence, node)
-            if here is None or there is None or not theirs:
-                continue
-            word = min(mine, key=lambda each: abs(mine[each] - here))
-            verb = any(not sense.noun for sense in SENSES.get((root(word),), ()))
-            if word in theirs and (verb or _SUBJECT_ASKED.match(self.text)):
-                asked = _does(self.text, here, mine[word], node)
-                said = _does(sentence, there, theirs[word], node)
-                if None not in (asked, said) and asked != said:
-                    return True
-        return False
+        return any(
+            {_does(self.text, mine[word], node), _does(sentence, theirs[word], node)}
+            == {True, False}
+            for word in mine.keys() & theirs.keys()
+            for node in self.named
+        )
 
 
-def _place(text: str, node: Named) -> int | None:
-    starts = (start for key in node.spellings for start, _ in occurrences(text, key))
-    return min(starts, default=None)
+def _spans(text: str, node: Named) -> list[tuple[int, int]]:
+    return [span for key in node.spellings for span in occurrences(text, key)]
 
 
-def _does(text: str, name_at: int, word_at: int, node: Named) -> bool | None:
-    """Whether the name is the doer of the word. None unless the two plainly go together."""
-    between = _WORD.findall(text[min(name_at, word_at) : max(name_at, word_at)].casefold())
-    word, *after = _WORD.findall(text[word_at:].casefold())[:2] or [""]
-    if name_at > word_at:
-        return after == ["by"] if len(between) <= 3 else None
-    gap = between[len(node.name.split()) :]
-    if re.search(r"['’]s$", " ".join(between[: len(between) - len(gap)])):
-        return False  # "Ana's manager" manages her
-    if not gap:
-        return after != ["by"]
-    linked = gap[0] in AUXILIARIES and all(each in STOP_WORDS for each in gap)
-    if linked and after == ["by"]:
-        return False
-    return True if linked and (after == ["of"] or word.endswith("ing")) else None
+def _does(text: str, verb_at: int, node: Named) -> bool | None:
+    """Whether the name is the doer of the verb. None unless the two plainly go together."""
+    passive = bool(re.match(r"\S+ by ", text[verb_at:]))
+    for start, end in _spans(text, node):
+        if re.fullmatch(r"\S+ (?:(?!of )\w+ )?", text[verb_at:start]):
+            return passive
+        if text[end:verb_at] in (" ", " is ", " was "):
+            return not passive
+    return None

@@ -38,13 +38,9 @@ _AFTER_A_NUMBER = re.compile(
 class Glossary(Protocol):
     """The names that one namespace gives to things."""
 
-    @property
-    def tools(self) -> Sequence[str]: ...
-    @property
-    def actors(self) -> Sequence[str]: ...
-    @property
-    def errors(self) -> Sequence[str]:
-        """The kinds of error."""
+    tools: list[str]
+    actors: list[str]
+    errors: list[str]
 
     def is_user(self, user_id: str) -> bool: ...
     def is_run(self, run_id: str) -> bool: ...
