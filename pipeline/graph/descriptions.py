@@ -7,12 +7,7 @@ from thence.pipeline.graph.entity_types import cannot_be, evidence_for
 from thence.pipeline.graph.vocabulary import Vocabulary
 from thence.pipeline.language.questions.phrases import Phrase
 from thence.pipeline.language.questions.relations import PLACING, are_apart
-from thence.pipeline.language.questions.sorts import (
-    class_of,
-    is_anywhere,
-    is_kin,
-    names_a_person,
-)
+from thence.pipeline.language.questions.sorts import class_of, is_anywhere, is_kin, names_a_person
 from thence.pipeline.language.questions.wording import SAME_WORD
 from thence.pipeline.language.thesaurus import is_measure
 

@@ -43,14 +43,14 @@ def is_person(node: Node) -> bool:
     return any(
         role.family in HUMAN and role.first == (direction == "out")
         for direction, predicate, _ in node.predicates
-        for role in read_predicate(predicate).roles
+        for role in read_predicate(predicate).key.roles
     )
 
 
 def shown_by(noun: Wording, direction: Direction, predicate: str) -> float:
     """How plainly having an edge of this kind makes an entity what `noun` calls it, from 0 to 1."""
     read = read_predicate(predicate)
-    if noun.roots & (read.subject - read.key.roots):
+    if noun.roots & read.subject:
         return float(direction == "out")
     # What a predicate calls its object outweighs what its verb suggests.
     named = [part for part in read.parts if part.noun and direction == "in"]
@@ -82,6 +82,6 @@ def cannot_be(noun: Wording, node: Node) -> bool:
 
 def is_of_other_sex(noun: Wording, node: Node, walker: Walker) -> bool:
     """Whether a "mother" is recorded as male."""
-    kinds = (k for k in walker.kinds([node]) if "gender" in read_predicate(k[1]).families)
+    kinds = (k for k in walker.kinds([node]) if "gender" in read_predicate(k[1]).key.families)
     sexes = [link.far.key for kind in kinds for link in walker.follow([node], *kind).links]
     return are_apart(noun.words, sexes)

@@ -107,15 +107,12 @@ def _winners(found: list[Aligned], walker: Walker) -> list[Aligned]:
 
 def _says_the_same(chain: Chain, best: Chain) -> bool:
     """`manages` one way and `reports_to` the other do. `plays_for` and `plays_position` do not."""
-    if len(chain.kinds) != len(best.kinds):
-        return False
-    for (way, name), (best_way, best_name) in zip(chain.kinds, best.kinds, strict=True):
-        mine, theirs = read_predicate(name).parts, read_predicate(best_name).parts
-        agreed = [agreement(one, other) for one, other in zip(mine, theirs, strict=False)]
+    for (way, name), (best_way, best_name) in zip(chain.kinds, best.kinds, strict=False):
+        agreed = list(map(agreement, read_predicate(name).parts, read_predicate(best_name).parts))
         same_way = agreed[0] and agreed[0].towards_subject in (None, way == best_way)
         if (way, name) != (best_way, best_name) and not (all(agreed) and same_way):
             return False
-    return True
+    return len(chain.kinds) == len(best.kinds)
 
 
 def _answers(found: list[Aligned]) -> LookedUp:

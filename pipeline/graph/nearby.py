@@ -118,7 +118,7 @@ def spread(
 
 
 def _weight(direction: Direction, predicate: str) -> float:
-    roles = read_predicate(predicate).roles
+    roles = read_predicate(predicate).key.roles
     denied = undoes(predicate) or "wants" in predicate.split("_")
     if denied or (roles and all(role.family in _NO_TIE for role in roles)):
         return 0.0

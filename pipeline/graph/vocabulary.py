@@ -60,7 +60,7 @@ class Vocabulary:
         """Whether the graph has this very word, for a type or as a noun of a predicate."""
         read = [read_predicate(name) for name in self._predicates]
         nouns = [part.roots for each in read for part in each.parts if part.noun]
-        return not wording.roots.isdisjoint(self._types.union(*nouns, *(r.subject for r in read)))
+        return not wording.roots.isdisjoint(self._types.union(*nouns))
 
     def match(self, phrase: Wording, predicate: str) -> PredicateMatch | None:
         """Where the graph has the phrase's own word, a loose match does not count. Nor does one

@@ -8,7 +8,7 @@ import orjson
 
 from thence.advice.errors import error_kind, failure_text, gist
 from thence.pipeline.language import find_names, find_relations
-from thence.pipeline.language.standing import states_standing_fact
+from thence.pipeline.language.standing import standing_sentences
 from thence.pipeline.language.voices import is_statement
 from thence.pipeline.store import timelines
 from thence.pipeline.store.ledger import MILLIONTHS, Call, Entry, memory_id
@@ -111,7 +111,7 @@ def read_words(memory: Memory) -> Memory:
     if memory.corrected:
         return memory
     own = memory.user_id is not None and is_statement(memory)
-    standing = own and states_standing_fact(memory.content[:_STANDING_CHARS])
+    standing = own and bool(standing_sentences(memory.content[:_STANDING_CHARS]))
     if standing != memory.standing:
         memory = memory.model_copy(update={"standing": standing})
     return _with_relations(memory)

@@ -10,14 +10,8 @@ from thence.pipeline.constraints import Constraints
 from thence.pipeline.kinds.findings import Findings, Inquiry
 from thence.pipeline.language.phrasing import count_of, edge
 from thence.pipeline.outcomes.deliveries import deliveries
-from thence.pipeline.outcomes.runs import PastRun, read_runs, runs_by_event
-from thence.pipeline.values.evidence import (
-    Candidate,
-    Delivery,
-    Path,
-    Source,
-    Statement,
-)
+from thence.pipeline.outcomes.runs import CountedRun, read_runs, runs_by_event
+from thence.pipeline.values.evidence import Candidate, Delivery, Path, Source, Statement
 from thence.pipeline.values.question import Question
 
 
@@ -70,7 +64,7 @@ def delivered(
     return records, cited_by(records, runs)
 
 
-def cited_by(records: list[Delivery], runs: list[PastRun]) -> dict[str, Source]:
+def cited_by(records: list[Delivery], runs: list[CountedRun]) -> dict[str, Source]:
     witnesses = runs_by_event(runs)
     return {id_: Source(witness=witnesses[id_]) for each in records for id_ in each.source_ids}
 

@@ -99,8 +99,10 @@ class Extractor:
         return hit.kind == "message" or bool(FIRST_PERSON.search(hit.content))
 
     def _may_answer(self, hit: Hit, found: Found, *, who: bool) -> bool:
-        asked = self.asked
+        asked, numbered = self.asked, any(map(str.isdigit, hit.content))
         if hit.kind == "outcome" or (who and hit.kind in ("task", "call")):
+            return False
+        if hit.kind == "call" and "how many" in asked.text.lower() and not numbered:
             return False
         if found.updates and "path" in found.signals:  # the graph's answer, now in doubt
             return True

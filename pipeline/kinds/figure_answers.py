@@ -1,7 +1,6 @@
 """Tells a figure in a sentence: one total, a breakdown or ranking, a list of runs, or a trend."""
 
-from collections.abc import Iterable, Sequence
-from datetime import timedelta
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from thence.pipeline.language.phrasing import percent
@@ -16,7 +15,7 @@ from thence.pipeline.outcomes.figures import Figure, Trend, change, figure, stat
 from thence.pipeline.outcomes.selection import Item, Selection
 from thence.pipeline.values.rates import wilson
 from thence.schemas.base import from_micros
-from thence.schemas.figures import FigureRequest, FigureRow, Window
+from thence.schemas.figures import CALENDAR, FigureRequest, FigureRow, Window
 
 RANKED = 5
 """Named in a ranking that does not say how many it wants."""
@@ -24,8 +23,6 @@ LISTED = 50
 """Named in a breakdown or a list. `runs()` pages through any number."""
 CITED = 20
 """Runs or calls cited for a single figure. Each group of a breakdown cites one."""
-
-_DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30.44}
 
 
 class NotRecordedError(Exception):
@@ -168,7 +165,7 @@ def _breakdown(selection: Selection, whole: Figure) -> Told:
         [figure(selection, its, name) for name, its in _groups(selection).items()], request
     )
     shown = rows[: request.top or (RANKED if request.order in ("highest", "lowest") else LISTED)]
-    if request.grouping in _DAYS and not request.order:
+    if request.grouping in CALENDAR and not request.order:
         shown = rows[-LISTED:]
     told = [
         f"{wording.group_name(row.name, request)}, {_cell(row, whole, request)}" for row in shown
@@ -184,8 +181,6 @@ def _breakdown(selection: Selection, whole: Figure) -> Told:
         by_share = max(rows, key=lambda row: wilson(len(row.part), len(row.whole))[0])
         if by_share.share > rows[0].share:
             text += f". The highest share is that of {wording.group_name(by_share.name, request)}"
-    if request.grouping in _DAYS and request.statistic == "mean" and not request.amount:
-        text = f"{_per_period(whole, rows, request)}. {text}"
     named = request.grouping in ("tool", "actor", "user")
     examples = [_examples(row)[-1] for row in shown if row.whole] or whole.whole[-CITED:]
     cited = _cite(selection, examples)
@@ -198,7 +193,7 @@ def _ordered(rows: list[Figure], request: FigureRequest) -> list[Figure]:
         return [row for row in rows if row.whole and not row.part]
     named = request.grouping == "period" or any(c.on == request.grouping for c in request.among)
     shows_zero = (
-        request.measure == "share" or request.order == "lowest" or request.grouping in _DAYS
+        request.measure == "share" or request.order == "lowest" or request.grouping in CALENDAR
     )
     rows = [
         row
@@ -207,7 +202,7 @@ def _ordered(rows: list[Figure], request: FigureRequest) -> list[Figure]:
         or (named and not request.order)
         or (named and row.whole and not request.amount)
     ]
-    if not request.order and (request.grouping == "period" or request.grouping in _DAYS):
+    if not request.order and (request.grouping == "period" or request.grouping in CALENDAR):
         return sorted(rows, key=lambda row: row.whole[0].time if row.whole else 0)
     sign = 1 if request.order == "lowest" else -1
     return sorted(rows, key=lambda r: (sign * value(r, request), -len(r.whole), str(r.name)))
@@ -227,16 +222,6 @@ def _cell(row: Figure, whole: Figure | None, request: FigureRequest) -> str:
     if request.has_part:
         return f"{part:,} of {size:,} ({percent(part, size)})"
     return f"{part:,}" + (f" ({percent(part, len(whole.part))})" if whole else "")
-
-
-def _per_period(whole: Figure, rows: Sequence[Figure], request: FigureRequest) -> str:
-    """Over every period from the first with anything in it to the last, the empty ones too."""
-    starts = [row.name.start for row in rows if isinstance(row.name, Window) and row.name.start]
-    length = timedelta(days=_DAYS[str(request.grouping)])
-    periods = round((max(starts) - min(starts)) / length) + 1
-    return (
-        f"On average {number(len(whole.part) / periods)} per {request.grouping}, over {periods:,}"
-    )
 
 
 def _trend(selection: Selection) -> Told:

@@ -9,13 +9,7 @@ from thence.pipeline.graph.entity_types import is_a, is_person, node_class
 from thence.pipeline.graph.nearby import on_topic, spread
 from thence.pipeline.graph.quotes import named_beside
 from thence.pipeline.graph.walker import Walker
-from thence.pipeline.kinds.entities import (
-    Entities,
-    by_candidate,
-    cited_by,
-    delivered,
-    stated,
-)
+from thence.pipeline.kinds.entities import Entities, by_candidate, cited_by, delivered, stated
 from thence.pipeline.kinds.findings import Findings, Inquiry
 from thence.pipeline.language.questions.intent import topic_without
 from thence.pipeline.language.questions.sorts import class_of, is_doer
@@ -109,7 +103,7 @@ class Survey(NamedTuple):
     topic: str
     paths: list[Path]
     runs: dict[str, float]
-    """PastRun ids, with how near each is to the goal."""
+    """Run ids, with how near each is to the goal."""
     shortlist: list[str] | None
     among: str
     personal: bool
@@ -228,7 +222,7 @@ def _wanted(intent: Intent, allowed: Constraints) -> Callable[[Node, bool], bool
 
 def _is_circle(node: Node) -> bool:
     """A team, a firm or a place: in a goal, it says where to look and not what for."""
-    inward = [read_predicate(p).families for way, p, _ in node.predicates if way == "in"]
+    inward = [read_predicate(p).key.families for way, p, _ in node.predicates if way == "in"]
     known = node_class(node) in ("group", "organization", "place")
     return any(kinds & _BELONGING for kinds in inward) and (known or not node.typed)
 
@@ -237,7 +231,9 @@ def _within(circles: list[Node], walker: Walker) -> list[str] | None:
     """Who belongs to all of `circles`. None if there are none, or too many members to list."""
     members: set[str] | None = None
     for circle in circles:
-        kinds = [k for k in walker.kinds([circle]) if read_predicate(k[1]).families & _BELONGING]
+        kinds = [
+            k for k in walker.kinds([circle]) if read_predicate(k[1]).key.families & _BELONGING
+        ]
         found = [walker.follow([circle], *kind) for kind in kinds]
         if not any(each.partial for each in found):
             keys = {link.far.key for each in found for link in each.links}

@@ -28,18 +28,15 @@ class Summary(Findings):
     kind: Literal["summary"] = "summary"
 
 
-def choose_quotes(
-    question: Question, hits: list[Hit], found: Sequence[Found] = ()
-) -> list[Quotation]:
+def choose_quotes(question: Question, hits: list[Hit], found: Sequence[Found]) -> list[Quotation]:
     """The words that bear on the question, each with who said them and when."""
     allowed = Constraints(question.query.constraints)
     if allowed.needs_entity:
         return []  # the answer had to be an entity, and none qualified
     if any(item.signals.get("elsewhere", 0.0) >= weights.ANOTHER_SPEAKERS for item in found):
         return []
-    found = found or [Found(memory=hit, signals={"path": 1.0}) for hit in hits]
     extractor, items = Extractor(question), {item.memory.id: item for item in found}
-    usable = [e for hit in hits if hit.id in items and (e := extractor.extract(hit, items[hit.id]))]
+    usable = [e for hit in hits if (e := extractor.extract(hit, items[hit.id]))]
     chosen = _best(usable, max((item.signals.get("chance", 0.0) for item in found), default=0.0))
     past = asks_of_the_past(question.query.goal)
     texts = _with_later(chosen, {hit.id: hit for hit in hits}, extractor.asked, keep_all=past)

@@ -12,7 +12,7 @@ from thence.pipeline.lessons.remedies import advice_for
 from thence.pipeline.outcomes.aims import Aim, Aimed, take_aim
 from thence.pipeline.outcomes.deliveries import merit
 from thence.pipeline.outcomes.related import runs_like, runs_tied
-from thence.pipeline.outcomes.runs import PastRun, read_runs
+from thence.pipeline.outcomes.runs import CountedRun, read_runs
 from thence.pipeline.outcomes.tools import (
     WELL_NAMED,
     overall_record,
@@ -114,7 +114,7 @@ class ToolFindings(Findings):
 
 def gather(inquiry: Inquiry) -> Findings | None:
     question = inquiry.question
-    aimed = take_aim(question, inquiry.found, inquiry.resources)
+    aimed = take_aim(question, inquiry.resources)
     if aimed is None:
         return None
     choosing = question.intent.advice or (aimed.aim == "tools" and question.intent.kind)
@@ -134,7 +134,7 @@ def gather(inquiry: Inquiry) -> Findings | None:
     )
 
 
-def related_runs(subject: str, inquiry: Inquiry, *, unjudged: bool = False) -> list[PastRun]:
+def related_runs(subject: str, inquiry: Inquiry, *, unjudged: bool = False) -> list[CountedRun]:
     """The runs on work like `subject`, or on a thing that the goal names."""
     resources = inquiry.resources
     topic = Topic(subject, resources.embedder.embed)

@@ -93,5 +93,5 @@ def find_news(text: str, speaker: str | None, facts: list[Fact]) -> Iterator[New
 @lru_cache(maxsize=1_024)
 def families(predicate: str) -> frozenset[str]:
     """Those in which its subject is the one who owns, leads or lives, or works for someone."""
-    roles = read_predicate(predicate).roles
+    roles = read_predicate(predicate).key.roles
     return frozenset(r.family for r in roles if r.first != (r.family in ("employ", "supervise")))

@@ -29,8 +29,7 @@ _CLASSES = {
     **dict.fromkeys(english.PREPOSITIONS | {"down"}, "p"),
     **dict.fromkeys(english.COPULAS | {"'m", "'re"}, "b"),
     **dict.fromkeys(("has", "have", "'ve"), "h"),
-    **{"the": "d", "our": "d", "a": "a", "an": "a", "and": "&", ",": ",", "'s": "'"},
-}
+} | {"the": "d", "our": "d", "a": "a", "an": "a", "and": "&", ",": ",", "'s": "'"}
 
 _NOUNS = "[lvw][Nlvw]{0,3}"
 """A longer phrase is a description, which no other text would repeat as a name."""

@@ -129,7 +129,7 @@ def _is_common_noun(tokens: list[str], start: int, end: int) -> bool:
     """
     run = [token.lower() for token in tokens[start:end]]
     shouted = tokens[end - 1].removesuffix("s").isupper() and english(run[-1])
-    if not (shouted or all(map(english, run)) and (run[1:] or only_a_word(run[0]))):
+    if not (shouted or (all(map(english, run)) if run[1:] else only_a_word(run[0]))):
         return False
     after = "".join(tokens[end : end + 3]).lstrip(_MARKUP)
     before = tokens[max(start - 2, 0) : start]

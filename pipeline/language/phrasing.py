@@ -46,7 +46,7 @@ def edge(step: Step, *, about: str | None = None) -> str:
 
 def _link(predicate: str) -> str:
     """The verb that a predicate needs before it, if it has none of its own."""
-    words, roles = predicate.split("_"), read_predicate(predicate).roles
+    words, roles = predicate.split("_"), read_predicate(predicate).key.roles
     first, particle = words[0], words[-1] if words[-1] in PREPOSITIONS else ""
     senses = SENSES.get((root(first),), [])
     only_a_noun = bool(senses) and all(sense.noun for sense in senses)

@@ -28,7 +28,6 @@ Force = Literal["replaces", "may_replace", "adds"]
 
 _LONGEST_SENTENCE = 400
 _SELF = "I"
-_FIRST_VERB = re.compile(r"^(?:Just |Finally )?(?:[A-Z]?[a-z]+ed|Left|Quit)\b")
 _OWN_VERB = re.compile(r"(?i)\b(?:i|we) (?:(?:just|also|really|recently|finally) )*(\w+)")
 _OWN_STATE = re.compile(r"(?i)\b(?:(?:i|we)['’]|(?:my|our) (?:\w+ ){1,3}(?:is|are|has)\b)")
 
@@ -60,15 +59,8 @@ class Said:
         return self.memory.user_id or self.memory.speaker or _SELF
 
     @cached_property
-    def text(self) -> str:
-        """With "I" for the subject that talk leaves out: "Moved to Hamburg"."""
-        if self.personal and (verb := _FIRST_VERB.match(self.sentence)):
-            return f"I {verb[0].lower()}{self.sentence[verb.end() :]}"
-        return self.sentence
-
-    @cached_property
     def facts(self) -> list[Fact]:
-        read = find_relations(self.text, self.speaker)
+        read = find_relations(self.sentence, self.speaker)
         return [Fact(**dict(relation), origin="text") for relation in read]
 
 
@@ -94,11 +86,11 @@ def reports_events(text: str) -> bool:
 
 def force_of(earlier: Said, later: Said) -> Force | None:
     """None where they are plainly about different people or things, or say the same."""
-    if is_question(later.sentence) and not changes.tells_of_change(later.sentence):
+    if is_question(later.sentence) or earlier.sentence.casefold() == later.sentence.casefold():
         return None
-    if not later.words or earlier.sentence.casefold() == later.sentence.casefold():
-        return None
-    news = list(changes.find_news(later.text, later.speaker, later.facts)) if earlier.facts else []
+    news = (
+        list(changes.find_news(later.sentence, later.speaker, later.facts)) if earlier.facts else []
+    )
     if not _same_subject(earlier, later):
         unclear = not states_edges(earlier.memory) and _may_be_news_of(earlier, later)
         return "replaces" if _ends_all(news, earlier) else "may_replace" if unclear else None

@@ -46,13 +46,8 @@ _PRESENT = word_set("am is are do does have has don't doesn't isn't aren't can't
 _HABITUAL = ADVERBS | word_set("only generally normally typically rarely seldom strongly much")
 
 
-def states_standing_fact(text: str) -> bool:
-    """Whether any sentence gives a lasting fact, preference or instruction of its speaker's."""
-    return bool(standing_sentences(text))
-
-
 def standing_sentences(text: str) -> list[str]:
-    """The sentences that do, so that "I'm vegan. Book a table." gives only its first."""
+    """Those that give a lasting fact, preference or instruction of their speaker's."""
     said = each_sentence(own_words(text))
     return [each for each in said if len(each) <= _LONGEST_SENTENCE and _stands(each)]
 

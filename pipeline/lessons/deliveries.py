@@ -38,7 +38,7 @@ def delivery_lessons(work: KindsOfWork, store: Store) -> Iterator[StoredConclusi
 
 
 def _successes(runs: list[Done]) -> float:
-    return sum(each.run.success for each in runs)
+    return sum(bool(each.run.success) for each in runs)
 
 
 def _proven(runs: list[Done]) -> float:

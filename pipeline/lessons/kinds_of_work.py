@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.language.phrasing import wording_of
-from thence.pipeline.outcomes.runs import PastRun, read_runs
+from thence.pipeline.outcomes.runs import CountedRun, read_runs
 from thence.pipeline.outcomes.wordings import leading_wordings
 from thence.pipeline.store import Store
 from thence.schemas.memories import Memory
@@ -22,7 +22,7 @@ MOST_KINDS = 50
 
 
 class Done(NamedTuple):
-    run: PastRun
+    run: CountedRun
     task: Memory
 
 

@@ -12,9 +12,7 @@ from thence.pipeline.language.questions.exclusions import split_exclusions
 from thence.pipeline.language.questions.intent import topic_without
 from thence.pipeline.language.siblings import identifiers
 from thence.pipeline.outcomes.tools import MOST_TOOLS, spoken, tools_named
-from thence.pipeline.ranking import bears_on_goal
 from thence.pipeline.store import Store
-from thence.pipeline.values.evidence import Found
 from thence.pipeline.values.question import Intent, Question
 
 _UNLIKE, _ALIKE = 0.2, 0.6
@@ -37,7 +35,7 @@ class Aimed(NamedTuple):
     """Tools that the goal rules out."""
 
 
-def take_aim(question: Question, found: Sequence[Found], resources: Resources) -> Aimed | None:
+def take_aim(question: Question, resources: Resources) -> Aimed | None:
     intent = question.intent
     if (intent.who or intent.precedent) and not intent.tools:
         return None
@@ -58,12 +56,9 @@ def take_aim(question: Question, found: Sequence[Found], resources: Resources) -
     if intent.failing and (intent.why or not intent.tools):
         if intent.kind and not (intent.topic or intent.why):
             return None  # "Which region has the most failures?" asks for no tool
-        return Aimed("failures", _failing(intent, known, found))
+        return Aimed("failures", _failing(intent, known))
     chooses = intent.use and intent.advice and _TOOL_SORTS.issuperset(intent.kind)
-    if intent.tools or chooses or (intent.method and _is_about_work(found)):
-        particular = [key for key in spellings if not key.isalpha() and " " not in key]
-        return _choice(topic_without(intent.topic, particular), known, resources)
-    return None
+    return _choice(intent.topic, known, resources) if intent.tools or chooses else None
 
 
 def _is_about_an_unknown_tool(intent: Intent, known: list[str]) -> bool:
@@ -95,24 +90,14 @@ def _usual_task(tool: str, store: Store) -> str:
     return min(tasks, key=lambda task: (-tasks[task], task), default=spoken(tool))
 
 
-def _is_about_work(found: Sequence[Found]) -> bool:
-    """Whether what is closest to the goal is a run's work. A note may give the very answer."""
-    related = [item for item in found if bears_on_goal(item)]
-    closest = max(related, key=lambda item: item.signals.get("meaning", 0.0), default=None)
-    return closest is not None and closest.memory.kind != "note"
-
-
-def _failing(intent: Intent, known: list[str], found: Sequence[Found]) -> dict[str, float]:
+def _failing(intent: Intent, known: list[str]) -> dict[str, float]:
     """The tools that a question about failure describes without naming."""
     wanted = set(terms(intent.topic))
     if not wanted:
         return dict.fromkeys(known[:MOST_TOOLS], 1.0)
     shares = {tool: _share(tool, wanted) * len(wanted & set(terms(spoken(tool)))) for tool in known}
     best = max(shares.values(), default=0.0)
-    if best >= 0.5:
-        return {tool: 1.0 for tool in known[:MOST_TOOLS] if shares[tool] == best}
-    failed = [f.memory for f in found if f.memory.call_status == "error" and bears_on_goal(f)]
-    return {memory.tool: 1.0 for memory in failed if memory.tool} if _is_about_work(found) else {}
+    return {tool: 1.0 for tool in known[:MOST_TOOLS] if shares[tool] == best >= 0.5}
 
 
 def _name_fits(topic: str, tools: list[str], resources: Resources) -> dict[str, float]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from thence.pipeline.outcomes.runs import PastRun
+from thence.pipeline.outcomes.runs import CountedRun
 from thence.pipeline.values.chance import log_chance
 from thence.pipeline.values.evidence import Precedent
 
@@ -43,12 +43,12 @@ class Contrast(NamedTuple):
             )
 
 
-def as_precedent(run: PastRun, task: str) -> Precedent:
+def as_precedent(run: CountedRun, task: str) -> Precedent:
     tools: dict[str, bool] = {}
-    for _, call in run.calls:
+    for call in (each.call for each in run.calls):
         tools[call.tool] = tools.get(call.tool, False) or call.status == "error"
     cited = [*([run.task_id] if run.task_id else ()), *run.deciding_ids]
-    return Precedent(task, run.success, tools, cited)
+    return Precedent(task, bool(run.success), tools, cited)
 
 
 def succeeded(precedent: Precedent) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.index.resources import Resources
 from thence.pipeline.language.phrasing import excerpt, wording_of
-from thence.pipeline.outcomes.runs import PastRun
+from thence.pipeline.outcomes.runs import CountedRun
 from thence.pipeline.outcomes.wordings import leading_wordings
 from thence.pipeline.store import Store
 from thence.pipeline.values.evidence import Candidate, Delivery, Path, Standing
@@ -30,7 +30,7 @@ def merit(standing: Standing) -> float:
 
 
 def deliveries(
-    runs: Sequence[PastRun],
+    runs: Sequence[CountedRun],
     closeness: Mapping[str, float],
     paths: Sequence[Path],
     store: Store,
@@ -40,7 +40,7 @@ def deliveries(
     keys = {actor: name_key(actor) for run in runs for actor in run.actors}
     nodes = store.graph.nodes(keys.values())
     actors = {name: Candidate.of(nodes[key]) for name, key in keys.items() if key in nodes}
-    own: dict[Candidate, list[PastRun]] = defaultdict(list)
+    own: dict[Candidate, list[CountedRun]] = defaultdict(list)
     for run in runs:
         for actor in {actors[name] for name in run.actors if name in actors}:
             own[actor].append(run)
@@ -66,7 +66,7 @@ def deliveries(
 
 
 def strengths(
-    runs: Sequence[PastRun], keys: Sequence[str], resources: Resources, allowed: Constraints
+    runs: Sequence[CountedRun], keys: Sequence[str], resources: Resources, allowed: Constraints
 ) -> list[Delivery]:
     """The record of each of these entities on each kind of task, the surest first."""
     records, store = [], resources.store
@@ -75,7 +75,7 @@ def strengths(
         tasks = store.memories.tasks_of(run.id for run in own)
         wordings = {run_id: wording_of(task.content) for run_id, task in sorted(tasks.items())}
         leaders = leading_wordings(wordings.values(), resources.embedder)
-        kinds: dict[str, list[PastRun]] = defaultdict(list)
+        kinds: dict[str, list[CountedRun]] = defaultdict(list)
         for run in own:
             if (wording := wordings.get(run.id)) is not None:
                 kinds[f"tasks like “{excerpt(leaders.get(wording, wording))}”"].append(run)
@@ -87,13 +87,16 @@ def strengths(
 
 
 def _record(
-    who: Candidate, runs: list[PastRun], closeness: Mapping[str, float], allowed: Constraints
+    who: Candidate, runs: list[CountedRun], closeness: Mapping[str, float], allowed: Constraints
 ) -> Delivery:
     """By the runs that have an outcome. Only if none has are their calls counted instead."""
-    judged = [run for run in runs if run.judged]
+    judged = [run for run in runs if run.outcome]
     runs = sorted(judged or runs, key=lambda run: run.id)
-    ended = [[c.status == "success" for _, c in run.calls if c.status != "unknown"] for run in runs]
-    shares = [float(run.success) for run in judged] or [sum(each) / len(each) for each in ended]
+    statuses = ([each.call.status for each in run.calls] for run in runs)
+    ended = [[each == "success" for each in some if each != "unknown"] for some in statuses]
+    shares = [float(bool(run.success)) for run in judged] or [
+        sum(each) / len(each) for each in ended
+    ]
     deciding = [id_ for run in runs for id_ in run.deciding_ids]
     tasks = [run.task_id for run in runs if run.task_id]
     cited = [*deciding, *(tasks if allowed.allows_memory_type("event") else ())][:MOST_CITED]

@@ -6,23 +6,52 @@ from typing import NamedTuple
 
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.store import Store
-from thence.pipeline.store.ledger import Call, Entry, memory_id
+from thence.pipeline.store.ledger import MILLIONTHS, Call, Entry, memory_id
 
 
-class PastRun(NamedTuple):
+class CountedCall(NamedTuple):
     id: str
+    """Of its memory."""
+    time: int
+    actor: str | None
+    """Whom its own event names; failing that, whoever took its run's tasks, if just one did."""
+    call: Call
+    tokens: int | None
+    """Its own, and its share of those of the model call that asked for it."""
+    dated: bool
+
+
+class CountedRun(NamedTuple):
+    id: str
+    started: int
     actors: list[str]
-    judged: bool
-    """Whether it has an outcome."""
-    success: bool
-    """Whether its latest outcome is a success."""
-    deciding_ids: list[str]
-    """That outcome; without one, the calls whose result is known."""
+    user_id: str | None
     task_id: str | None
-    ties: Sequence[str]
+    ties: list[str]
     """The keys of the entities that its task lists."""
-    calls: list[tuple[str, Call]]
-    """In order, each with the id of its memory."""
+    outcome: Entry | None
+    """The latest."""
+    calls: list[CountedCall]
+    model_tokens: int | None
+    seconds: float | None
+    """From its first step to its last, if their senders dated them."""
+    entry_ids: list[str]
+    dated: bool
+    """Whether its sender said when it ran. If not, `started` is only when it arrived."""
+
+    @property
+    def success(self) -> bool | None:
+        return self.outcome.success if self.outcome else None
+
+    @property
+    def deciding_ids(self) -> list[str]:
+        """Its outcome; without one, the calls whose result is known."""
+        known = [each.id for each in self.calls if each.call.status != "unknown"]
+        return [self.outcome.id] if self.outcome else known
+
+    @property
+    def failures(self) -> int:
+        return sum(each.call.status == "error" for each in self.calls)
 
 
 def read_runs(
@@ -32,14 +61,20 @@ def read_runs(
     removed: Counter[str],
     *,
     unjudged: bool = False,
-) -> list[PastRun]:
+) -> list[CountedRun]:
     """Those of the runs that have an outcome which the constraints allow, in the order given.
 
     With `unjudged`, also those that have only calls.
     """
     work = allowed_work(run_ids, store, allowed, removed)
-    runs = (_read(run_id, entries, allowed) for run_id, entries in work.items())
-    return [run for run in runs if run and (run.judged or unjudged)]
+    runs = [
+        counted(run_id, entries[0].time, entries) for run_id, entries in work.items() if entries
+    ]
+    return [
+        run._replace(actors=list(filter(allowed.allows_actor, run.actors)))
+        for run in runs
+        if run.outcome or (unjudged and run.deciding_ids)
+    ]
 
 
 def allowed_work(
@@ -68,23 +103,43 @@ def doers(entries: Sequence[Entry]) -> list[str]:
     return list(dict.fromkeys(names or [entry.actor for entry in entries if entry.actor]))
 
 
-def _read(run_id: str, entries: list[Entry], allowed: Constraints) -> PastRun | None:
+def counted(run_id: str, started: int, entries: list[Entry]) -> CountedRun:
     tasks = [entry for entry in entries if entry.type == "task"]
-    outcome = next((entry for entry in reversed(entries) if entry.type == "outcome"), None)
-    calls = [(memory_id(e.id, at), call) for e in entries for at, call in enumerate(e.calls)]
-    known = [id_ for id_, call in calls if call.status != "unknown"]
-    if not (outcome or known):
-        return None
-    return PastRun(
+    outcomes = [entry for entry in entries if entry.type == "outcome"]
+    takers = {task.actor for task in tasks if task.actor}
+    taker = takers.pop() if len(takers) == 1 else None
+    tokens = [entry.tokens for entry in entries if entry.tokens is not None]
+    # A verdict may come days after the work, and a time of arrival says nothing of it.
+    times = [e.time for e in entries if e.type != "outcome" and e.dated]
+    return CountedRun(
         id=run_id,
-        actors=[actor for actor in doers(entries) if allowed.allows_actor(actor)],
-        judged=outcome is not None,
-        success=bool(outcome and outcome.success),
-        deciding_ids=[outcome.id] if outcome else known,
+        started=started,
+        actors=doers(entries),
+        user_id=next((entry.user_id for entry in entries if entry.user_id), None),
         task_id=tasks[0].id if tasks else None,
         ties=[key for task in tasks for key in task.entities],
-        calls=calls,
+        outcome=outcomes[-1] if outcomes else None,
+        calls=[
+            CountedCall(
+                memory_id(entry.id, place),
+                entry.time,
+                entry.actor or taker,
+                call,
+                _tokens(entry, call),
+                entry.dated,
+            )
+            for entry in entries
+            for place, call in enumerate(entry.calls)
+        ],
+        model_tokens=sum(tokens) if tokens else None,
+        seconds=(times[-1] - times[0]) / MILLIONTHS or None if times else None,
+        entry_ids=[entry.id for entry in entries],
+        dated=bool(times) or (bool(entries) and entries[0].dated),
     )
+
+
+def _tokens(entry: Entry, call: Call) -> int | None:
+    return round((entry.tokens or 0) / len(entry.calls) + (call.tokens or 0) / MILLIONTHS) or None
 
 
 def _refusal(
@@ -115,5 +170,5 @@ def _refused_by_metadata(
     return refused
 
 
-def runs_by_event(runs: Iterable[PastRun]) -> dict[str, str]:
+def runs_by_event(runs: Iterable[CountedRun]) -> dict[str, str]:
     return {id_: run.id for run in runs for id_ in (*run.deciding_ids, run.task_id) if id_}

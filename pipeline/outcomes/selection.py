@@ -11,7 +11,8 @@ from typing import NamedTuple
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.language.dates import around
 from thence.pipeline.language.questions.figures.tags import error_words
-from thence.pipeline.outcomes.census import CountedCall, CountedRun, census, has_words, with_task
+from thence.pipeline.outcomes.census import census, has_words, with_task
+from thence.pipeline.outcomes.runs import CountedCall, CountedRun
 from thence.pipeline.store import Store
 from thence.pipeline.store.ledger import MILLIONTHS
 from thence.pipeline.store.work import horizon

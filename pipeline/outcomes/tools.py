@@ -8,7 +8,7 @@ from itertools import islice
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.language.matching import tidy
 from thence.pipeline.outcomes.deliveries import MOST_CITED
-from thence.pipeline.outcomes.runs import PastRun
+from thence.pipeline.outcomes.runs import CountedRun
 from thence.pipeline.store import Store
 from thence.pipeline.store.ledger import Call
 from thence.pipeline.values.evidence import Failure, ToolRecord
@@ -84,7 +84,7 @@ def overall_record(
 
 
 def related_records(
-    runs: Sequence[PastRun],
+    runs: Sequence[CountedRun],
     name_fits: Mapping[str, float],
     store: Store,
     *,
@@ -97,8 +97,8 @@ def related_records(
     """
     calls: dict[str, list[CitedCall]] = defaultdict(list)
     for run in sorted(runs, key=lambda run: run.id):
-        for id_, call in run.calls:
-            calls[call.tool].append((id_, run.id, call))
+        for each in run.calls:
+            calls[each.call.tool].append((each.id, run.id, each.call))
     tools = sorted(calls, key=lambda tool: (-len(calls[tool]), tool))[:MOST_TOOLS]
     totals = store.tools.totals(tools)
     records = []

@@ -5,7 +5,8 @@ from datetime import datetime
 from itertools import islice
 
 from thence.pipeline.constraints import Constraints
-from thence.pipeline.outcomes.census import CountedRun, census, has_words
+from thence.pipeline.outcomes.census import census, has_words
+from thence.pipeline.outcomes.runs import CountedRun
 from thence.pipeline.service.calls import with_arguments
 from thence.pipeline.service.reading import paged
 from thence.pipeline.service.run_words import runs_with

@@ -1,5 +1,6 @@
 """RETRIEVE: reads the question, and finds the memories that match it."""
 
+from functools import partial
 from typing import Any
 
 from pydantic import Field
@@ -7,7 +8,7 @@ from pydantic import Field
 from thence.pipeline.index.resources import Resources
 from thence.pipeline.language.questions.figures.reading import read_figures
 from thence.pipeline.language.questions.intent import read_intent
-from thence.pipeline.outcomes.glossary import StoredGlossary
+from thence.pipeline.outcomes.glossary import glossary_of
 from thence.pipeline.ranking import find_memories, named_entities
 from thence.pipeline.values.evidence import Found, Named, held_ids
 from thence.pipeline.values.question import Question
@@ -41,7 +42,7 @@ def retrieve(query: ReasoningQuery, resources: Resources, *, searching: bool = F
         return Retrieved(question=question, found=[])
     nodes = named_entities(query.goal, resources.store)
     named = [Named(node.key, node.name, node.spellings) for node in nodes]
-    glossary, today = StoredGlossary(resources.store), query.constraints.as_of or now()
+    glossary, today = partial(glossary_of, resources.store), query.constraints.as_of or now()
     question = Question(
         query=query,
         intent=read_intent(query.goal, named),

@@ -30,8 +30,6 @@ class Intent:
     """It sets a second condition: "... and lives in Porto"."""
     tools: bool
     use: bool
-    method: bool
-    """It asks how to do something."""
     avoid: bool
     worst: bool
     """It asks who is least fit."""

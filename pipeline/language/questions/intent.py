@@ -52,7 +52,6 @@ _USE = _pattern(
     r"use|using|call|calls|calling|try|prefer|avoid|reliab\w+|success rate|alternatives?|works"
     r"|(?:do|does|will|would|they|that) (?:\S+ )?work"
 )
-_METHOD = _pattern(r"ways? (?:to|of)|how (?:should|do|can) (?:i|we)")
 _AVOID = _pattern(
     r"avoid\w*|worst|unreliable|least|flak\w+|lowest|(?:not|never|stop) (?:be )?us\w+"
     r"|shouldn['’]t|stay away|steer clear"
@@ -67,7 +66,6 @@ _FAILING = _pattern(
     r"fail\w*|errors?|erroring|break\w*|broken?|crash\w*|wrong|problems?|trouble|reject\w*"
     r"|(?:not|\w+n['’]t) (?:\S+ )?work\w*|tim(?:e|es|ing) out|rate[- ]limit(?:s|ed)"
 )
-_UNSTEADY = _pattern(r"unreliable|flak\w+|unstable|buggy")
 _ROUTING = re.compile(r"(?i)(?:route|assign|delegate|staff) (?:this|the following)(?: \w+)?:")
 _SOUND = _pattern(
     r"(?:never|rarely|seldom|hardly ever) (?:fail|err|break|crash)\w*|fail\w* (?:the )?least"
@@ -119,7 +117,7 @@ def _read(goal: str, names: tuple[str, ...]) -> Intent:
     sound, why = bool(_SOUND.search(text)), bool(_WHY.search(text))
     # "Which tool should I use to fix broken links?" asks nothing about failure.
     picking = _CHOICE.search(text) and (_TOOLS.search(text) or _USE.search(text)) and not why
-    unsound = bool(_FAILING.search(text) or (why and _UNSTEADY.search(text)))
+    unsound = bool(_FAILING.search(text) or (why and _AVOID.search(text)))
     routing = _ROUTING.match(goal)
     advising = _JUDGEMENT if _OF_ANOTHER.search(text) else _ADVICE
     return Intent(
@@ -135,7 +133,6 @@ def _read(goal: str, names: tuple[str, ...]) -> Intent:
         skill=bool(_SKILL.search(text)),
         tools=bool(_TOOLS.search(text)),
         use=bool(_USE.search(text)),
-        method=bool(_METHOD.search(text)),
         avoid=bool(_AVOID.search(text)) and not sound,
         worst=bool(_WORST.match(text)),
         failing=unsound and not (sound or picking),
@@ -154,9 +151,7 @@ def topic_without(topic: str, keys: Iterable[str]) -> str:
 def _kind(text: str) -> list[str]:
     match = _WHICH.search(text)
     words = [word.strip(_EDGE_MARKS) for word in match[1].split()[:2]] if match else []
-    if words[1:] and _TOOLS.fullmatch(words[1]):  # "which geocoding tool"
-        return words[1:]
-    words = [word for word in words if not _ADVICE.fullmatch(word)] if words else []
+    words = [word for word in words if not _ADVICE.fullmatch(word)]
     return words[:1] if words and words[0].lower() not in STOP_WORDS | {"works"} else []
 
 
@@ -171,8 +166,6 @@ def _topic(text: str, kind: list[str]) -> str:
             own = {word}
         if not own:
             pending += [word] if word else []
-        elif kept and words[at - 1] == kept[-1] and word.endswith("ing") and not pending:
-            kept.append(word)  # "machine learning" asks nothing about learning
         elif own <= _ASKING or (word in kind and not kept):
             pending = []
         else:

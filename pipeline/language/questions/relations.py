@@ -72,7 +72,6 @@ _FAMILIES = {
     "depend": """depend on, depend upon, rely on, need, require, call, invoke, consume, ~use |
         | dependent, consumer, caller | dependency, prerequisite, requirement""",
     "host": "host, ~serve | run on, run in, host on, host in, deploy on, deploy to, ~on | host |",
-    "store": "store, hold, keep, stock | store in, store at, keep in, keep at, stock at, ~in, ~at",
     "create": """create, make, build, construct, develop, design, invent, produce, manufacture,
         compose, paint, sculpt, ~behind | ~by | creator, maker, builder, developer, designer,
         architect, inventor, producer, manufacturer, composer, painter, artist, ~author
@@ -81,7 +80,6 @@ _FAMILIES = {
         | writer, author, screenwriter, novelist, playwright, poet, ~creator
         | screenplay, script""",
     "found": "founded, establish, start, set up, ~launch, ~create | | founder, ~creator |",
-    "direct": "direct, helm, ~make | ~by | director, filmmaker |",
     "act": """act in, act, star in, appear in, play in, perform in, feature in, cast in, star, ~in
         | feature, cast, star, ~with | actor, actress, star, cast, performer |""",
     "publish": """publish, release, issue, print, ~distribute | come out
@@ -100,7 +98,6 @@ _FAMILIES = {
         educate, major in, learn, ~take, ~go to, ~in | | student, pupil, graduate, alumnus
         | school, university, college, alma mater, institution, education, ~course""",
     "review": "review, audit, inspect, ~check | | reviewer, auditor, inspector |",
-    "approve": "approve, sign off, sign off on, authorize, authorise | | approver |",
     "fix": "fix, repair, mend, restore, resolve, patch, solve, debug",
     "treat": "treat, cure, heal, ~care for | | treatment, remedy, doctor, physician | patient",
     "cause": """cause, trigger, lead to, result in, ~kill | result from, stem from, die of, die from
@@ -114,21 +111,14 @@ _FAMILIES = {
     "route": """bound for, head for, head to, travel to, fly to, arrive at, arrive in, end at,
         land at, flow into, drain into, empty into, ~end up, ~go to | | | destination""",
     "depart": "depart from, depart, start from, start at, ~leave from, ~leave | | | ~origin",
-    "drive": "drive, pilot, ride, ~fly | | driver, pilot, rider |",
     "represent": """represent, act for, speak for |
         | representative, lawyer, attorney, counsel, ~agent | ~client""",
     "rent": "rent to, lease to | rent from, lease from, rent, lease | landlord | tenant",
     "insure": "insure, underwrite, ~cover | | insurer, underwriter |",
-    "raise": "file, submit, ~report, ~open, ~raise, ~log | | reporter, submitter |",
-    "assign": "~handle, ~deal with, ~work on, ~responsible for | assign to | assignee |",
-    "monitor": "monitor, track, watch, observe, measure",
-    "discover": "discover, ~find | | discoverer | discovery",
-    "cite": "cite, reference, refer to, ~quote, ~mention",
     "subject": """concern, focus on, deal with, about, tag with, ~cover, ~describe | |
         | topic, subject, theme, focus, tag, keyword""",
     "material": "made of, made from, made with, ~consist of, ~contain | | | material, ingredient",
     "price": "cost, sell for, ~charge | | | price, cost, fee",
-    "size": "| | | size, capacity, ~big, ~large",
     "age": "age | | | age, old",
     "parent": """| | parent, father, mother, dad, mom, mum
         | child, kid, son, daughter, offspring, heir, descendant""",
@@ -145,7 +135,6 @@ _FAMILIES = {
         | colleague, coworker, collaborator, partner, ~teammate |""",
     "win": "win, earn, receive, ~get | award to, ~go to | winner, recipient | award, prize",
     "on call": "on call for, on call, on duty for, ~page",
-    "border": "border, near, close to, adjoin, next to, adjacent to | | neighbor, neighbour |",
 }
 
 _APART = """
@@ -160,7 +149,7 @@ _APART = """
 """Each row has words of one family that still cannot stand for each other: whoever built the dam
 did not design it. A word of the family that is not in the row, such as "make", stands for any."""
 
-MUTUAL = frozenset({"spouse", "sibling", "friend", "colleague", "border"})
+MUTUAL = frozenset({"spouse", "sibling", "friend", "colleague"})
 """Families that read the same from both ends."""
 
 CAPABLE = frozenset(
@@ -174,18 +163,15 @@ PLACING = frozenset({"place", "birth", "origin", "route", "depart"})
 HUMAN = frozenset({"skill", "work on", "fix", "review", "teach", "mentor", "spouse", "friend"})
 """The first party is a person or an agent."""
 
-_PLURALS = {"children": "child", "wives": "wife", "nationalities": "nationality"}
 _UNSTEMMED = {"founded": "founded", "nationality": "nationality", "died": "die", "dies": "die"}
+_UNSTEMMED |= {"nationalities": "nationality"}
 
 
 @lru_cache(maxsize=8_192)
 def root(word: str) -> str:
     """The stem of a word in lower case. An agent noun keeps its ending: an owner is not owned."""
-    word = _PLURALS.get(word, word)
-    if word in _UNSTEMMED:
-        return _UNSTEMMED[word]
     singular = word.removesuffix("s")
-    return singular if singular.endswith(("er", "or", "ee")) else stem(word)
+    return _UNSTEMMED.get(word, singular if singular.endswith(("er", "or", "ee")) else stem(word))
 
 
 LIGHT_VERBS = frozenset(map(root, word_set("use go get give take hold do make belong fall follow")))

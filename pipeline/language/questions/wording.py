@@ -82,15 +82,7 @@ class Predicate(NamedTuple):
     key: Wording
     """The part that names the relation: the "birth" of `place_of_birth`."""
     subject: frozenset[str]
-    """The roots of what it calls its subject, as `film.director` and `volcano_type` do."""
-
-    @property
-    def roles(self) -> tuple[Role, ...]:
-        return self.key.roles
-
-    @property
-    def families(self) -> set[str]:
-        return self.key.families
+    """The roots of what it calls its subject, as `film.director` and `account_owner` do."""
 
 
 class Agreement(NamedTuple):
@@ -156,7 +148,7 @@ def read_predicate(predicate: str) -> Predicate:
         stative = is_participle(opening[0]) and opening[-1] in PREPOSITIONS - {"by"}
         parts = [word_it(opening, noun=False, sure=not stative)]
         parts += [_naming(phrase, subject=False) for phrase in rest]
-        key, of_subject = parts[0], False
+        key = parts[0]
     else:
         of_subject = words[-1] in PREPOSITIONS - {"by"}
         if rest and compound and _is_unit(words[-1]):  # `height_cm`
@@ -165,9 +157,8 @@ def read_predicate(predicate: str) -> Predicate:
         # `release_year` and `birth_place` say what happened, and only then when or where.
         key = parts[-2] if rest and compound and is_setting(words[-1]) else parts[-1]
     strict = [p._replace(roles=tuple(r for r in p.roles if not r.loose)) for p in parts]
-    subject = frozenset(map(bare_root, _WORD.findall("".join(above[-1:]))))
-    if key.noun and key is parts[-1] and compound and not of_subject:
-        subject = subject.union(*(part.roots for part in parts[:-1]))
+    naming = [*above[-1:], *(words[:-1] if key.noun and key is parts[-1] and compound else ())]
+    subject = frozenset(map(bare_root, naming)) - key.roots
     return Predicate(" ".join(words), tuple(strict), strict[parts.index(key)], subject)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from thence.pipeline.lessons.attempts import Attempt, read_attempts
 from thence.pipeline.lessons.episodes import stored_episodes
 from thence.pipeline.lessons.natures import judge_natures
-from thence.pipeline.outcomes.census import CountedCall, CountedRun
+from thence.pipeline.outcomes.runs import CountedCall, CountedRun
 from thence.pipeline.service import playbook
 from thence.pipeline.service.calls import with_arguments
 from thence.pipeline.service.overview import fixes

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
-from thence.pipeline.outcomes.census import CountedRun
+from thence.pipeline.outcomes.runs import CountedRun
 from thence.pipeline.values.rates import margin
 from thence.schemas.base import from_micros
 from thence.schemas.overview import PeriodChange, PeriodFigures, RunFigures, RunMeasure

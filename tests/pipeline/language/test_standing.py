@@ -1,6 +1,6 @@
 import pytest
 
-from thence.pipeline.language.standing import standing_sentences, states_standing_fact
+from thence.pipeline.language.standing import standing_sentences
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ from thence.pipeline.language.standing import standing_sentences, states_standin
     ],
 )
 def test_a_state_a_habit_or_an_order_for_good_stands(text):
-    assert states_standing_fact(text)
+    assert standing_sentences(text)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_a_state_a_habit_or_an_order_for_good_stands(text):
     ],
 )
 def test_a_request_an_event_or_a_reaction_does_not(text):
-    assert not states_standing_fact(text)
+    assert not standing_sentences(text)
 
 
 def test_only_the_standing_sentence_of_a_message_is_given():

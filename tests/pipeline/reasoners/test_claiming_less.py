@@ -9,7 +9,7 @@ from benchmarks import changes
 from tests.pipeline.bench import note, run
 from thence.pipeline.kinds.quotations import closest
 from thence.pipeline.language import find_relations
-from thence.pipeline.language.standing import states_standing_fact
+from thence.pipeline.language.standing import standing_sentences
 from thence.pipeline.service.context import build_context
 from thence.schemas.queries import ReasoningQuery
 
@@ -37,7 +37,7 @@ def said(*texts, **fields):
 )
 def test_the_i_of_quoted_or_pasted_text_is_not_its_writer(text):
     assert find_relations(text, "Ana") == []
-    assert not states_standing_fact(text)
+    assert not standing_sentences(text)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_writers_own_words_beside_them_still_count(text):
     assert [(each.subject, each.object) for each in find_relations(text, "Ana")] == [
         ("Ana", "Ghent")
     ]
-    assert states_standing_fact(text)
+    assert standing_sentences(text)
 
 
 def test_a_friends_move_is_not_the_users(bench):

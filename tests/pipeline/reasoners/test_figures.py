@@ -9,13 +9,14 @@ from benchmarks.figures.labels import verdict
 from tests.pipeline.bench import call, note, run
 from thence.pipeline.language.questions.figures.reading import read_figures
 from thence.pipeline.outcomes import selection
-from thence.pipeline.outcomes.glossary import StoredGlossary
+from thence.pipeline.outcomes.glossary import glossary_of
 from thence.schemas.base import now
 from thence.schemas.errors import InvalidInputError
 from thence.schemas.queries import ReasoningQuery
 
 FAILED = "How many runs failed?"
 UNREAD = {
+    "How many runs per day on average?",
     "Do failed runs use more tokens?",
     "When search fails, what share of the time is it a timeout?",
     "When we call search, what percent of the time does it work?",
@@ -108,7 +109,7 @@ def test_a_figure_over_part_of_the_record_says_so(bench, monkeypatch):
     ],
 )
 def test_the_same_words_do_not_make_a_question_one_of_figures(support, question):
-    assert not read_figures(question, StoredGlossary(support.store), now())
+    assert not read_figures(question, lambda: glossary_of(support.store), now())
 
 
 def test_a_typed_request_is_counted_whatever_its_label_says(support):

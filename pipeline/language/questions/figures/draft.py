@@ -1,5 +1,6 @@
 """Fills in a request from a sentence, a field at a time."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from thence.pipeline.language.questions.figures.conditions import (
@@ -53,21 +54,22 @@ class Draft:
         counted = Condition("outcome" if self._subject == "runs" else "status", (result,))
         self._fields |= {"measure": "share", "counted": [counted]}
 
-    def _read_grouping(self) -> None:
-        sentence, nouns = self._sentence, dict[int, str]()
+    def _nouns(self) -> Iterator[tuple[int, str]]:
+        """The place of each noun that could name a grouping, with that grouping."""
+        sentence, calls = self._sentence, self._subject == "calls"
         for at, (role, value, _) in enumerate(sentence.tags):
-            following = sentence[at + 1].role
             # "Tool errors", "error rate" and "the search tool" are about no one tool or error.
-            modifies = following in ("share", "count", "runs", "calls", "errors")
-            named = {"group": value, "runs": "run"}.get(role, "error")
-            if named in (sentence[at - 1].role, following) and role != self._subject:
-                continue
-            if role == "group" and (not modifies or is_picked(sentence, at)):
-                nouns[at] = "status" if (value, self._subject) == ("outcome", "calls") else value
-            elif not modifies and role == self._subject:
-                nouns[at] = "each"
-            elif not modifies and (role == "kinds" or sentence.is_failure_noun(at)):
-                nouns |= {at: "error"} if self._subject == "calls" else {}
+            modifies = sentence[at + 1].role in ("share", "count", "runs", "calls", "errors")
+            named = (value if role == "group" else "error") in sentence.beside(at)
+            if role == "group" and not named and (not modifies or is_picked(sentence, at)):
+                yield at, "status" if calls and value == "outcome" else value
+            elif role == self._subject and not modifies:
+                yield at, "each"
+            elif calls and (role == "kinds" or sentence.is_failure_noun(at)):
+                yield from [] if modifies or named else [(at, "error")]
+
+    def _read_grouping(self) -> None:
+        sentence, nouns = self._sentence, dict(self._nouns())
         sorts = [at for at in nouns if sentence[at].role in ("group", "kinds")]
         varied = [at for at in sorts if sentence.before(at, "filler").text == "how many"]
         # In "tools by failures" and "errors per run", the second noun is what is measured.
@@ -133,8 +135,7 @@ class Draft:
             if measure != "tokens" or per_run or sentence.places("adjective", "trend"):
                 self._fields.setdefault("statistic", "mean")
         elif self._fields.get("statistic", "total") != "total":
-            if self._fields.get("grouping") not in CALENDAR or stated != ["mean"]:
-                raise UnreadError
+            raise UnreadError
 
     def _read_numbers(self) -> None:
         """ "More than 5 calls", "the top 3" and "the last 20 runs"."""
@@ -194,15 +195,17 @@ class Draft:
 
     def _read_parts(self) -> None:
         fields, shares = self._fields, self._sentence.places("share")
-        grouping, counts = fields.get("grouping"), fields["measure"] in ("count", "variety")
+        grouping, counts = (
+            fields.get("grouping"),
+            fields["measure"] not in (*AMOUNTS, "first", "last"),
+        )
         if grouping == "error" and not self._sentence.places(*RESULTS, "errors"):
             fields["among"].append(Condition("status", ("failure",)))
-        elif grouping != "error" and "counted" not in fields:
-            if counts or shares or fields["measure"] == "share":
-                free = {at: c for at, c in self._conditions.items() if c.on != grouping}
-                of_whole = bool(shares and not grouping) or fields.get("order") == "none"
-                part = counted_part(self._sentence, self._subject, free, of_whole=of_whole)
-                self._place("counted", list(part))
+        elif grouping != "error" and "counted" not in fields and (shares or counts):
+            free = {at: c for at, c in self._conditions.items() if c.on != grouping}
+            of_whole = bool(shares and not grouping) or fields.get("order") == "none"
+            part = counted_part(self._sentence, self._subject, free, of_whole=of_whole)
+            self._place("counted", list(part))
         if shares and fields.get("counted") and "bound" in fields:
             raise UnreadError  # is the bound on the whole, or on the part?
         self._place("among", list(self._conditions))

@@ -1,5 +1,6 @@
 """Reads a question into requests for figures, if it is such a question."""
 
+from collections.abc import Callable
 from datetime import datetime
 
 from pydantic import ValidationError
@@ -18,14 +19,16 @@ _WEIGHING = (*_QUANTITIES, "most", "more", "adjective", "compare", "when")
 _OF_WORK = ("runs", "calls", "tool", "errors", "error", "tokens")
 
 
-def read_figures(question: str, glossary: Glossary, today: datetime) -> list[FigureRequest] | None:
+def read_figures(
+    question: str, glossary: Callable[[], Glossary], today: datetime
+) -> list[FigureRequest] | None:
     """What to count. "How many failed?" may mean runs or calls, so it gives a request for each.
 
     None if the question asks for no figure, and no request if it asks for one that cannot be told.
     """
     if len(question) > LONGEST_QUESTION or not roles_in(question.lower()):
         return None
-    sentence = tag(question, glossary, today)
+    sentence = tag(question, glossary(), today)
     try:
         if sentence.places("words"):
             raise UnreadError

@@ -39,6 +39,9 @@ class Sentence:
         """The tag before `at`, past any with the roles `skipped`."""
         return next((each for each in self.tags[:at][::-1] if each.role not in skipped), Tag())
 
+    def beside(self, at: int) -> set[str]:
+        return {self[at - 1].role, self[at + 1].role}
+
     def is_of_calls(self, at: int) -> bool:
         return self[at].role in _OF_CALLS or self[at][:2] == ("group", "tool")
 

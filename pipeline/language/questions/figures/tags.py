@@ -1,10 +1,10 @@
 """Cuts a question into tags: names, periods, numbers, the vocabulary, and the words left over."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from datetime import datetime
 from itertools import groupby, pairwise
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 
 from thence.pipeline.language.dates import find_periods
 from thence.pipeline.language.figures import numbers
@@ -35,15 +35,15 @@ _AFTER_A_NUMBER = re.compile(
 )
 
 
-class Glossary(Protocol):
+class Glossary(NamedTuple):
     """The names that one namespace gives to things."""
 
     tools: list[str]
     actors: list[str]
-    errors: list[str]
-
-    def is_user(self, user_id: str) -> bool: ...
-    def is_run(self, run_id: str) -> bool: ...
+    errors: Callable[[], list[str]]
+    """The kinds of error, which few questions need."""
+    is_user: Callable[[str], bool]
+    is_run: Callable[[str], bool]
 
 
 def tag(question: str, glossary: Glossary, today: datetime) -> Sentence:
@@ -133,7 +133,9 @@ def _take_words(text: _Text, glossary: Glossary) -> None:
     roles = {at: role for role, _, start, end in roles_in(text.left) for at in range(start, end)}
     words = [word for word in _WORD.finditer(text.left) if word[0] not in LINKING]
     loose = {w for w in words if w[0] not in {*FILLERS, _TAKEN} and w.end() - 1 not in roles}
-    errors = (_WORD.findall(error_words(each).lower()) for each in glossary.errors) if loose else ()
+    errors = (
+        (_WORD.findall(error_words(each).lower()) for each in glossary.errors()) if loose else ()
+    )
     pairs = {p for each in errors for p in pairwise(stem(w) for w in each if w not in LINKING)}
     beside = [(a, b) for a, b in pairwise(words) if (stem(a[0]), stem(b[0])) in pairs]
     for pair in (*beside, *reversed(beside)):
@@ -146,7 +148,7 @@ def _take_words(text: _Text, glossary: Glossary) -> None:
 
 def _meaning(sentence: Sentence, at: int, glossary: Glossary) -> tuple[str, Any]:
     """What words outside the vocabulary stand for, by their neighbours and by what is stored."""
-    words, beside = sentence[at].value, {sentence[at - 1].role, sentence[at + 1].role}
+    words, beside = sentence[at].value, sentence.beside(at)
     counts = [each.value for each in numbers(words) if (each.start, each.end) == (0, len(words))]
     if counts and counts[0] % 1 == 0 and beside & {"most", "when", "adjective"}:
         return "number", int(counts[0])  # "the top 3" and "the last 20", not the 429 of an error
@@ -157,7 +159,7 @@ def _meaning(sentence: Sentence, at: int, glossary: Glossary) -> tuple[str, Any]
     wanted, about = set(terms(words)), sentence[at - 1].role == "about"
     if wanted and (sentence[at + 1].role == "runs" or (about and sentence.places("runs"))):
         return "task", words
-    kinds = [own for kind in glossary.errors if wanted <= (own := set(terms(error_words(kind))))]
+    kinds = [own for kind in glossary.errors() if wanted <= (own := set(terms(error_words(kind))))]
     # With no word of failing, they must be most of an error: "gift card" alone is none.
     failing = sentence.places("errors", "failure", "kinds") or "timeout" in wanted
     if wanted and kinds and (failing or 2 * len(wanted) > min(map(len, kinds))):

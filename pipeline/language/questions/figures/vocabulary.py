@@ -113,19 +113,19 @@ FILLERS = (
     | GOVERNING
     | LINKING
     | word_set(
-        """, or that where when whose how i me we us you it they them there here this ones some s ve as over out both
-        because due while whether please tell give gives gave get gets got see saw seen know look
-        looks like make makes made making take takes took taken taking spend spends spent spending
-        burn burns burned burnt burning consume consumes consumed consuming need needs needed handle
-        handles handled done doing go goes going went come comes came happen happens happened occur
-        occurs occurred occurring hit hits hitting encounter encounters encountered throw throws
-        threw thrown raise raises raised return returns returned produce produces produced cause
-        causes caused causing affected end ends ended finish finished complete completed start
-        started record recorded log logged store stored exist appear appears appeared account
-        accounts perform performs performed performing overall times often frequently frequent
-        common commonly different distinct unique single individual exactly roughly approximately
-        currently current now still actually really just already yet also anyway many much cost
-        costs things even"""
+        """, or that where when whose how i me we us you it they them there here this ones some s ve
+        as over out both because due while whether please tell give gives gave get gets got see saw
+        seen know look looks like make makes made making take takes took taken taking spend spends
+        spent spending burn burns burned burnt burning consume consumes consumed consuming need
+        needs needed handle handles handled done doing go goes going went come comes came happen
+        happens happened occur occurs occurred occurring hit hits hitting encounter encounters
+        encountered throw throws threw thrown raise raises raised return returns returned produce
+        produces produced cause causes caused causing affected end ends ended finish finished
+        complete completed start started record recorded log logged store stored exist appear
+        appears appeared account accounts perform performs performed performing overall times often
+        frequently frequent common commonly different distinct unique single individual exactly
+        roughly approximately currently current now still actually really just already yet also
+        anyway many much cost costs things even"""
     )
 )
 """Words that change nothing about what is counted. "Should", "after" and "same" are not here."""
