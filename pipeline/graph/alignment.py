@@ -15,8 +15,8 @@ from thence.pipeline.graph.vocabulary import PredicateMatch, Vocabulary
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.language.questions.phrases import Phrase
 from thence.pipeline.language.questions.sorts import (
-    class_of,
     is_anywhere,
+    is_doer,
     is_figure,
     is_kin,
     names_a_person,
@@ -117,12 +117,13 @@ class Aligner:
     def _noun(self, state: Aligned, phrase: Phrase, *, unnamed: bool) -> Iterator[Aligned]:
         """One that no link leads to describes what was reached, or else takes a hop aside."""
         noun, place = phrase.wording, phrase.place
-        aside = state if state.owed else state.doubted(ASIDE)
+        aside = state.doubted(0 if state.owed else 2 * ASIDE if place == "asked" else ASIDE)
         yield from () if state.owed else self._described(state, phrase)
-        wider = class_of(noun.head) == "place" and not is_anywhere(noun.head)  # a city's country
-        if state.owed or wider or place not in ("asked", "head"):
+        if state.owed or not (is_anywhere(noun.head) or noun.head == "who") or place == "equated":
             turned = phrase._replace(wording=noun.reversed()) if place == "before" else phrase
-            yield from self._hops(aside, turned)
+            yield from (
+                s for s in self._hops(aside, turned) if state.owed or not s.chain.turns_back
+            )
         if (state.owed or place == "after") and not is_kin(noun.head):
             yield from self._hops_to_a_sort(aside, phrase)
             yield from () if state.chain.kinds else self._bearers(state, phrase)
@@ -162,7 +163,7 @@ class Aligner:
         """The hops that lead to something of this type: "Ana's service"."""
         noun = phrase.wording
         # The "manager of Heron" is not whichever of its members manages something.
-        for each in () if names_a_person(noun.head) else self._any_hop(state, phrase):
+        for each in () if is_doer(noun.head) else self._any_hop(state, phrase):
             ends = [node for node in each.chain.ends if evidence_for(noun, node) == SAME_WORD]
             unproven = phrase.place == "head" and not any(is_a(node, noun.head) for node in ends)
             yield each._replace(chain=each.chain.only(ends), unproven=unproven)

@@ -28,7 +28,7 @@ def described(
     if phrase.place == "equated" and is_anywhere(noun.head) and not placed:
         return  # "Where is her firm?" takes a further hop. "Where is her birthplace?" does not.
     if chain.kinds and are_apart(noun.words, chain.arrival[1].split("_")):
-        return  # what a thing `is_in_country` is no city
+        return
     shown = [(evidence_for(noun, node), node) for node in chain.ends]
     best = max((strength for strength, _ in shown), default=0.0)
     if best == SAME_WORD:

@@ -36,11 +36,9 @@ def is_a(node: Node, noun: str) -> bool:
 
 def is_person(node: Node) -> bool:
     """Whether it is a person or an agent, by its type or by what it does."""
-    if node.typed and (sort := node_class(node)):
-        return sort == "person"
-    if node.speaks or node.acts or names_a_person(node.type.casefold()):
-        return True
-    return any(
+    if node.speaks or node.acts or (node.typed and node_class(node)):
+        return node_class(node) in ("person", None) or not node.typed
+    return names_a_person(node.type.casefold()) or any(
         role.family in HUMAN and role.first == (direction == "out")
         for direction, predicate, _ in node.predicates
         for role in read_predicate(predicate).key.roles

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.language.opposites import are_opposed
+from thence.pipeline.language.questions.relations import are_apart
 from thence.pipeline.language.questions.wording import (
     LOOSELY,
     SAME_WORD,
@@ -13,7 +14,6 @@ from thence.pipeline.language.questions.wording import (
     Predicate,
     Wording,
     agreement,
-    bare_root,
     read_predicate,
 )
 from thence.pipeline.language.thesaurus import are_akin
@@ -42,25 +42,22 @@ class PredicateMatch(NamedTuple):
 
 
 class Vocabulary:
-    """The predicates and types of what was retrieved for the question, or has been walked."""
+    """The predicates of what was retrieved for the question, or has been walked."""
 
     def __init__(self, walker: Walker, embedder: "Embedder | None") -> None:
         self._embedder = embedder
         self._predicates: set[str] = set()
-        self._types: set[str] = set()
         for memory in walker.memories.values():
             self.learn(predicate_key(fact.predicate) for fact in memory.relations)
-            for entity in memory.entities:
-                self._types.update(map(bare_root, predicate_key(entity.type).split("_")))
 
     def learn(self, predicates: Iterable[str]) -> None:
         self._predicates.update(predicates)
 
     def uses(self, wording: Wording) -> bool:
-        """Whether the graph has this very word, for a type or as a noun of a predicate."""
+        """Whether the graph has this very word, as a noun of a predicate."""
         read = [read_predicate(name) for name in self._predicates]
         nouns = [part.roots for each in read for part in each.parts if part.noun]
-        return not wording.roots.isdisjoint(self._types.union(*nouns))
+        return not wording.roots.isdisjoint(set().union(*nouns, *(each.subject for each in read)))
 
     def match(self, phrase: Wording, predicate: str) -> PredicateMatch | None:
         """Where the graph has the phrase's own word, a loose match does not count. Nor does one
@@ -108,6 +105,8 @@ class Vocabulary:
 @lru_cache(maxsize=4_096)
 def by_words(phrase: Wording, predicate: Predicate) -> PredicateMatch | None:
     """The part of a predicate that a phrase agrees with best, by its own words or listed ones."""
+    if are_apart(phrase.words, predicate.text.split()):
+        return None  # what a thing `is_in_country` is no city
     matches = [
         PredicateMatch(agreed, part)
         for part in predicate.parts

@@ -1,16 +1,14 @@
 """What lookups and recommendations share: findings whose answers are entities."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
 from typing import Self
 
 from pydantic import Field
 
 from thence.pipeline.constraints import Constraints
-from thence.pipeline.kinds.findings import Findings, Inquiry
+from thence.pipeline.kinds.findings import Findings
 from thence.pipeline.language.phrasing import count_of, edge
-from thence.pipeline.outcomes.deliveries import deliveries
-from thence.pipeline.outcomes.runs import CountedRun, read_runs, runs_by_event
+from thence.pipeline.outcomes.runs import CountedRun, runs_by_event
 from thence.pipeline.values.evidence import Candidate, Delivery, Path, Source, Statement
 from thence.pipeline.values.question import Question
 
@@ -52,16 +50,6 @@ class Entities(Findings):
         if question.searching:
             return None
         return allowed.refuses_record(*((record.successes, record.runs) if record else (0, 0)))
-
-
-def delivered(
-    related: Mapping[str, float], paths: list[Path], inquiry: Inquiry
-) -> tuple[list[Delivery], dict[str, Source]]:
-    """Each candidate's record on the related runs, and the events that the records cite."""
-    store = inquiry.resources.store
-    runs = read_runs(related, store, inquiry.allowed, inquiry.removed, unjudged=True)
-    records = deliveries(runs, related, paths, store, inquiry.allowed)
-    return records, cited_by(records, runs)
 
 
 def cited_by(records: list[Delivery], runs: list[CountedRun]) -> dict[str, Source]:

@@ -2,20 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.graph.entity_types import is_a, is_person, node_class
 from thence.pipeline.graph.nearby import on_topic, spread
 from thence.pipeline.graph.quotes import named_beside
 from thence.pipeline.graph.walker import Walker
-from thence.pipeline.kinds.entities import Entities, by_candidate, cited_by, delivered, stated
+from thence.pipeline.kinds.entities import Entities, by_candidate, cited_by, stated
 from thence.pipeline.kinds.findings import Findings, Inquiry
 from thence.pipeline.language.questions.intent import topic_without
 from thence.pipeline.language.questions.sorts import class_of, is_doer
 from thence.pipeline.language.questions.topic import Topic
 from thence.pipeline.language.questions.wording import is_participle, read_predicate
-from thence.pipeline.outcomes.deliveries import merit, strengths
+from thence.pipeline.outcomes.deliveries import deliveries, merit, strengths
 from thence.pipeline.outcomes.related import MOST_RUNS, runs_like, runs_tied
 from thence.pipeline.outcomes.runs import read_runs
 from thence.pipeline.store.graph import Node
@@ -66,7 +66,9 @@ class Fit(Entities):
         if question.intent.worst:
             paths = {}
             standings = {
-                who: _failings(s) for who, s in standings.items() if s.successes < s.trials
+                who: each._replace(successes=each.trials - each.successes, affinity=0.0)
+                for who, each in standings.items()
+                if each.successes < each.trials
             }
         ranked = sorted(
             standings, key=lambda who: (-merit(standings[who]), standings[who].trials, who)
@@ -97,94 +99,67 @@ class Strengths(Entities):
         ]
 
 
-class Survey(NamedTuple):
-    """Whatever is tied to a goal's topic, before any run is read."""
-
-    topic: str
-    paths: list[Path]
-    runs: dict[str, float]
-    """Run ids, with how near each is to the goal."""
-    shortlist: list[str] | None
-    among: str
-    personal: bool
-    """The goal asks what the people that it names are good at."""
-
-
 def gather(inquiry: Inquiry) -> Findings | None:
-    intent = inquiry.question.intent
-    if _asks_for_a_fit(intent, inquiry.nodes, inquiry.allowed) or _asks_who_did(
-        intent, inquiry.found
+    intent, nodes = inquiry.question.intent, inquiry.nodes
+    if not (
+        _asks_for_a_fit(intent, nodes, inquiry.allowed) or _asks_who_did(intent, inquiry.found)
     ):
-        found = survey(inquiry)
-        if _can_judge(found, inquiry):
-            return judge(found, inquiry)
-    return None
-
-
-def _can_judge(found: Survey, inquiry: Inquiry) -> bool:
-    """What a named person merely said of a topic is no verdict on them. It can be quoted."""
-    of_people = any(map(is_person, inquiry.nodes)) and not inquiry.question.intent.who
-    if of_people and not inquiry.allowed.needs_entity:
-        return bool(found.runs or any(path.steps for path in found.paths))
-    return bool(found.paths or found.runs or found.shortlist is not None)
-
-
-def judge(found: Survey, inquiry: Inquiry) -> Findings:
-    """Count how each candidate's runs ended."""
-    if found.personal:
-        store = inquiry.resources.store
-        runs = read_runs(found.runs, store, inquiry.allowed, inquiry.removed, unjudged=True)
-        records = strengths(runs, found.shortlist or [], inquiry.resources, inquiry.allowed)
-        sources = cited_by(records, runs)
-        return Strengths(paths=found.paths, deliveries=records, sources=sources, among=found.among)
-    records, sources = delivered(found.runs, found.paths, inquiry)
-    return Fit(
-        topic=found.topic,
-        paths=found.paths,
-        deliveries=records,
-        sources=sources,
-        shortlist=found.shortlist,
-        among=found.among,
+        return None
+    found, runs = survey(inquiry)
+    if any(map(is_person, nodes)) and not (intent.who or inquiry.allowed.needs_entity):
+        # What a named person merely said of a topic is no verdict on them. It can be quoted.
+        judged = runs or any(path.steps for path in found.paths)
+        return judge(found, runs, inquiry) if judged else None
+    return (
+        judge(found, runs, inquiry) if found.paths or runs or found.shortlist is not None else None
     )
 
 
-def survey(inquiry: Inquiry) -> Survey:
+def judge(found: Fit, related: dict[str, float], inquiry: Inquiry) -> Entities:
+    """Count how each candidate's runs ended. With no topic, count by kind of task."""
+    store, allowed = inquiry.resources.store, inquiry.allowed
+    runs = read_runs(related, store, allowed, inquiry.removed, unjudged=True)
+    people = [node.key for node in inquiry.nodes if is_person(node)]
+    if (
+        people
+        and len(people) == len(inquiry.nodes)
+        and not (found.topic or inquiry.question.intent.who)
+    ):
+        records = strengths(runs, people, inquiry.resources, allowed)
+        return Strengths(deliveries=records, sources=cited_by(records, runs), among=found.among)
+    records = deliveries(runs, related, found.paths, store, allowed)
+    return found.model_copy(update={"deliveries": records, "sources": cited_by(records, runs)})
+
+
+def survey(inquiry: Inquiry) -> tuple[Fit, dict[str, float]]:
+    """Whatever is tied to the goal's topic, and how near to it each related run is."""
     query, intent = inquiry.question.query, inquiry.question.intent
     named, walker, resources = inquiry.nodes, inquiry.walker, inquiry.resources
     people = [node for node in named if is_person(node)]
     circles = [node for node in named if node not in people and _is_circle(node)]
-    names = (key for node in people + circles for key in node.spellings)
-    topic = Topic(
-        topic_without(intent.topic, names), resources.embedder.embed, exact=not intent.advice
-    )
-    if not topic.words and circles:  # "Who should I ask about Heron?"
-        topic, circles = Topic(intent.topic, resources.embedder.embed), []
     things = [node for node in named if node not in people + circles]
-    wanted = _wanted(intent, walker.allowed)
+    subject = topic_without(intent.topic, (k for node in people + circles for k in node.spellings))
+    if circles and not subject:  # "Who should I ask about Heron?"
+        subject, things, circles = intent.topic, things + circles, []
+    topic = Topic(subject, resources.embedder.embed, exact=not intent.advice)
 
+    wanted = _wanted(intent, walker.allowed)
     seeds = on_topic(topic, things, inquiry.found, walker, resources.embedder)
     paths, projects = spread(seeds, query.reasoning_depth, wanted, walker)
     paths += named_beside(topic, inquiry.found, wanted, walker, resources.embedder)
     runs = runs_tied(projects, resources.store)
     for run_id, closeness in runs_like(topic, query.constraints, resources).items():
         runs[run_id] = max(closeness, runs.get(run_id, 0.0))
-
-    anything = not topic.words and not things  # "Who is the most reliable?"
-    if anything:
+    if not (topic.words or things):  # "Who is the most reliable?"
         runs = dict.fromkeys(resources.store.work.latest(MOST_RUNS), 1.0)
 
     compared = not intent.who or (len(people) > 1 and " or " in query.goal)
     bounds, word = (people, "of") if people and compared else (circles, "in")
     shortlist = [node.key for node in people] if bounds is people else _within(circles, walker)
     among = f"{word} {' and '.join(node.name for node in bounds)}" if shortlist else ""
-    return Survey(
-        topic=topic.text,
-        paths=[path for path in paths if path.end.key not in {node.key for node in things}],
-        runs=runs,
-        shortlist=shortlist,
-        among=f"{among} {inquiry.question.apart_from}".strip(),
-        personal=bool(anything and people and not intent.who),
-    )
+    paths = [path for path in paths if path.end.key not in {node.key for node in things}]
+    among = f"{among} {inquiry.question.apart_from}".strip()
+    return Fit(topic=topic.text, paths=paths, shortlist=shortlist, among=among), runs
 
 
 def _asks_for_a_fit(intent: Intent, named: list[Node], allowed: Constraints) -> bool:
@@ -258,7 +233,3 @@ def _standing(paths: list[Path], record: Delivery | None) -> Standing:
         return Standing(0, 0, 1.0, round(affinity, 3))
     closeness = record.closeness * (_INDIRECT if record.inherited or record.calls else 1.0)
     return Standing(record.successes, record.runs, closeness, round(affinity, 3))
-
-
-def _failings(standing: Standing) -> Standing:
-    return standing._replace(successes=standing.trials - standing.successes, affinity=0.0)

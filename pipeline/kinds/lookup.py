@@ -10,12 +10,12 @@ from thence.pipeline.graph.lookup import look_up
 from thence.pipeline.graph.nearby import connections
 from thence.pipeline.graph.quotes import said_to_be
 from thence.pipeline.kinds import fit
-from thence.pipeline.kinds.entities import Entities, by_candidate, delivered, stated
+from thence.pipeline.kinds.entities import Entities, by_candidate, stated
 from thence.pipeline.kinds.findings import Findings, Inquiry
 from thence.pipeline.language.dates import spell_day
 from thence.pipeline.language.phrasing import edge
 from thence.pipeline.language.questions.sentences import Asked, states_edges
-from thence.pipeline.values.evidence import Delivery, Path, Source, Statement
+from thence.pipeline.values.evidence import Path, Statement
 from thence.pipeline.values.question import Question
 from thence.schemas.memories import Memory
 
@@ -54,7 +54,8 @@ def gather(inquiry: Inquiry) -> Findings | None:
     """A search has no time to embed the question's words, and goes by their spelling alone."""
     question, nodes = inquiry.question, inquiry.nodes
     paths, partial = _walk(inquiry)
-    if not paths and _asks_for_connections(inquiry):
+    two = len(nodes) == 2 and not question.searching
+    if two and not paths and _CONNECTED.search(question.query.goal):
         paths = connections(nodes[0], nodes[1], question.query.reasoning_depth, inquiry.walker)
     return _findings(paths, inquiry, partial=partial)
 
@@ -89,20 +90,19 @@ def _findings(paths: list[Path], inquiry: Inquiry, *, partial: bool = False) -> 
     question, intent = inquiry.question, inquiry.question.intent
     if not paths:
         return None
-    records: list[Delivery] = []
-    sources: dict[str, Source] = {}
+    found = Lookup(partial=partial, among=question.apart_from)
     if not question.searching and (intent.choice or inquiry.allowed.needs_record):
-        field = fit.survey(inquiry)
-        if intent.choice and (intent.who or intent.kind) and (field.paths or field.runs):
-            return fit.judge(field, inquiry)
+        field, runs = fit.survey(inquiry)
+        if intent.choice and (intent.who or intent.kind) and (field.paths or runs):
+            return fit.judge(field, runs, inquiry)
         if inquiry.allowed.needs_record:
-            records, sources = delivered(field.runs, paths, inquiry)
+            judged = fit.judge(field.model_copy(update={"paths": paths}), runs, inquiry)
+            found = found.model_copy(
+                update={"deliveries": judged.deliveries, "sources": judged.sources}
+            )
     if said := _days_said(paths, inquiry.walker.memories):
         paths.sort(key=lambda path: said[path.end.key], reverse=True)
-    among = question.apart_from
-    return Lookup(
-        paths=paths, said=said, partial=partial, deliveries=records, sources=sources, among=among
-    )
+    return found.model_copy(update={"paths": paths, "said": said})
 
 
 def _days_said(paths: list[Path], memories: dict[str, Memory]) -> dict[str, datetime]:
@@ -111,9 +111,3 @@ def _days_said(paths: list[Path], memories: dict[str, Memory]) -> dict[str, date
     said = {key: m.local_time for key, m in sorted(rested_on, key=lambda pair: pair[1].time)}
     differ = len({time.date() for time in said.values()}) > 1
     return said if differ and not all(states_edges(memory) for _, memory in rested_on) else {}
-
-
-def _asks_for_connections(inquiry: Inquiry) -> bool:
-    question = inquiry.question
-    two = len(inquiry.nodes) == 2 and not question.searching
-    return two and bool(_CONNECTED.search(question.query.goal))

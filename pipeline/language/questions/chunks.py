@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from thence.pipeline.language.dictionary import english
 from thence.pipeline.language.english import (
     ADVERBS,
     AUXILIARIES,
@@ -101,8 +102,10 @@ def _masked(text: str, names: Mapping[str, str]) -> tuple[str, list[str]]:
             if all(end <= other[0] or other[1] <= start for other in spans):
                 spans.append((start, end, names[spelling]))
     for start, end, key in sorted(spans, reverse=True):
-        text = f"{text[:start]}\0{len(keys)}\0{text[end:]}"
-        keys.append(key)
+        # An entity called "film" is only a word in "the film Tin Moon" and "the film of it".
+        if not (text[start:end].islower() and english(key) and re.match(" (?:of |\0)", text[end:])):
+            text = f"{text[:start]}\0{len(keys)}\0{text[end:]}"
+            keys.append(key)
     return text, keys
 
 

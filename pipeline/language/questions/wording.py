@@ -126,8 +126,6 @@ def word_it(words: Sequence[str], *, noun: bool, sure: bool = True) -> Wording:
     own = tuple(words[:-1] if particle else words)
     passive = particle == "by" and bool(own)
     length, listed = longest_phrase(own if passive else words)
-    if length < len(own):
-        listed = []
     senses = [sense for sense in listed if sense.noun == noun] or listed
     # A noun such as "release" that is listed only as a verb may name either party.
     sure = (sure or length > 1) and all(sense.noun == noun for sense in senses)
@@ -218,9 +216,7 @@ def agreement(phrase: Wording, part: Wording) -> Agreement | None:
             if own == strength
         }  # A film stars an actor, and an actor stars in a film.
         return Agreement(strength, ways.pop() if len(ways) == 1 else None, sure)
-    if not literal or (phrase.roles and part.roles and len(phrase.words) != len(part.words)):
-        return None
-    if phrase.roles and part.roles and len({phrase.particle, part.particle} - {"", "by", "of"}) > 1:
+    if not literal or (phrase.roles and part.roles and phrase.text != part.text):
         return None  # to work on a thing is not to work for it
     # Whether "prey" is what preys or what is preyed on, its form does not say.
     return Agreement(SAME_WORD, phrase.first == part.first, sure and phrase.noun == part.noun)
