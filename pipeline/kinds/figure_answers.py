@@ -1,5 +1,6 @@
 """Tells a figure in a sentence: one total, a breakdown or ranking, a list of runs, or a trend."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ LISTED = 50
 """Named in a breakdown or a list. `runs()` pages through any number."""
 CITED = 20
 """Runs or calls cited for a single figure. Each group of a breakdown cites one."""
+_NAMED = ("tool", "actor", "user")
 
 
 class NotRecordedError(Exception):
@@ -38,35 +40,47 @@ class Told(NamedTuple):
     rows: list[FigureRow]
 
 
+_Telling = tuple[str, list[str], list[Item], list[Figure]]
+"""The sentence, the names in it, the runs or calls to cite, and its figures."""
+
+
 def tell(selection: Selection) -> Told:
     """Raises `NotRecordedError`."""
-    request, whole = selection.request, figure(selection, selection.items)
+    request, size = selection.request, len(selection.items)
+    text, names, examples, figures = _telling(selection, figure(selection, selection.items))
+    scope = f"Among the latest {selection.capped:,} runs: " if selection.capped else ""
+    if size and request.latest:
+        scope = f"Of the latest {size:,} {population(request, size)}: "
+    return Told(scope + text, names, _cite(selection, examples), _rows(figures, selection))
+
+
+def _telling(selection: Selection, whole: Figure) -> _Telling:
+    request, everything = selection.request, population(selection.request)
     if words := selection.unknown_task:
         raise NotRecordedError(f"No task mentions “{words}”.")
-    if not selection.items and (request.measure != "count" or not selection.any_recorded):
-        raise NotRecordedError(f"No {population(request)} were recorded.")
     if not selection.items:
-        told = Told(f"There were no {population(request)}", [], {}, _rows([whole], selection))
-    elif not whole.whole:
-        raise NotRecordedError(f"The {population(request)} have {wording.lack(request)}.")
-    elif request.amount and not whole.amounts:
+        if request.measure != "count" or not selection.any_recorded:
+            raise NotRecordedError(f"No {everything} were recorded.")
+        return f"There were no {everything}", [], [], [whole]
+    if not whole.whole:
+        raise NotRecordedError(f"The {everything} have {wording.lack(request)}.")
+    if request.amount and not whole.amounts:
         what = "time was" if request.amount == "seconds" else "tokens were"
-        raise NotRecordedError(f"No {what} recorded for {population(request)}.")
-    elif request.trend:
-        told = _trend(selection)
-    elif request.measure in ("first", "last"):
-        told = _when(selection, whole)
-    elif request.grouping == "each":
-        told = _one_by_one(selection, whole)
-    elif request.grouping:
-        told = _breakdown(selection, whole)
-    else:
-        cited = _cite(selection, _examples(whole)[-CITED:])
-        told = Told(_total(selection, whole), [], cited, _rows([whole], selection))
-    scope = f"Among the latest {selection.capped:,} runs: " if selection.capped else ""
-    if (size := len(selection.items)) and request.latest:
-        scope = f"Of the latest {size:,} {population(request, size)}: "
-    return told._replace(text=scope + told.text)
+        raise NotRecordedError(f"No {what} recorded for {everything}.")
+    if request.trend:
+        return _trend(selection)
+    if request.measure in ("first", "last"):
+        item = whole.part[0 if request.measure == "first" else -1]
+        when = f"on {wording.moment(from_micros(item.time))}, in {item.run.id}"
+        return (
+            f"The {request.measure} of {len(whole.part):,} {everything} was {when}",
+            [item.run.id],
+            [item],
+            [],
+        )
+    if request.grouping:
+        return (_one_by_one if request.grouping == "each" else _breakdown)(selection, whole)
+    return _total(selection, whole), [], whole.examples[-CITED:], [whole]
 
 
 def _total(selection: Selection, found: Figure) -> str:
@@ -81,8 +95,8 @@ def _total(selection: Selection, found: Figure) -> str:
     text = f"There {'was' if size == 1 else 'were'} {everything}"
     if any(request.is_on_result(each) for each in request.among):
         return text
-    ends = [f"{n:,} {wording.verb(result, request)}" for result, n in found.results.most_common()]
-    return f"{text}: {', '.join(ends)}"
+    ends = Counter(wording.verb(item.result, request) for item in found.part).most_common()
+    return f"{text}: {', '.join(f'{n:,} {verb}' for verb, n in ends)}"
 
 
 def _amounts(selection: Selection, found: Figure) -> str:
@@ -112,44 +126,30 @@ def _amounts(selection: Selection, found: Figure) -> str:
     return text + f"; {unrecorded:,} more recorded none" * bool(unrecorded)
 
 
-def _when(selection: Selection, found: Figure) -> Told:
-    request = selection.request
-    item = found.part[0 if request.measure == "first" else -1]
-    when = wording.moment(from_micros(item.time))
-    which = f"The {request.measure} of {len(found.part):,} {population(request)}"
-    text = f"{which} was on {when}, in {item.run.id}"
-    return Told(text, [item.run.id], _cite(selection, [item]), [])
-
-
-def _one_by_one(selection: Selection, found: Figure) -> Told:
+def _one_by_one(selection: Selection, found: Figure) -> _Telling:
     """The runs or calls themselves: those with the highest amount, or else the latest."""
-    request, unit = selection.request, selection.request.amount
+    request, unit, of_runs = (
+        selection.request,
+        selection.request.amount,
+        selection.request.subject == "runs",
+    )
+    names = {id(i): i.run.id if of_runs else i.calls[0].call.tool for i in found.part}
+    singly = [
+        figure(selection, [i], names[id(i)] + f" in {i.run.id}" * (not of_runs)) for i in found.part
+    ]
     if unit:
-        sized = [(selection.amount(item, unit), item) for item in found.part]
-        known = [(amount, item) for amount, item in sized if amount is not None]
-        known.sort(key=lambda pair: pair[0], reverse=request.order != "lowest")
-        shown = [item for _, item in known[: request.top or RANKED]]
-        rows = [
-            f"{_label(item, request)}, {quantity(n, unit, request)}"
-            for n, item in known[: len(shown)]
-        ]
+        known = [each for each in singly if each.amounts]
+        known.sort(key=lambda each: each.amounts, reverse=request.order != "lowest")
+        shown = known[: request.top or RANKED]
+        rows = [f"{each.name}, {quantity(each.amounts[0], unit, request)}" for each in shown]
         text = f"Of {len(known):,} {population(request)}, the {request.order or 'highest'} first"
     else:
-        shown = found.part[::-1][:LISTED]
-        rows = [_label(item, request) for item in shown] + _more(len(found.part) - len(shown))
+        shown = singly[::-1][:LISTED]
+        rows = [str(each.name) for each in shown] + _more(len(singly) - len(shown))
         text = _total(selection, found) + ". The latest first" * bool(shown)
-    names = [
-        item.run.id if request.subject == "runs" else item.calls[0].call.tool for item in shown
-    ]
-    cited = _cite(selection, shown or found.whole[-CITED:])
-    singly = _rows([figure(selection, [item], _label(item, request)) for item in shown], selection)
-    return Told(f"{text}: {'; '.join(rows)}" if rows else text, names, cited, singly)
-
-
-def _label(item: Item, request: FigureRequest) -> str:
-    return (
-        item.run.id if request.subject == "runs" else f"{item.calls[0].call.tool} in {item.run.id}"
-    )
+    items = [each.part[0] for each in shown]
+    text += f": {'; '.join(rows)}" * bool(rows)
+    return text, [names[id(item)] for item in items], items or found.whole[-CITED:], shown
 
 
 def _groups(selection: Selection) -> dict[str | Window, list[Item]]:
@@ -159,11 +159,10 @@ def _groups(selection: Selection) -> dict[str | Window, list[Item]]:
     return groups
 
 
-def _breakdown(selection: Selection, whole: Figure) -> Told:
+def _breakdown(selection: Selection, whole: Figure) -> _Telling:
     request = selection.request
-    rows = _ordered(
-        [figure(selection, its, name) for name, its in _groups(selection).items()], request
-    )
+    figures = [figure(selection, its, name) for name, its in _groups(selection).items()]
+    rows = _ordered(figures, request)
     shown = rows[: request.top or (RANKED if request.order in ("highest", "lowest") else LISTED)]
     if request.grouping in CALENDAR and not request.order:
         shown = rows[-LISTED:]
@@ -181,10 +180,8 @@ def _breakdown(selection: Selection, whole: Figure) -> Told:
         by_share = max(rows, key=lambda row: wilson(len(row.part), len(row.whole))[0])
         if by_share.share > rows[0].share:
             text += f". The highest share is that of {wording.group_name(by_share.name, request)}"
-    named = request.grouping in ("tool", "actor", "user")
-    examples = [_examples(row)[-1] for row in shown if row.whole] or whole.whole[-CITED:]
-    cited = _cite(selection, examples)
-    return Told(text, [str(row.name) for row in shown if named], cited, _rows(shown, selection))
+    examples = [row.examples[-1] for row in shown if row.whole] or whole.whole[-CITED:]
+    return text, [str(row.name) for row in shown if request.grouping in _NAMED], examples, shown
 
 
 def _ordered(rows: list[Figure], request: FigureRequest) -> list[Figure]:
@@ -192,17 +189,14 @@ def _ordered(rows: list[Figure], request: FigureRequest) -> list[Figure]:
     if request.order == "none":
         return [row for row in rows if row.whole and not row.part]
     named = request.grouping == "period" or any(c.on == request.grouping for c in request.among)
-    shows_zero = (
-        request.measure == "share" or request.order == "lowest" or request.grouping in CALENDAR
-    )
-    rows = [
-        row
-        for row in rows
-        if (row.amounts if request.amount else row.whole if shows_zero else row.part)
-        or (named and not request.order)
-        or (named and row.whole and not request.amount)
-    ]
-    if not request.order and (request.grouping == "period" or request.grouping in CALENDAR):
+    zeros = request.measure == "share" or request.order == "lowest" or request.grouping in CALENDAR
+    if request.order or not named:
+        rows = [
+            r
+            for r in rows
+            if (r.amounts if request.amount else r.part or ((zeros or named) and r.whole))
+        ]
+    if not request.order and request.grouping in ("period", *CALENDAR):
         return sorted(rows, key=lambda row: row.whole[0].time if row.whole else 0)
     sign = 1 if request.order == "lowest" else -1
     return sorted(rows, key=lambda r: (sign * value(r, request), -len(r.whole), str(r.name)))
@@ -224,7 +218,7 @@ def _cell(row: Figure, whole: Figure | None, request: FigureRequest) -> str:
     return f"{part:,}" + (f" ({percent(part, len(whole.part))})" if whole else "")
 
 
-def _trend(selection: Selection) -> Told:
+def _trend(selection: Selection) -> _Telling:
     request = selection.request
     if not any(item.dated for item in selection.items):
         raise NotRecordedError(
@@ -237,15 +231,11 @@ def _trend(selection: Selection) -> Told:
     if request.grouping:
         ways = {"up": (1,), "down": (-1,)}.get(str(request.trend), (1, -1))
         found = [each for each in found if each.direction in ways][:LISTED]
-    told = [_before_and_after(each, request) for each in found]
+    told = "; ".join(_before_and_after(each, request) for each in found)
     sides = [side for each in found for side in (each.earlier, each.later)]
-    examples = [_examples(side)[-1] for side in sides if side.whole] or selection.items[-CITED:]
-    text = (
-        f"{wording.heading(request, len(found))}: {'; '.join(told) or 'no clear change that way'}"
-    )
-    named = request.grouping in ("tool", "actor", "user")
-    names = [str(each.later.name) for each in found if named]
-    return Told(text, names, _cite(selection, examples), _rows(sides, selection))
+    examples = [side.examples[-1] for side in sides if side.whole] or selection.items[-CITED:]
+    text = f"{wording.heading(request, len(found))}: {told or 'no clear change that way'}"
+    return text, [str(e.later.name) for e in found if request.grouping in _NAMED], examples, sides
 
 
 def _before_and_after(found: Trend, request: FigureRequest) -> str:
@@ -273,10 +263,6 @@ def _rows(figures: Iterable[Figure], selection: Selection) -> list[FigureRow]:
 
 def _more(count: int) -> list[str]:
     return [f"and {count:,} more"] * bool(count)
-
-
-def _examples(found: Figure) -> list[Item]:
-    return found.part or found.whole
 
 
 def _cite(selection: Selection, items: Iterable[Item]) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Counts and adds up some runs or calls, and tells whether the result has changed over time."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 from statistics import fmean, pvariance
@@ -36,8 +35,8 @@ class Figure(NamedTuple):
         return len(self.part) / len(self.whole) if self.whole else 0.0
 
     @property
-    def results(self) -> Counter[str]:
-        return Counter(item.result for item in self.part)
+    def examples(self) -> list[Item]:
+        return self.part or self.whole
 
 
 class Trend(NamedTuple):

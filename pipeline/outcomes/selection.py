@@ -2,7 +2,7 @@
 
 import operator
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -23,6 +23,7 @@ from thence.schemas.figures import Amount, Condition, FigureRequest, Window
 MOST_RUNS = 20_000
 """Read for one figure, the latest first. That takes seconds, in which no search is served."""
 
+_OF_CALLS = ("tool", "error")
 _OUTCOMES = {True: "success", False: "failure", None: "unknown"}
 _STATUSES = {"success": "success", "error": "failure", "unknown": "unknown"}
 _RELATIONS = {
@@ -68,14 +69,10 @@ class Selection:
         items = (item for item in read if self.meets(item, request.among))
         if request.windows:
             items = (i for i in items if any(_holds(each, i.time) for each in request.windows))
-        self.items = sorted(items, key=lambda item: (item.time, item.run.id))[
-            -(request.latest or 0) :
-        ]
-
-    @property
-    def unknown_task(self) -> str | None:
+        ordered = sorted(items, key=lambda item: (item.time, item.run.id))
+        self.items = ordered[-(request.latest or 0) :]
+        self.unknown_task = next((words for words, runs in self._tasked.items() if not runs), None)
         """Words that no task has. They may mean something else, so their count is not zero."""
-        return next((words for words, runs in self._tasked.items() if not runs), None)
 
     def _items_of(self, run: CountedRun) -> Iterator[Item]:
         if self.request.subject == "runs":
@@ -106,36 +103,23 @@ class Selection:
     def calls_meeting(self, item: Item, conditions: Sequence[Condition]) -> Iterator[CountedCall]:
         on_calls = [each for each in conditions if each.on_calls]
         for call in item.calls:
-            if all(self._call_has(call, each) != each.negated for each in on_calls):
+            if all(self._has(item, each, call) != each.negated for each in on_calls):
                 yield call
 
-    def _has(self, item: Item, condition: Condition) -> bool:
-        match condition.on:
-            case "outcome":
-                return _OUTCOMES[item.run.success] in condition.values
-            case "actor":
-                return not set(map(name_key, item.actors)).isdisjoint(
-                    map(name_key, condition.values)
-                )
-            case "user":
-                return item.run.user_id in condition.values
-            case "run":
-                return item.run.id in condition.values
-            case "task":
-                return any(item.run.id in self._tasked[words] for words in condition.values)
-        return self._call_has(item.calls[0], condition)
+    def _has(self, item: Item, condition: Condition, call: CountedCall | None = None) -> bool:
+        held = _values(item, condition.on, [call] if call else item.calls)
+        return condition.on == "call" or any(self._matching(condition, held))
 
-    def _call_has(self, counted: CountedCall, condition: Condition) -> bool:
-        call = counted.call
+    def _matching(self, condition: Condition, held: Sequence[str]) -> Iterator[str]:
+        """The values of a condition that stand for any of these."""
         match condition.on:
-            case "tool":
-                return call.tool in condition.values
-            case "status":
-                return _STATUSES[call.status] in condition.values
+            case "task":
+                return (words for words in condition.values if held[0] in self._tasked[words])
             case "error":
-                kind = call.error_kind
-                return bool(kind) and any(self._has_words(kind, w) for w in condition.values)
-        return True
+                return (w for w in condition.values if any(self._has_words(k, w) for k in held))
+            case "actor":
+                return (name for name in condition.values if name_key(name) in map(name_key, held))
+        return (value for value in condition.values if value in held)
 
     def amount(self, item: Item, amount: Amount) -> float | None:
         """None if it was not recorded. A run's tokens are those of its model and of its tools."""
@@ -159,48 +143,45 @@ class Selection:
 
     def groups(self) -> dict[str | Window, list[Item]]:
         """The items by name or by period. A run is in the group of each tool that it called."""
-        request = self.request
-        named = [c for c in request.among if c.on == request.grouping and not c.negated]
-        wanted = [
-            *(request.windows if request.grouping == "period" else ()),
-            *(value for c in named for value in c.values),
-        ]
-        groups: dict[str | Window, list[Item]] = {key: [] for key in wanted}
-        spelled = {name_key(key): key for key in wanted if isinstance(key, str)}
+        request, grouping = self.request, self.request.grouping
+        if grouping == "period":
+            return {w: [i for i in self.items if _holds(w, i.time)] for w in request.windows}
+        named = [c for c in request.among if c.on == grouping and not c.negated]
+        groups: dict[str | Window, list[Item]] = {name: [] for c in named for name in c.values}
+        spelled: dict[str, str] = {}
         for item in self.items:
-            for key, part in self._parts(item, [v for c in named for v in c.values]):
-                if request.grouping == "actor" and isinstance(key, str):
-                    key = spelled.setdefault(name_key(key), key)
-                if key in groups or not named:
-                    groups.setdefault(key, []).append(part)
+            if grouping in ("hour", "day", "week", "month"):
+                start, end, _ = around(from_micros(item.time), grouping)
+                groups.setdefault(Window(start, end), []).append(item)
+                continue
+            parts: dict[str, list[CountedCall]] = defaultdict(list)
+            for calls in ([c] for c in item.calls) if grouping in _OF_CALLS else [item.calls]:
+                held = _values(item, str(grouping), calls)
+                if grouping == "actor":
+                    held = [spelled.setdefault(name_key(name), name) for name in held]
+                for name in (
+                    {n: 0 for c in named for n in self._matching(c, held)} if named else held
+                ):
+                    parts[name] += calls
+            for name, own in parts.items():
+                groups.setdefault(name, []).append(item._replace(calls=own))
         return groups
 
-    def _parts(self, item: Item, named: list[str]) -> Iterable[tuple[str | Window, Item]]:
-        keys: Iterable[str | Window | None]
-        match grouping := self.request.grouping:
-            case "tool" | "error":
-                calls: dict[str, list[CountedCall]] = defaultdict(list)
-                for each in item.calls:
-                    key = each.call.tool if grouping == "tool" else each.call.error_kind
-                    by_words = key and named and grouping == "error"
-                    for name in (
-                        [w for w in named if self._has_words(key, w)] if by_words else [key]
-                    ):
-                        calls[name or ""].append(each)
-                return [(key, item._replace(calls=own)) for key, own in calls.items() if key]
-            case "hour" | "day" | "week" | "month":
-                keys = [Window(*around(from_micros(item.time), grouping)[:2])]
-            case "period":
-                keys = [each for each in self.request.windows if _holds(each, item.time)]
-            case "actor":
-                keys = {name_key(actor): actor for actor in item.actors}.values()
-            case "user":
-                keys = [item.run.user_id]
-            case "outcome":
-                keys = [_OUTCOMES[item.run.success]]
-            case _:
-                keys = {_STATUSES[each.call.status] for each in item.calls}
-        return [(key, item) for key in keys if key]
+
+def _values(item: Item, on: str, calls: Sequence[CountedCall]) -> Sequence[str]:
+    """What a run or a call has for a dimension. A task is found by the id of its run."""
+    match on:
+        case "tool":
+            return [each.call.tool for each in calls]
+        case "status":
+            return list({_STATUSES[each.call.status] for each in calls})
+        case "error":
+            return [each.call.error_kind for each in calls if each.call.error_kind]
+        case "actor":
+            return item.actors
+        case "user":
+            return [item.run.user_id] if item.run.user_id else []
+    return [_OUTCOMES[item.run.success] if on == "outcome" else item.run.id]
 
 
 def _holds(window: Window, time: int) -> bool:
