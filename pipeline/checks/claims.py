@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple, Self
 
-from thence.pipeline.language.negation import NEGATIONS
+from thence.pipeline.language.english import NEGATIONS
 from thence.pipeline.language.roots import ARTICLES, AUXILIARIES, parts, plain, stem
 from thence.pipeline.values.normal import name_key, predicate_key
 from thence.pipeline.values.proposals import Claim, Proposal

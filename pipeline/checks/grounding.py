@@ -10,7 +10,7 @@ from thence.pipeline.checks.workings import WorkingError, count_of, day_of, days
 from thence.pipeline.language.dictionary import english, ordinary
 from thence.pipeline.language.flips import flipped
 from thence.pipeline.language.roots import meaning, parts, plain
-from thence.pipeline.values.evidence import Evidence, Statement
+from thence.pipeline.values.evidence import Evidence
 from thence.pipeline.values.proposals import Proposal
 from thence.schemas.memories import Memory
 from thence.schemas.queries import Rejection
@@ -154,7 +154,8 @@ class Grounds:
             for id_ in set(hits) - self._read.keys():
                 self._read[id_] = _memory_support(self._hits[id_], as_of, self._from_model)
             for place in statements.keys() - self._read.keys():
-                self._read[place] = _statement_support(statements[place])
+                each = statements[place]
+                self._read[place] = Support.of([each.text, *each.entities], rate=each.rate)
             # Code puts a speaker and a date around a quotation, both taken from its memory.
             quotes = [each.text for each in self._evidence.quotes if each.memory_id in kept]
             own = Support.of([] if self._from_model else [self._evidence.query.goal, *quotes])
@@ -179,10 +180,6 @@ def _memory_support(memory: Memory, as_of: datetime | None, for_model: bool) -> 
     # Ids may be mentioned, but their digits count nothing.
     support.phrases.update(f" {' '.join(parts(id_))} " for id_ in (memory.id, memory.run_id) if id_)
     return support
-
-
-def _statement_support(statement: Statement) -> Support:
-    return Support.of([statement.text, *statement.entities], rate=statement.rate)
 
 
 def _undeclared(proposal: Proposal, support: Support) -> Iterator[str]:

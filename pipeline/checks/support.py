@@ -101,9 +101,9 @@ class Support:
         if len(pieces) == 1:
             return self.has_phrase(quote)
         starts = [" ".join(["", *parts(scripts.without_caseless(piece))]) for piece in pieces]
-        return all(self.has_phrase(piece, cut_short=True) for piece in pieces) and any(
-            _in_order(starts, phrase) for phrase in self.phrases
-        )
+        held = all(self.has_phrase(piece, cut_short=True) for piece in pieces)
+        in_order = re.compile("".join(f"(?>.*?{re.escape(start)})" for start in starts))
+        return held and any(map(in_order.match, self.phrases))
 
     def lacks(self, text: str) -> list[str]:
         """The Latin words of `text` that are not here in any form, function words aside."""
@@ -235,15 +235,6 @@ def _counts(text: str, found: list[Number]) -> Iterator[tuple[tuple[Decimal, str
     for number in (each for each in found if not each.percent):
         if (word := _NEXT_WORD.match(text, number.end)) and word[1] not in FUNCTION_WORDS:
             yield (number.value, stem(word[1])), number
-
-
-def _in_order(pieces: list[str], text: str) -> bool:
-    position = 0
-    for piece in pieces:
-        if (position := text.find(piece, position)) < 0:
-            return False
-        position += len(piece)
-    return True
 
 
 def _opens_sentence(text: str, position: int) -> bool:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from thence.pipeline.graph.chains import Chain, Kind
 from thence.pipeline.graph.descriptions import UNCHECKED, described
 from thence.pipeline.graph.entity_types import evidence_for, is_a, is_of_other_sex
-from thence.pipeline.graph.vocabulary import PredicateMatch, Vocabulary
+from thence.pipeline.graph.vocabulary import Vocabulary
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.language.questions.phrases import Phrase
+from thence.pipeline.language.questions.relations import LIGHT_VERBS, root
 from thence.pipeline.language.questions.sorts import (
     is_anywhere,
     is_doer,
@@ -21,13 +22,7 @@ from thence.pipeline.language.questions.sorts import (
     is_kin,
     names_a_person,
 )
-from thence.pipeline.language.questions.wording import (
-    SAME_WORD,
-    Wording,
-    agreement,
-    is_light,
-    read_predicate,
-)
+from thence.pipeline.language.questions.wording import SAME_WORD, Wording, agreement, read_predicate
 from thence.pipeline.language.thesaurus import is_measure
 
 AGAINST_THE_GRAIN = 0.2
@@ -102,7 +97,9 @@ class Aligner:
                 yield each._replace(chain=each.chain.only(ends))
         elif phrase.kind == "verb" and not state.owed:
             yield from self._hops(state, phrase)
-            if is_light(phrase.wording):  # a noun names the hop: "Which currency does it use?"
+            if (
+                root(phrase.wording.words[0]) in LIGHT_VERBS
+            ):  # a noun names the hop: "Which currency does it use?"
                 yield state._replace(owed=phrase).doubted(ASIDE)
 
     def _link(self, state: Aligned, phrase: Phrase, *, unnamed: bool) -> Iterator[Aligned]:
@@ -138,7 +135,7 @@ class Aligner:
         if len(state.chain.kinds) >= self._depth:
             return []
         kinds = self._walker.kinds(state.chain.ends)
-        self._vocabulary.learn(predicate for _, predicate in kinds)
+        self._vocabulary.predicates.update(predicate for _, predicate in kinds)
         return kinds
 
     def _hops(self, state: Aligned, phrase: Phrase) -> Iterator[Aligned]:
@@ -146,7 +143,9 @@ class Aligner:
         wording = phrase.wording
         for kind in self._kinds(state):
             match = self._vocabulary.match(wording, kind[1])
-            if match and (doubt := _doubt(match, kind)) is not None:
+            against = match is not None and match.towards_subject == (kind[0] == "out")
+            if match and not (against and match.sure):
+                doubt = SAME_WORD - match.strength + AGAINST_THE_GRAIN * against
                 chain = state.chain.followed(kind, self._walker)
                 if wording.noun and is_kin(wording.head):
                     fit = (n for n in chain.ends if not is_of_other_sex(wording, n, self._walker))
@@ -188,11 +187,3 @@ class Aligner:
             if part not in state.said and (agreed := agreement(phrase.wording, part)):
                 said = (*state.said, part)
                 yield state._replace(said=said, owed=None).doubted(SAME_WORD - agreed.strength)
-
-
-def _doubt(match: PredicateMatch, kind: Kind) -> float | None:
-    """None if the phrase plainly runs the other way."""
-    strength, towards_subject, sure = match.agreed
-    if towards_subject in (None, kind[0] == "in"):
-        return SAME_WORD - strength
-    return None if sure else SAME_WORD - strength + AGAINST_THE_GRAIN

@@ -1,12 +1,13 @@
 """What sort of thing an entity is. Types are free labels and often absent, but edges show it too:
 whatever someone `plays_in_orchestra` is an orchestra."""
 
+import re
+
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.language.questions.relations import HUMAN, are_apart, root
 from thence.pipeline.language.questions.sorts import (
     class_of,
     is_anywhere,
-    is_date,
     is_figure,
     names_a_person,
 )
@@ -15,10 +16,12 @@ from thence.pipeline.store.graph import Direction, Node
 from thence.pipeline.values.normal import predicate_key
 from thence.schemas.events import UNTYPED
 
+_DATE = re.compile(r"\d{4}\b|\d+[-/:]\d|(?:\w+,? ){2}\d{4}\b")
+
 
 def node_class(node: Node) -> str | None:
     if node.type == UNTYPED:
-        return "time" if is_date(node.name) else None
+        return "time" if _DATE.match(node.name) else None
     return class_of(predicate_key(node.type).rpartition("_")[2])
 
 
@@ -53,10 +56,8 @@ def shown_by(noun: Wording, direction: Direction, predicate: str) -> float:
     # What a predicate calls its object outweighs what its verb suggests.
     named = [part for part in read.parts if part.noun and direction == "in"]
     found = (agreement(noun, part) for part in named or read.parts)
-    return max(
-        (a.strength for a in found if a and a.towards_subject in (None, direction == "out")),
-        default=0.0,
-    )
+    leading = (a for a in found if a and a.towards_subject in (None, direction == "out"))
+    return max((each.strength for each in leading), default=0.0)
 
 
 def evidence_for(noun: Wording, node: Node) -> float:

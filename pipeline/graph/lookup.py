@@ -31,20 +31,15 @@ MOST_DOUBT = 0.9
 _LEAST_STRENGTH = 0.4
 
 
-class LookedUp(NamedTuple):
-    paths: list[Path]
-    partial: bool = False
-
-
 def look_up(
     goal: str, named: Sequence[Node], depth: int, walker: Walker, embedder: "Embedder | None"
-) -> LookedUp:
-    """Every answer to the one reading of `goal` that the graph bears out."""
+) -> tuple[list[Path], bool]:
+    """The answers to the one reading of `goal` that the graph bears out, and if there are more."""
     named = [*named, *(named_loosely(goal, named, walker) if embedder else ())]
     linked = [node for node in named if node.predicates]
     asker = walker.store.graph.asker() if speaks_of_self(goal) else None
     if not (linked or asker) or len(linked) > MOST_NAMES or len(goal.split()) > MOST_WORDS:
-        return LookedUp([])
+        return [], False
     aligner = Aligner(walker, Vocabulary(walker, embedder), depth)
     lookup = _Lookup({node.key: node for node in (*linked, asker) if node}, aligner, walker)
     names = {key: node.key for node in linked for key in node.spellings}
@@ -115,11 +110,11 @@ def _says_the_same(chain: Chain, best: Chain) -> bool:
     return len(chain.kinds) == len(best.kinds)
 
 
-def _answers(found: list[Aligned]) -> LookedUp:
+def _answers(found: list[Aligned]) -> tuple[list[Path], bool]:
     paths: dict[str, Path] = {}
     for each in found:
         strength = round(max(1 - each.doubt / (2 * len(each.chain.kinds)), _LEAST_STRENGTH), 1)
         for key, route in each.chain.routes.items():
             paths.setdefault(key, Path(Candidate.of(route.nodes[-1]), strength, list(route.steps)))
     more = any(each.chain.partial for each in found) or len(paths) > FAN_OUT
-    return LookedUp(list(paths.values())[:FAN_OUT], more)
+    return list(paths.values())[:FAN_OUT], more

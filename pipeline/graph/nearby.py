@@ -42,12 +42,6 @@ class Reached(NamedTuple):
     via: tuple[str, ...] = ()
 
 
-class Neighbourhood(NamedTuple):
-    paths: list[Path]
-    projects: dict[str, float]
-    """The keys of the entities whose runs are related work, each with its closeness."""
-
-
 def on_topic(
     topic: Topic, named: Sequence[Node], found: Sequence[Found], walker: Walker, model: "Embedder"
 ) -> list[Reached]:
@@ -74,8 +68,11 @@ def on_topic(
 
 def spread(
     seeds: list[Reached], depth: int, wanted: Callable[[Node, bool], bool], walker: Walker
-) -> Neighbourhood:
-    """`wanted` is told each entity reached, and whether its edge shows it to be able."""
+) -> tuple[list[Path], dict[str, float]]:
+    """The paths to candidates, and the closeness of each entity whose runs are related work.
+
+    `wanted` is told each entity reached, and whether its edge shows it to be able.
+    """
     paths: list[Path] = []
     projects = {key: seed.strength for seed in seeds for key in seed.node.spellings}
     worked_on = walker.store.work.tied_to(projects, 1)
@@ -86,25 +83,21 @@ def spread(
         nodes, further = [reached.node for reached in frontier.values()], []
         for direction, predicate in walker.kinds(nodes)[:_KINDS]:
             weight = _weight(direction, predicate)
-            for near, far, step in (
-                walker.follow(nodes, direction, predicate).links if weight else ()
-            ):
+            links = walker.follow(nodes, direction, predicate).links if weight else []
+            for near, far, step in links:
                 start = frontier[near.key]
                 strength = start.strength * weight * (FURTHER if hop else 1.0)
                 steps, via = (step, *start.steps), (*start.via, *near.spellings)
-                if strength >= LEAST_TIE and wanted(far, weight == 1):
-                    paths.append(
-                        Path(Candidate.of(far), round(strength, 2), list(steps), None, via)
-                    )
-                if strength < LEAST_TIE or is_person(far) or far.key in seen:
+                if strength < LEAST_TIE:
+                    continue
+                if wanted(far, weight == 1):
+                    paths.append(Path(Candidate.of(far), round(strength, 2), [*steps], None, via))
+                if is_person(far) or far.key in seen:
                     continue
                 further.append(Reached(far, strength, steps, via))
                 # A skill has no runs of its own: those of the projects that use it speak for it.
-                if (
-                    not hop
-                    and worked_on.keys().isdisjoint(near.spellings)
-                    and (far.type != near.type or not far.typed)
-                ):
+                idle = not hop and worked_on.keys().isdisjoint(near.spellings)
+                if idle and (far.type != near.type or not far.typed):
                     around.setdefault(near.key, []).extend(far.spellings)
                     projects |= {k: NEARBY for k in far.spellings if k not in projects}
         further.sort(key=lambda reached: (-reached.strength, reached.node.key))
@@ -114,7 +107,7 @@ def spread(
         p._replace(via=(*p.via, *around.get(p.via[0], ()))) if len(p.steps) == 1 else p
         for p in paths
     ]
-    return Neighbourhood(paths, projects)
+    return paths, projects
 
 
 def _weight(direction: Direction, predicate: str) -> float:

@@ -1,8 +1,7 @@
 """Which predicates a phrase of a question may stand for, given the words that the graph uses."""
 
-from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.language.opposites import are_opposed
@@ -35,42 +34,32 @@ LEAST_LEAD = 0.05
 """Over the next nearest predicate."""
 
 
-class PredicateMatch(NamedTuple):
-    agreed: Agreement
-    part: Wording
-    """The part of the predicate that the phrase accounts for."""
-
-
 class Vocabulary:
     """The predicates of what was retrieved for the question, or has been walked."""
 
     def __init__(self, walker: Walker, embedder: "Embedder | None") -> None:
         self._embedder = embedder
-        self._predicates: set[str] = set()
-        for memory in walker.memories.values():
-            self.learn(predicate_key(fact.predicate) for fact in memory.relations)
-
-    def learn(self, predicates: Iterable[str]) -> None:
-        self._predicates.update(predicates)
+        facts = (fact for memory in walker.memories.values() for fact in memory.relations)
+        self.predicates = {predicate_key(fact.predicate) for fact in facts}
 
     def uses(self, wording: Wording) -> bool:
         """Whether the graph has this very word, as a noun of a predicate."""
-        read = [read_predicate(name) for name in self._predicates]
+        read = [read_predicate(name) for name in self.predicates]
         nouns = [part.roots for each in read for part in each.parts if part.noun]
         return not wording.roots.isdisjoint(set().union(*nouns, *(each.subject for each in read)))
 
-    def match(self, phrase: Wording, predicate: str) -> PredicateMatch | None:
+    def match(self, phrase: Wording, predicate: str) -> Agreement | None:
         """Where the graph has the phrase's own word, a loose match does not count. Nor does one
         noun for another: with a `captain` and a `manager`, the captain is not the manager."""
         own = by_words(phrase, read_predicate(predicate))
-        others = (by_words(phrase, read_predicate(other)) for other in self._predicates)
-        plain = [each.part for each in others if each and each.agreed.strength == SAME_WORD]
-        if not phrase.words or (own and own.agreed.strength == SAME_WORD):
+        others = (by_words(phrase, read_predicate(other)) for other in self.predicates)
+        plain = [each.part for each in others if each and each.strength == SAME_WORD]
+        if not phrase.words or (own and own.strength == SAME_WORD):
             return own
         if not plain:
             return own or self._by_meaning(phrase, predicate)
         rivals = phrase.noun and own and own.part.noun and any(part.noun for part in plain)
-        return own if own and own.agreed.strength > LOOSELY and not rivals else None
+        return own if own and own.strength > LOOSELY and not rivals else None
 
     def likeness(self, phrase: Wording, predicate: Predicate) -> float:
         if self._embedder is None:
@@ -84,38 +73,30 @@ class Vocabulary:
         )
         return float(first @ second) + AKIN * akin
 
-    def _by_meaning(self, phrase: Wording, predicate: str) -> PredicateMatch | None:
+    def _by_meaning(self, phrase: Wording, predicate: str) -> Agreement | None:
         read = read_predicate(predicate)
         key = read.key
         listed = any(not role.loose for role in phrase.roles) and bool(key.roles)
         distinct = listed or phrase.head.startswith("grand")  # a grandson embeds close to a son
         if distinct or are_opposed(phrase.words, key.words):
             return None
+        rivals = (self.likeness(phrase, read_predicate(p)) for p in self.predicates - {predicate})
         likeness = self.likeness(phrase, read)
-        rivals = (read_predicate(other) for other in self._predicates - {predicate})
-        if likeness < LEAST_COSINE or any(
-            self.likeness(phrase, rival) > likeness - LEAST_LEAD for rival in rivals
-        ):
+        if likeness < LEAST_COSINE or any(each > likeness - LEAST_LEAD for each in rivals):
             return None
-        verbs = not phrase.noun and not key.noun
-        sure = phrase.sure and key.sure and (verbs or (phrase.first and phrase.noun))
-        return PredicateMatch(Agreement(BY_MEANING, phrase.first == key.first, sure), key)
+        sure = phrase.sure and key.sure and (phrase.first if phrase.noun else not key.noun)
+        return Agreement(BY_MEANING, phrase.first == key.first, sure, key)
 
 
 @lru_cache(maxsize=4_096)
-def by_words(phrase: Wording, predicate: Predicate) -> PredicateMatch | None:
+def by_words(phrase: Wording, predicate: Predicate) -> Agreement | None:
     """The part of a predicate that a phrase agrees with best, by its own words or listed ones."""
     if are_apart(phrase.words, predicate.text.split()):
         return None  # what a thing `is_in_country` is no city
-    matches = [
-        PredicateMatch(agreed, part)
-        for part in predicate.parts
-        if (agreed := agreement(phrase, part))
-        # To live somewhere is not to have a `place_of_birth`, though both have to do with places.
-        if part is predicate.key or phrase.roots & part.roots or not predicate.key.noun
-    ]
-    if not phrase.words and not matches and phrase.particle == predicate.key.particle:
-        return PredicateMatch(
-            Agreement(LOOSELY, phrase.first == predicate.key.first, False), predicate.key
-        )
-    return max(matches, key=lambda match: match.agreed.strength, default=None)
+    # To live somewhere is not to have a `place_of_birth`, though both have to do with places.
+    key = predicate.key
+    parts = (p for p in predicate.parts if p is key or phrase.roots & p.roots or not key.noun)
+    matches = [agreed for part in parts if (agreed := agreement(phrase, part))]
+    if not (phrase.words or matches) and phrase.particle == key.particle:
+        return Agreement(LOOSELY, phrase.first == key.first, False, key)
+    return max(matches, key=lambda match: match.strength, default=None)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from redis import RedisError
 from thence.pipeline.ingest.placing import Arrival, place
 from thence.pipeline.ingest.recording import to_record
 from thence.pipeline.language.changes import tells_of_change
-from thence.pipeline.language.negation import negates_anything
+from thence.pipeline.language.english import NEGATION
 from thence.pipeline.language.voices import is_statement
 from thence.pipeline.store import Store, records, wakeups
 from thence.pipeline.store.backlogs import Queued, arrival, too_old
@@ -125,7 +126,7 @@ def _doubt_news(store: Store, change: Change, fresh: Iterable[Record]) -> None:
     """Have the arriving memories that may tell of a change looked at before the next read."""
     said = [memory for record in fresh for memory in record.memories if is_statement(memory)]
     for memory in said if said and store.conclusions.any_active() else ():
-        if tells_of_change(memory.content) or negates_anything(memory.content):
+        if tells_of_change(memory.content) or re.search(NEGATION, memory.content.lower()):
             store.state.doubt(change, "news", memory.id)
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from thence.pipeline.language.facts import find_denials
-from thence.pipeline.language.passages import each_sentence
+from thence.pipeline.language.passages import sentences
 from thence.pipeline.language.questions.wording import read_predicate
 from thence.pipeline.values.normal import name_key, predicate_key
 from thence.schemas.events import Relation
@@ -84,7 +84,7 @@ def find_news(text: str, speaker: str | None, facts: list[Fact]) -> Iterator[New
         yield News(relation, denied=True)
     for fact in facts:
         moves = fact.predicate in _MOVES or "leave" in families(fact.predicate)
-        said = (each for each in each_sentence(text) if fact.object in each and _NOW.search(each))
+        said = (each for each in sentences(text) if fact.object in each and _NOW.search(each))
         now = any(not only_adds(each) and " with " not in each for each in said)  # not "now also"
         if fact.origin == "text" and (moves or now):
             yield News(fact)

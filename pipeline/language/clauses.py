@@ -13,13 +13,13 @@ import re
 from collections.abc import Iterator
 
 from thence.pipeline.language import english, verbs
-from thence.pipeline.language.english import word_set
+from thence.pipeline.language.english import is_negation, word_set
 from thence.pipeline.language.names import TITLE, is_verb_form, name_runs, spell, tokenize
-from thence.pipeline.language.negation import is_negation
 
 _PHRASE_CHARS = 80
 _NOT_YET = re.compile(r"(?i)\b(?:former|ex|future|potential|possible|likely|going|next)\b")
 _MANNER = word_set("little less enough hard late fast best better zero")
+_MOVES = ("moved", "relocated", "left", "quit")
 _GROUPS = ("team", "group", "squad", "department", "office", "project", "rotation", "board")
 _CLASSES = {
     **dict.fromkeys(
@@ -107,7 +107,7 @@ class Clause:
         # "Crazy things happened": a word ending in s is a verb only if an object plainly follows.
         plain = match["objects"][0] in "daN"
         evident = named and (plain or not verb.endswith("s") or verbs.is_habit(verb))
-        trusted = match["verb"] == "l" or evident or (plain and verbs.is_move(verb))
+        trusted = match["verb"] == "l" or evident or (plain and verb in _MOVES)
         if not trusted or verbs.is_unreal(verb) or re.match("look(?!s_after)", predicate):
             return "", []
         joins = predicate == "moved_to" and all(name.endswith(_GROUPS) for name in objects)

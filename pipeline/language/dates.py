@@ -224,12 +224,14 @@ def _written(text: str, today: datetime) -> Iterator[Dated]:
 
 def _relative(match: re.Match[str], now: datetime) -> Period:
     said = {name: words.lower() for name, words in match.groupdict().items() if words}
+    number = said.get("ago") or said.get("span", "a")
+    count = int(number) if number.isdigit() else _COUNTS[number]
     if "nearby" in said:
         return shifted(now, _NEARBY_DAYS[said["nearby"]], "day")
     if unit := said.get("ago_unit"):
-        return shifted(now, -_count(said["ago"]), unit)
+        return shifted(now, -count, unit)
     if unit := said.get("span_unit"):  # "the past week" runs up to now
-        return Period(now - _STEPS[unit] * _count(said.get("span", "a")), now)
+        return Period(now - _STEPS[unit] * count, now)
     unit, shift = said["unit"], ("last", "this", "next").index(said["which"]) - 1
     if unit in _STEPS:
         return shifted(now, shift, unit)
@@ -237,10 +239,6 @@ def _relative(match: re.Match[str], now: datetime) -> Period:
     if not shift:
         return around(around(now, "week").start + relativedelta(weekday=wanted), "day")
     return around(now + relativedelta(days=shift, weekday=wanted(shift)), "day")
-
-
-def _count(words: str) -> int:
-    return int(words) if words.isdigit() else _COUNTS[words]
 
 
 def shifted(time: datetime, amount: int, unit: str) -> Period:

@@ -8,8 +8,7 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from thence.pipeline.language.english import ADVERBS, GREETINGS, STOP_WORDS
-from thence.pipeline.language.negation import is_negation
+from thence.pipeline.language.english import ADVERBS, GREETINGS, STOP_WORDS, is_negation
 
 _PREFIX = re.compile("^(?:re|un|de|mis|pre|non|sub|auto|multi|co)")
 _ENDING = re.compile(r"(?:s|ed|ing|ly|ion|ment|ness|[ae]nce|[ae]ncy|ity|ive|al|ous|ble|ful|ery)$")

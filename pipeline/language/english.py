@@ -77,3 +77,13 @@ ADVERBS = word_set(
     primarily really recently regularly still then usually both all too well again anymore daily
     nightly weekly monthly together alone instead fluently"""
 )
+
+NEGATIONS = word_set("not n't no never neither nor none nobody nothing cannot without")
+
+NEGATION = rf"""n['’]t\b|\b(?:{"|".join(sorted(NEGATIONS - {"n't", "without"}))})\b"""
+"""A pattern for those that deny a whole clause. "Without" denies only the noun after it."""
+
+
+def is_negation(word: str) -> bool:
+    """Whether a word is one, or ends in one as "doesn't" does."""
+    return word.lower() in NEGATIONS or word.endswith(("n't", "n’t"))

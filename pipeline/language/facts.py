@@ -7,10 +7,11 @@ hearsay is skipped whole.
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from thence.pipeline.language.clauses import Clause
 from thence.pipeline.language.dictionary import may_open
-from thence.pipeline.language.passages import each_sentence
+from thence.pipeline.language.passages import sentences
 from thence.pipeline.language.quoting import own_words
 from thence.pipeline.language.verbs import is_lasting, present
 from thence.pipeline.values.normal import name_key
@@ -38,17 +39,10 @@ _DENIAL = re.compile(
     r" no longer(?= )|(?:(?<= is)|(?<= am))(?: not|n['’]t)(?= )| do(?:es)?(?: not|n['’]t) (\w+)"
 )
 _NAME = r"[A-Z][\w'’-]*(?: [A-Z][\w'’-]*)*"
-_HANDOVERS = (
-    re.compile(
-        rf"^{_NAME} (?:has )?handed (?=(?:[^,]+ )?(?:over|off) )(?:over |off )?"
-        rf"(?P<what>[^,]+?)(?: over| off)? to (?P<heir>{_NAME}).*"
-    ),
-    re.compile(
-        rf"^(?P<heir>{_NAME}) (?:has )?(?:replaced|succeeded) {_NAME} as (?:the )?"
-        r"(?:owner|lead|leader|head|maintainer) of (?P<what>.+)"
-    ),
+_HANDOVER = re.compile(
+    rf"^{_NAME} (?:has )?handed (?=(?:[^,]+ )?(?:over|off) )(?:over |off )?"
+    rf"(?P<what>[^,]+?)(?: over| off)? to (?P<heir>{_NAME}).*"
 )
-"""Other ways to say that someone took something over."""
 _HOUSEHOLD = re.compile(r"^[Ww]e(?=(?:['’]ve| have)?(?: just| now)? (?:live|moved|relocated) )")
 """Where "we" live, the speaker does. What "we" own or use may be a whole firm's."""
 _ADDRESSED = (
@@ -71,19 +65,17 @@ _PREAMBLE = re.compile(
 def find_relations(text: str, speaker: str | None = None) -> list[Relation]:
     """The facts that `text` plainly states. "I" and "my" stand for `speaker`, if there is one."""
     found: dict[tuple[str, str, str], Relation] = {}
-    for subject, predicate, target in _facts(text, speaker):
+    for subject, predicate, target in islice(_facts(text, speaker), MOST_RELATIONS):
         key = (name_key(subject), predicate, name_key(target))
-        if key[0] != key[2] and key not in found:
-            found[key] = Relation(subject=subject, predicate=predicate, object=target)
-            if len(found) == MOST_RELATIONS:
-                break
+        if key[0] != key[2]:
+            found.setdefault(key, Relation(subject=subject, predicate=predicate, object=target))
     return list(found.values())
 
 
 def find_denials(text: str, speaker: str | None = None) -> list[Relation]:
     """The facts that `text` plainly says do not hold: "Odile no longer owns billing"."""
     found = []
-    for sentence in each_sentence(own_words(text)):
+    for sentence in sentences(own_words(text)):
         for part in _BREAK.split(sentence) if not _UNSURE.search(sentence) else ():
             if denial := _DENIAL.search(part):
                 verb = f" {present(denial[1])}" if denial[1] else ""
@@ -95,14 +87,12 @@ def find_denials(text: str, speaker: str | None = None) -> list[Relation]:
 
 
 def _facts(text: str, speaker: str | None) -> Iterator[tuple[str, str, str]]:
-    for sentence in each_sentence(own_words(text)):
+    for sentence in sentences(own_words(text)):
         if len(sentence) > _LONGEST_SENTENCE or _UNSURE.search(sentence) or _OVER.search(sentence):
             continue
         for part in _BREAK.split(_to_addressee(sentence)):
             said = _HOUSEHOLD.sub("I", _PREAMBLE.sub("", part, count=1))
-            for handover in _HANDOVERS:
-                said = handover.sub(r"\g<heir> took over \g<what>", said)
-            yield from Clause(said, speaker).facts()
+            yield from Clause(_HANDOVER.sub(r"\g<heir> took over \g<what>", said), speaker).facts()
 
 
 def _to_addressee(sentence: str) -> str:

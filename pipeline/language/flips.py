@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from thence.pipeline.language.negation import NEGATIONS
+from thence.pipeline.language.english import NEGATIONS
 from thence.pipeline.language.opposites import opposites
 from thence.pipeline.language.roots import FUNCTION_WORDS, meaning, parts, plain, stem
 

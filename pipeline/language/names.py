@@ -17,7 +17,7 @@ from thence.pipeline.language.english import (
     IRREGULAR,
     STOP_WORDS,
 )
-from thence.pipeline.language.passages import each_sentence
+from thence.pipeline.language.passages import sentences
 from thence.pipeline.language.words import MARKS, UNSPACED
 from thence.pipeline.values.normal import name_key
 from thence.schemas.events import UNTYPED, Entity
@@ -55,7 +55,7 @@ _PLACE_BEFORE = re.compile(r"\b(?:(?:lives?|living|based|born|located) in)$")
 def find_names(text: str) -> list[Entity]:
     """The names in `text`, in order. A name has a type only where the text gives a cue."""
     found: dict[str, Entity] = {}
-    for sentence in each_sentence(text):
+    for sentence in sentences(text):
         tokens = tokenize(sentence)
         for start, end in name_runs(tokens):
             if _is_common_noun(tokens, start, end):

@@ -9,7 +9,7 @@ from thence.pipeline.language.english import (
     IRREGULAR,
 )
 from thence.pipeline.language.names import is_verb_form, run_end, tokenize
-from thence.pipeline.language.passages import each_sentence
+from thence.pipeline.language.passages import sentences
 from thence.pipeline.language.verbs import is_habit, is_lasting
 
 _LOOK_AHEAD = 5
@@ -19,7 +19,7 @@ _OBJECTS = DETERMINERS | {"me", "us", "him", "her", "them", "it", "you", "that",
 
 def is_surely_named(text: str, name: str) -> bool:
     """Whether `name`, which is one word with a capital, stands where only a name could."""
-    for sentence in each_sentence(text) if name in text else ():
+    for sentence in sentences(text) if name in text else ():
         tokens = tokenize(sentence)
         if any(token == name and _is_a_name(tokens, at) for at, token in enumerate(tokens)):
             return True

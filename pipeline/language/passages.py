@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 _OVERLAP_SHARE = 0.1
 """When a cut falls inside a sentence, the next passage repeats this much, to keep phrases whole."""
@@ -17,17 +18,8 @@ _LONGEST_ABBREVIATION = 7
 
 def sentences(text: str) -> list[str]:
     """The sentences of `text`, each with its closing punctuation. A line break ends one too."""
-    return list(each_sentence(text))
-
-
-def each_sentence(text: str) -> Iterator[str]:
-    start = 0
-    for end in _sentence_ends(text, 0, len(text)):
-        if sentence := text[start:end].strip():
-            yield sentence
-        start = end
-    if rest := text[start:].strip():
-        yield rest
+    spans = pairwise([0, *_sentence_ends(text, 0, len(text)), len(text)])
+    return [sentence for start, end in spans if (sentence := text[start:end].strip())]
 
 
 def is_question(sentence: str) -> bool:
@@ -36,7 +28,7 @@ def is_question(sentence: str) -> bool:
 
 def assertions(text: str) -> list[str]:
     """The sentences of `text` that are not questions."""
-    return [each for each in each_sentence(text) if not is_question(each)]
+    return [each for each in sentences(text) if not is_question(each)]
 
 
 def cut_passage(text: str, start: int, room: int) -> tuple[int, int | None]:

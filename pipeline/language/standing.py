@@ -9,10 +9,9 @@ import re
 from datetime import UTC, datetime
 
 from thence.pipeline.language.dates import find_periods
-from thence.pipeline.language.english import ADVERBS, AUXILIARIES, word_set
+from thence.pipeline.language.english import ADVERBS, AUXILIARIES, is_negation, word_set
 from thence.pipeline.language.names import tokenize
-from thence.pipeline.language.negation import is_negation
-from thence.pipeline.language.passages import each_sentence
+from thence.pipeline.language.passages import sentences
 from thence.pipeline.language.quoting import own_words
 from thence.pipeline.language.roots import meaning, stem
 from thence.pipeline.language.verbs import is_past
@@ -48,7 +47,7 @@ _HABITUAL = ADVERBS | word_set("only generally normally typically rarely seldom 
 
 def standing_sentences(text: str) -> list[str]:
     """Those that give a lasting fact, preference or instruction of their speaker's."""
-    said = each_sentence(own_words(text))
+    said = sentences(own_words(text))
     return [each for each in said if len(each) <= _LONGEST_SENTENCE and _stands(each)]
 
 

@@ -1,5 +1,7 @@
 """Which English verbs and participles state a fact, and the predicate that each gives."""
 
+import re
+
 from thence.pipeline.language.english import IRREGULAR, word_set
 
 _LASTING = word_set(
@@ -26,11 +28,6 @@ def is_lasting(verb: str) -> bool:
     return not _LASTING.isdisjoint(_roots(verb))
 
 
-def is_move(verb: str) -> bool:
-    """Whether it tells of a new home or post, or of leaving one. These are trusted after "I"."""
-    return verb in ("moved", "relocated", "left", "quit")
-
-
 def is_past(verb: str) -> bool:
     irregular = verb in IRREGULAR and verb != "goes"
     return irregular or verb.endswith("ed") or verb in ("was", "were", "had", "did", "been")
@@ -47,15 +44,11 @@ def is_unreal(verb: str) -> bool:
 
 def present(verb: str) -> str:
     """One predicate for "I live", "Ana lives" and "Ana is living". Other forms stay as they are."""
-    stems = [verb]
-    if verb.endswith("ing"):
-        stems = [verb[:-3], f"{verb[:-3]}e", verb[:-4]]
-    for stem in stems:
-        if stem in _LASTING:
-            if stem.endswith("y"):
-                return f"{stem[:-1]}ies"
-            return f"{stem}es" if stem.endswith("ch") else f"{stem}s"
-    return verb
+    stems = [verb[:-3], f"{verb[:-3]}e", verb[:-4]] if verb.endswith("ing") else [verb]
+    forms = (
+        re.sub("y$", "ie", each.replace("ch", "che")) + "s" for each in stems if each in _LASTING
+    )
+    return next(forms, verb)
 
 
 def relation_word(words: list[str], *, after_article: bool) -> str | None:

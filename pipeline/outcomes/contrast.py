@@ -51,13 +51,9 @@ def as_precedent(run: CountedRun, task: str) -> Precedent:
     return Precedent(task, bool(run.success), tools, cited)
 
 
-def succeeded(precedent: Precedent) -> bool:
-    return precedent.success > 0.5
-
-
 def contrast(precedents: Sequence[Precedent]) -> Contrast:
-    won = [each.tools for each in precedents if succeeded(each)]
-    lost = [each.tools for each in precedents if not succeeded(each)]
+    won = [each.tools for each in precedents if each.success]
+    lost = [each.tools for each in precedents if not each.success]
     tried = [
         trait
         for tool in {tool for each in precedents for tool in each.tools}

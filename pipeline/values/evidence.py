@@ -138,7 +138,7 @@ class Precedent(NamedTuple):
     """A past run that is like the task in the goal."""
 
     task: str
-    success: float
+    success: bool
     tools: dict[str, bool]
     """Each tool that it called, and whether a call of it failed."""
     source_ids: list[str]

@@ -12,12 +12,13 @@ from thence.pipeline.language.english import (
     DETERMINERS,
     PREPOSITIONS,
     STOP_WORDS,
+    is_negation,
     word_set,
 )
 from thence.pipeline.language.matching import aligned, occurrences
 from thence.pipeline.language.names import is_verb_form
-from thence.pipeline.language.negation import is_negation
-from thence.pipeline.language.questions.wording import is_participle, longest_phrase
+from thence.pipeline.language.questions.relations import longest_phrase
+from thence.pipeline.language.questions.wording import is_participle
 from thence.pipeline.language.thesaurus import parts_of_speech
 
 Tag = Literal[

@@ -10,7 +10,7 @@ for the second. An entry marked `~` is loose: a question may mean the relation b
 predicate is not taken to.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -191,12 +191,21 @@ def _senses() -> dict[tuple[str, ...], list[Sense]]:
 SENSES = _senses()
 """By the roots of a phrase's words."""
 
-LONGEST_PHRASE = max(map(len, SENSES))
+_LONGEST_PHRASE = max(map(len, SENSES))
 
 _ROWS = [
     [frozenset(map(root, side.split())) for side in row.split("|")]
     for row in _APART.strip().splitlines()
 ]
+
+
+def longest_phrase(words: Sequence[str]) -> tuple[int, list[Sense]]:
+    """The length and senses of the longest listed phrase that `words` start with."""
+    roots = tuple(map(root, words[:_LONGEST_PHRASE]))
+    for length in range(len(roots), 0, -1):
+        if senses := SENSES.get(roots[:length]):
+            return length, senses
+    return 1, []
 
 
 def are_apart(some: Iterable[str], others: Iterable[str]) -> bool:

@@ -1,7 +1,5 @@
 """The broad sorts of thing that a noun, a type or a name can show."""
 
-import re
-
 from thence.pipeline.language.questions.relations import SENSES, root
 from thence.pipeline.language.thesaurus import sort_of
 
@@ -17,7 +15,6 @@ _CLASS_OF = {root(word): name for name, words in _CLASSES.items() for word in wo
 _ANYWHERE = frozenset(map(root, ["place", "location", "where"]))
 _DOER_ENDINGS = ("er", "or", "ist", "yst", "ant", "ian", "bot")
 _PERSONAL = frozenset({"parent", "spouse", "sibling", "friend", "colleague", "supervise", "mentor"})
-_DATED = re.compile(r"\b\d{4}\b|\d+[-/:]\d+")
 
 
 def class_of(word: str) -> str | None:
@@ -33,10 +30,6 @@ def is_anywhere(noun: str) -> bool:
     return root(noun) in _ANYWHERE
 
 
-def is_setting(noun: str) -> bool:
-    return is_anywhere(noun) or class_of(noun) == "time"
-
-
 def is_doer(noun: str) -> bool:
     """Whether a noun names someone by what they do: a reviewer, an analyst."""
     return sort_of(noun) in ("person", None) and noun.removesuffix("s").endswith(_DOER_ENDINGS)
@@ -45,11 +38,6 @@ def is_doer(noun: str) -> bool:
 def is_kin(noun: str) -> bool:
     """Whether a noun names someone by their tie to another person: a sister, a boss."""
     return any(sense.noun and sense.family in _PERSONAL for sense in SENSES.get((root(noun),), ()))
-
-
-def is_date(name: str) -> bool:
-    words = name.split()
-    return bool(_DATED.search(name)) and (name[0].isdigit() or len(words) > 2)
 
 
 def is_figure(name: str) -> bool:

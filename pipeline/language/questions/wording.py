@@ -5,19 +5,22 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from thence.pipeline.language.english import AUXILIARIES, IRREGULAR, PREPOSITIONS, STOP_WORDS
+from thence.pipeline.language.english import (
+    AUXILIARIES,
+    IRREGULAR,
+    NEGATION,
+    PREPOSITIONS,
+    STOP_WORDS,
+)
 from thence.pipeline.language.names import is_verb_form
-from thence.pipeline.language.negation import NEGATION
 from thence.pipeline.language.questions.relations import (
-    LIGHT_VERBS,
-    LONGEST_PHRASE,
     MUTUAL,
-    SENSES,
     Sense,
     are_apart,
+    longest_phrase,
     root,
 )
-from thence.pipeline.language.questions.sorts import is_doer, is_setting
+from thence.pipeline.language.questions.sorts import class_of, is_anywhere, is_doer
 from thence.pipeline.language.roots import stem
 from thence.pipeline.language.thesaurus import is_measure, parts_of_speech
 
@@ -33,21 +36,13 @@ _ABBREVIATION = 3
 _DOER = re.compile(r"(?<=\w{3})[eo]r$")
 
 
-class Role(NamedTuple):
-    """Which party of a family the subject of a predicate is, or what a phrase leads to."""
-
-    family: str
-    first: bool
-    loose: bool = False
-
-
 class Wording(NamedTuple):
     words: tuple[str, ...]
     """Without a final preposition, which is its `particle`."""
     particle: str
     noun: bool
-    roles: tuple[Role, ...]
-    """Empty for a relation that is not listed."""
+    roles: tuple[Sense, ...]
+    """Which party of each family it leads to. Empty for a relation that is not listed."""
     first: bool
     """As in a role, for the relation that its own words name: whoever owns is the first party."""
     sure: bool
@@ -90,6 +85,8 @@ class Agreement(NamedTuple):
     towards_subject: bool | None
     """Whether the phrase leads to the predicate's subject. None if either end would do."""
     sure: bool
+    part: Wording
+    """The part of the predicate that the phrase accounts for."""
 
 
 def bare_root(word: str) -> str:
@@ -102,22 +99,9 @@ def undoes(text: str) -> bool:
     return bool(_UNDOING.search(text.replace("_", " ")))
 
 
-def is_light(verb: Wording) -> bool:
-    return root(verb.words[0]) in LIGHT_VERBS
-
-
 def is_participle(word: str) -> bool:
     irregular = word in IRREGULAR and root(word) not in ("child", "person", "man", "woman", "go")
     return (word.endswith("ed") and not word.endswith("eed")) or irregular or word == "born"
-
-
-def longest_phrase(words: Sequence[str]) -> tuple[int, list[Sense]]:
-    """The length and senses of the longest listed phrase that `words` start with."""
-    roots = tuple(map(root, words[:LONGEST_PHRASE]))
-    for length in range(len(roots), 0, -1):
-        if senses := SENSES.get(roots[:length]):
-            return length, senses
-    return 1, []
 
 
 def word_it(words: Sequence[str], *, noun: bool, sure: bool = True) -> Wording:
@@ -129,8 +113,7 @@ def word_it(words: Sequence[str], *, noun: bool, sure: bool = True) -> Wording:
     senses = [sense for sense in listed if sense.noun == noun] or listed
     # A noun such as "release" that is listed only as a verb may name either party.
     sure = (sure or length > 1) and all(sense.noun == noun for sense in senses)
-    roles = tuple(Role(sense.family, sense.first, sense.loose) for sense in senses)
-    wording = Wording(own, particle, noun, roles, not noun or is_doer(own[-1]), sure)
+    wording = Wording(own, particle, noun, tuple(senses), not noun or is_doer(own[-1]), sure)
     return wording.reversed() if passive and not noun else wording
 
 
@@ -153,7 +136,8 @@ def read_predicate(predicate: str) -> Predicate:
             rest, words = rest[:-1], words[:-1]
         parts = [_naming(phrase, subject=of_subject) for phrase in (opening, *rest)]
         # `release_year` and `birth_place` say what happened, and only then when or where.
-        key = parts[-2] if rest and compound and is_setting(words[-1]) else parts[-1]
+        setting = is_anywhere(words[-1]) or class_of(words[-1]) == "time"
+        key = parts[-2] if rest and compound and setting else parts[-1]
     strict = [p._replace(roles=tuple(r for r in p.roles if not r.loose)) for p in parts]
     naming = [*above[-1:], *(words[:-1] if key.noun and key is parts[-1] and compound else ())]
     subject = frozenset(map(bare_root, naming)) - key.roots
@@ -215,8 +199,8 @@ def agreement(phrase: Wording, part: Wording) -> Agreement | None:
             for own, mine, theirs in shared
             if own == strength
         }  # A film stars an actor, and an actor stars in a film.
-        return Agreement(strength, ways.pop() if len(ways) == 1 else None, sure)
+        return Agreement(strength, ways.pop() if len(ways) == 1 else None, sure, part)
     if not literal or (phrase.roles and part.roles and phrase.text != part.text):
         return None  # to work on a thing is not to work for it
     # Whether "prey" is what preys or what is preyed on, its form does not say.
-    return Agreement(SAME_WORD, phrase.first == part.first, sure and phrase.noun == part.noun)
+    return Agreement(SAME_WORD, phrase.first == part.first, sure and phrase.noun == part.noun, part)

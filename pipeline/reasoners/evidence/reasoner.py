@@ -30,13 +30,15 @@ def _sample(evidence: Evidence, seed: int) -> Sample:
     statements = evidence.statements
     if not statements:
         return _quotation(evidence, seed)
-    if evidence.exact:
-        return _figures(evidence, seed)
     if statements[0].standing and evidence.choice:
         return _recommendation(evidence, evidence.choice, seed)
     answer = _sentences(statements) + (" There are more." if evidence.partial else "")
     proposals = [_proposal(each, each.text, _fact(each, evidence)) for each in statements]
-    return Sample(seed=seed, answer=answer, answer_entities=_names(statements), proposals=proposals)
+    names = _names(statements)
+    if evidence.exact:  # given and cited, but not stored: the next event would outdate a figure
+        names = list(dict.fromkeys(name for each in statements for name in each.entities))
+        proposals = [each.model_copy(update={"kept": False}) for each in proposals]
+    return Sample(seed=seed, answer=answer, answer_entities=names, proposals=proposals)
 
 
 def _recommendation(evidence: Evidence, choice: Choice, seed: int) -> Sample:
@@ -65,18 +67,6 @@ def _recommendation(evidence: Evidence, choice: Choice, seed: int) -> Sample:
     ordered = [*best, *(each for each in statements if each not in best)]
     answer = _sentences(ordered) if len(ordered) > 1 else ordered[0].text
     return Sample(seed=seed, answer=answer, answer_entities=_names(ordered), proposals=proposals)
-
-
-def _figures(evidence: Evidence, seed: int) -> Sample:
-    """They are given and cited, but not stored: the next event would outdate them."""
-    statements = evidence.statements
-    proposals = [_proposal(each, each.text, _fact(each, evidence)) for each in statements]
-    return Sample(
-        seed=seed,
-        answer=_sentences(statements),
-        answer_entities=list(dict.fromkeys(name for each in statements for name in each.entities)),
-        proposals=[each.model_copy(update={"kept": False}) for each in proposals],
-    )
 
 
 def _quotation(evidence: Evidence, seed: int) -> Sample:
