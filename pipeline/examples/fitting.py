@@ -6,8 +6,7 @@ from difflib import SequenceMatcher
 from typing import TYPE_CHECKING, NamedTuple
 
 from thence.pipeline.examples.ways import SLOT, Way, any_of
-from thence.pipeline.language import terms
-from thence.pipeline.language.words import is_mostly_latin
+from thence.pipeline.language.words import is_mostly_latin, terms
 from thence.schemas.examples import Example
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ from typing import Any
 
 from thence.pipeline.examples.paths import Trip, words_of
 from thence.pipeline.examples.ways import BLANK, QUOTED, SLOT, WORD, Way, holds
-from thence.pipeline.language import find_names, terms
+from thence.pipeline.language.names import find_names
+from thence.pipeline.language.words import terms
 from thence.pipeline.lessons.witnesses import ANYONE, is_personal
 from thence.schemas.examples import ExampleCall
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from thence.pipeline.language import terms
 from thence.pipeline.language.phrasing import excerpt
+from thence.pipeline.language.words import terms
 from thence.schemas.examples import ExampleCall
 
 BLANK = "…"

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from thence.pipeline.graph.entity_types import is_person
 from thence.pipeline.graph.mentions import Mention, mentions
 from thence.pipeline.graph.walker import Walker
-from thence.pipeline.language import sentences
 from thence.pipeline.language.matching import tidy
+from thence.pipeline.language.passages import LONGEST_STATEMENT, sentences
 from thence.pipeline.language.questions.sentences import (
     Asked,
     is_only_edges,
@@ -32,7 +32,6 @@ MENTION = 0.55
 LEAST_COVERAGE = 0.66
 """The share of a question's words that a sentence needs, to be taken as its answer."""
 
-SENTENCE_CHARS = 400
 _MEMORIES = 24
 _SENTENCES = 12
 _MEASURED = 6
@@ -65,7 +64,7 @@ def _statements(found: Sequence[Found], walker: Walker, goal: str = "") -> list[
         _Said(item.memory, part, item.signals.get("meaning", 0.0))
         for item in usable[:_MEMORIES]
         for part in map(tidy, sentences(own_words(item.memory.content))[:_SENTENCES])
-        if len(part) <= SENTENCE_CHARS and is_plain_statement(part, goal)
+        if len(part) <= LONGEST_STATEMENT and is_plain_statement(part, goal)
         if walker.allowed.allows_quoting(item.memory, part)
     ]
     walker.nodes(name_key(e.name) for s in said for e in (*s.memory.entities, *s.memory.mentions))

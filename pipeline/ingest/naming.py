@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
-from thence.pipeline.language import mentions
 from thence.pipeline.language.dictionary import english
+from thence.pipeline.language.matching import mentions
 from thence.pipeline.language.namesakes import is_surely_named
 from thence.pipeline.language.words import MARKS, UNSPACED
 from thence.pipeline.values.normal import name_key

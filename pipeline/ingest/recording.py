@@ -7,7 +7,8 @@ from typing import Any
 import orjson
 
 from thence.advice.errors import error_kind, failure_text, gist
-from thence.pipeline.language import find_names, find_relations
+from thence.pipeline.language.facts import find_relations
+from thence.pipeline.language.names import find_names
 from thence.pipeline.language.standing import standing_sentences
 from thence.pipeline.language.voices import is_statement
 from thence.pipeline.store import timelines

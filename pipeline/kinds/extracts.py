@@ -11,9 +11,9 @@ from thence.pipeline.language.questions.sentences import (
     is_plain_statement,
     states_edges,
 )
-from thence.pipeline.language.quoting import own_words
+from thence.pipeline.language.quoting import FIRST_PERSON, own_words
 from thence.pipeline.language.siblings import has_another_head
-from thence.pipeline.language.voices import FIRST_PERSON, is_of_another, is_statement, own_sentences
+from thence.pipeline.language.voices import is_of_another, is_statement, own_sentences
 from thence.pipeline.ranking import weights
 from thence.pipeline.ranking.scoring import closeness
 from thence.pipeline.values.evidence import Found

@@ -12,25 +12,19 @@ from thence.pipeline.values.normal import name_key, predicate_key
 from thence.schemas.events import Relation
 from thence.schemas.memories import Fact
 
-_ENDED = (
-    r"no longer|any ?more|used to|stopped|quit|(?:gave|given) (?:up|away)|(?:got|gotten) rid|sold"
-    r"|cancell?ed|called off|dropped|ditched|done with|(?:broke|broken|split) up"
-)
-"""Words that say a state is over."""
-_CHANGED = (
-    r"now(?:adays)?|these days|instead|actually|after all|turns out|correction|update|new|again"
+_NEWS = re.compile(
+    r"(?i)\b(?:no longer|any ?more|used to|stopped|quit|(?:gave|given) (?:up|away)|sold"
+    r"|(?:got|gotten) rid|cancell?ed|called off|dropped|ditched|done with|(?:broken?|split) up"
+    r"|now(?:adays)?|these days|instead|actually|after all|turns out|correction|update|new|again"
     r"|(?:mov|relocat|switch|chang|swapp|replac|upgrad|downgrad|transferr|start|join|finish|end"
     r"|clos|resign|retir|promot|reschedul|postpon|renam|trad)ed|began|begun|bec[ao]me|bought|left"
-    r"|lost|(?:took|tak(?:en|es|ing)) (?:up|over)|hand(?:ed|s|ing)? ?over|passed away|died"
+    r"|lost|(?:took|tak(?:en|es|ing)) (?:up|over)|hand(?:ed|s|ing)? ?over|passed away|died)\b"
 )
-"""Words that say a state has begun or altered, and leave open what that does to an earlier one."""
-_ENDS = re.compile(rf"(?i)\b(?:{_ENDED})\b")
-_NEWS = re.compile(rf"(?i)\b(?:{_ENDED}|{_CHANGED})\b")
+"""Words that say a state has begun, altered or ended."""
 _NOW = re.compile(r"(?i)\b(?:now|correction|instead)\b")
-_BESIDES = re.compile(r"(?i)\b(?:also|too(?=\W*$|,)|as well|both|together|jointly|in addition)\b")
-_UNREAL = re.compile(
-    r"(?i)[?？]|\b(?:if|unless|might|may|maybe|perhaps|would|could|should|wish|almost|nearly"
-    r"|thinking (?:of|about)|considering)\b"
+_NO_CHANGE = re.compile(
+    r"(?i)[?？]|\b(?:also|too(?=\W*$|,)|as well|both|together|jointly|in addition|if|unless|might"
+    r"|may|maybe|perhaps|would|could|should|wish|almost|nearly|thinking (?:of|about)|considering)\b"
 )
 _ONE_EACH = frozenset({"employ", "place", "supervise"})
 """Someone has one of these at a time, as a rule."""
@@ -43,14 +37,9 @@ def tells_of_change(text: str) -> bool:
     return _NEWS.search(text) is not None
 
 
-def only_adds(sentence: str) -> bool:
-    """ "I speak Polish too" leaves every earlier statement standing."""
-    return bool(_BESIDES.search(sentence)) and not _ENDS.search(sentence)
-
-
-def is_unreal(sentence: str) -> bool:
-    """Whether it asks or supposes, and so changes nothing."""
-    return _UNREAL.search(sentence) is not None
+def leaves_standing(sentence: str) -> bool:
+    """Whether it only adds, asks or supposes, as "I speak Polish too" does."""
+    return _NO_CHANGE.search(sentence) is not None
 
 
 class News(NamedTuple):
@@ -82,11 +71,10 @@ def find_news(text: str, speaker: str | None, facts: list[Fact]) -> Iterator[New
     """What a text denies, and those of the `facts` read from it that it gives as a change."""
     for relation in find_denials(text, speaker):
         yield News(relation, denied=True)
-    for fact in facts:
+    now = [each for each in sentences(text) if _NOW.search(each) and not leaves_standing(each)]
+    for fact in (each for each in facts if each.origin == "text"):
         moves = fact.predicate in _MOVES or "leave" in families(fact.predicate)
-        said = (each for each in sentences(text) if fact.object in each and _NOW.search(each))
-        now = any(not only_adds(each) and " with " not in each for each in said)  # not "now also"
-        if fact.origin == "text" and (moves or now):
+        if moves or any(fact.object in each and " with " not in each for each in now):
             yield News(fact)
 
 

@@ -11,7 +11,7 @@ from itertools import islice
 
 from thence.pipeline.language.clauses import Clause
 from thence.pipeline.language.dictionary import may_open
-from thence.pipeline.language.passages import sentences
+from thence.pipeline.language.passages import LONGEST_STATEMENT, sentences
 from thence.pipeline.language.quoting import own_words
 from thence.pipeline.language.verbs import is_lasting, present
 from thence.pipeline.values.normal import name_key
@@ -19,9 +19,6 @@ from thence.schemas.events import Relation
 
 MOST_RELATIONS = 64
 """For one text, so that a long document cannot flood the graph."""
-
-_LONGEST_SENTENCE = 400
-"""Characters. What is longer is seldom a plain statement."""
 
 _UNSURE = re.compile(
     r"\?|\b(?:if|unless|whether|suppose|supposing|assum\w+|imagine|pretend\w*|hypothetical\w*"
@@ -88,7 +85,7 @@ def find_denials(text: str, speaker: str | None = None) -> list[Relation]:
 
 def _facts(text: str, speaker: str | None) -> Iterator[tuple[str, str, str]]:
     for sentence in sentences(own_words(text)):
-        if len(sentence) > _LONGEST_SENTENCE or _UNSURE.search(sentence) or _OVER.search(sentence):
+        if len(sentence) > LONGEST_STATEMENT or _UNSURE.search(sentence) or _OVER.search(sentence):
             continue
         for part in _BREAK.split(_to_addressee(sentence)):
             said = _HOUSEHOLD.sub("I", _PREAMBLE.sub("", part, count=1))

@@ -44,7 +44,6 @@ _NEVER_NAMES = (
 )
 _ALSO_NAMES = frozenset({"Will", "IT", "US"})
 
-_COMPANY = re.compile(r".+ (?:Inc|Ltd|LLC|GmbH|Corp|Corporation|Company|University|Institute)")
 _PERSON_AFTER = re.compile(
     r"(?:, who |(?:said|says|told|lives|knows|speaks|reports to|works (?:at|for)|was born"
     r"|is married|is an? (?:\w+ )?(?:expert|engineer|developer|designer|specialist|scientist))\b)"
@@ -83,17 +82,13 @@ def name_runs(tokens: list[str]) -> Iterator[tuple[int, int]]:
     """Where each name starts and ends among a sentence's tokens."""
     at = 0
     while at < len(tokens):
-        end = run_end(tokens, at)
-        if end == at:
-            at += 1
-            continue
-        start = at
-        if at == 0 or (tokens[at - 1] in _OPENERS):
+        start, end = at, run_end(tokens, at)
+        if end > at and (at == 0 or tokens[at - 1] in _OPENERS):
             start = _skip_opening_word(tokens, at, end)
         run = tokens[start:end]
         if 0 < len(run) <= _LONGEST_NAME_WORDS and sum(map(len, run)) <= _LONGEST_NAME_CHARS:
             yield start, end
-        at = end
+        at = max(end, at + 1)
 
 
 def run_end(tokens: list[str], start: int) -> int:
@@ -171,8 +166,6 @@ def _type(name: str, tokens: list[str], start: int, end: int) -> str:
     before, after = tokens[max(start - 2, 0) : start], " ".join(tokens[end : end + 5])
     if name.startswith("Team ") or name.endswith(" Team") or tokens[end : end + 1] == ["team"]:
         return "Team"
-    if _COMPANY.fullmatch(name):
-        return "Organization"
     if _PLACE_BEFORE.search(" ".join(before)):
         return "Place"
     if set(_TITLES) & set(before) or (name.istitle() and _PERSON_AFTER.match(after)):

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+LONGEST_STATEMENT = 400
+"""Characters. A longer sentence is seldom a plain statement."""
+
 _OVERLAP_SHARE = 0.1
 """When a cut falls inside a sentence, the next passage repeats this much, to keep phrases whole."""
 

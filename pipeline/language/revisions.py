@@ -6,30 +6,19 @@ from functools import cached_property
 from typing import Literal
 
 from thence.pipeline.language import changes
-from thence.pipeline.language.english import AUXILIARIES
 from thence.pipeline.language.facts import find_relations
 from thence.pipeline.language.names import find_names, tokenize
-from thence.pipeline.language.passages import assertions, is_question
+from thence.pipeline.language.passages import LONGEST_STATEMENT, assertions, is_question
 from thence.pipeline.language.questions.sentences import states_edges
+from thence.pipeline.language.quoting import FIRST_PERSON
 from thence.pipeline.language.verbs import is_past
-from thence.pipeline.language.voices import (
-    FIRST_PERSON,
-    is_personal,
-    opening_name,
-    same_voice,
-    surely_same_voice,
-)
+from thence.pipeline.language.voices import is_personal, opening_name, same_voice, surely_same_voice
 from thence.pipeline.language.words import terms
 from thence.pipeline.values.normal import name_key
 from thence.schemas.memories import Fact, Memory
 
 Force = Literal["replaces", "may_replace", "adds"]
 """The change is plain; or it is unclear whether the earlier one still holds; or both hold."""
-
-_LONGEST_SENTENCE = 400
-_SELF = "I"
-_OWN_VERB = re.compile(r"(?i)\b(?:i|we) (?:(?:just|also|really|recently|finally) )*(\w+)")
-_OWN_STATE = re.compile(r"(?i)\b(?:(?:i|we)['’]|(?:my|our) (?:\w+ ){1,3}(?:is|are|has)\b)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,56 +44,50 @@ class Said:
         return terms(self.sentence)
 
     @cached_property
-    def speaker(self) -> str:
-        return self.memory.user_id or self.memory.speaker or _SELF
-
-    @cached_property
     def facts(self) -> list[Fact]:
-        read = find_relations(self.sentence, self.speaker)
-        return [Fact(**dict(relation), origin="text") for relation in read]
+        return [
+            Fact(**dict(each), origin="text")
+            for each in find_relations(self.sentence, self.speaker)
+        ]
+
+    @property
+    def speaker(self) -> str:
+        return self.memory.user_id or self.memory.speaker or "I"
 
 
 def may_lapse(memory: Memory, sentence: str) -> bool:
-    """Whether a sentence could become untrue: it is no question, nor a mere story of the past."""
-    if len(sentence) > _LONGEST_SENTENCE or is_question(sentence) or not terms(sentence):
-        return False
-    if memory.kind == "task" and not (memory.user_id or FIRST_PERSON.search(sentence)):
-        return False
-    verbs = [verb.lower() for verb in _OWN_VERB.findall(sentence)]
-    story = verbs and all(map(is_past, verbs)) and not _OWN_STATE.search(sentence)
-    # "I booked a table" and "I got a Pixel" tell how things now stand; "I was tired" does not.
-    lasting = any(verb not in AUXILIARIES and verb not in ("went", "saw", "felt") for verb in verbs)
-    return not story or lasting or changes.tells_of_change(sentence)
+    """Whether a sentence could become untrue: it is no question, nor a mere order."""
+    states = memory.kind != "task" or memory.user_id or FIRST_PERSON.search(sentence)
+    short = len(sentence) <= LONGEST_STATEMENT
+    return bool(states and short and terms(sentence)) and not is_question(sentence)
 
 
 def reports_events(text: str) -> bool:
     """Whether it says that something has happened, which may imply a change in any words."""
-    told = assertions(text)
-    words = (word for each in told for word in tokenize(each.lower()))
-    return any(map(changes.tells_of_change, told)) or any(map(is_past, words))
+    told = " ".join(assertions(text))
+    return changes.tells_of_change(told) or any(map(is_past, tokenize(told.lower())))
 
 
 def force_of(earlier: Said, later: Said) -> Force | None:
     """None where they are plainly about different people or things, or say the same."""
     if is_question(later.sentence) or earlier.sentence.casefold() == later.sentence.casefold():
         return None
-    news = (
-        list(changes.find_news(later.sentence, later.speaker, later.facts)) if earlier.facts else []
-    )
+    ended = _ends_all(earlier, later)
     if not _same_subject(earlier, later):
         unclear = not states_edges(earlier.memory) and _may_be_news_of(earlier, later)
-        return "replaces" if _ends_all(news, earlier) else "may_replace" if unclear else None
-    if _ends_all(news, earlier):
+        return "replaces" if ended else "may_replace" if unclear else None
+    if ended:
         sure = not earlier.personal or surely_same_voice(earlier.memory, later.memory)
         return "replaces" if sure or earlier.memory.speaker else "may_replace"
     return _unclear(earlier, later)
 
 
-def _ends_all(news: list[changes.News], earlier: Said) -> bool:
+def _ends_all(earlier: Said, later: Said) -> bool:
     """And the facts must be all that the sentence says, or the rest would be lost with them."""
-    facts = earlier.facts
-    ended = bool(facts) and all(any(each.ends(fact) for each in news) for fact in facts)
-    return ended and not re.search(r"[,;]| (?:and|but|with) ", earlier.sentence)
+    if not earlier.facts or re.search(r"[,;]| (?:and|but|with) ", earlier.sentence):
+        return False
+    news = list(changes.find_news(later.sentence, later.speaker, later.facts))
+    return all(any(each.ends(fact) for each in news) for fact in earlier.facts)
 
 
 def _same_subject(earlier: Said, later: Said) -> bool:
@@ -127,7 +110,7 @@ def _may_be_news_of(earlier: Said, later: Said) -> bool:
     name = set(terms(opening_name(earlier.sentence) or ""))
     rest = set(earlier.words) - name
     shared = name <= set(later.words) or (len(rest) > 1 and rest <= set(later.words))
-    certain = not (changes.only_adds(later.sentence) or changes.is_unreal(later.sentence))
+    certain = not changes.leaves_standing(later.sentence)
     return bool(name) and shared and certain and changes.tells_of_change(later.sentence)
 
 
@@ -136,7 +119,7 @@ def _unclear(earlier: Said, later: Said) -> Force | None:
         mine, theirs = ({f.predicate for f in each.memory.relations} for each in (earlier, later))
         if mine.isdisjoint(theirs):
             return None  # where someone died is no news of whose parent they are
-    if changes.only_adds(later.sentence) or changes.is_unreal(later.sentence):
+    if changes.leaves_standing(later.sentence):
         return "adds" if earlier.personal else None
     news = changes.tells_of_change(later.sentence)
     if earlier.facts and later.facts:

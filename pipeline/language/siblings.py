@@ -1,8 +1,6 @@
 """Tells a text about room 12 from one about room 14, which embeddings and keywords hardly do."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from thence.pipeline.language.words import terms
 
@@ -14,12 +12,6 @@ _VAGUE = frozenset(terms("service system app application platform software tool 
 """People use one of these for another."""
 
 
-class _Label(NamedTuple):
-    word: str
-    kinds: frozenset[tuple[str, ...]]
-    """What its siblings would share: the `shard-#` of `shard-17`, the "room #" of "room 12"."""
-
-
 def identifiers(text: str) -> list[str]:
     """Names such as `get_user`, which no capital marks."""
     return _SNAKE_CASE.findall(text)
@@ -27,12 +19,10 @@ def identifiers(text: str) -> list[str]:
 
 def has_another_number(goal: str, text: str) -> bool:
     """Whether `text` lacks a numbered thing that `goal` names, and has another of its kind."""
-    if not (_DIGITS.search(text) and (asked := list(_labels(goal)))):
-        return False
-    held = list(_labels(text))
-    missing = [label for label in asked if all(label.word != other.word for other in held)]
-    others = [label for label in held if all(label.word != other.word for other in asked)]
-    return any(label.kinds & other.kinds for label in missing for other in others)
+    asked = _labels(goal)
+    held = _labels(text) if asked and _DIGITS.search(text) else set()
+    missing = {kind for word, kind in asked if kind and (word, "") not in held}
+    return any(kind in missing for word, kind in held if (word, "") not in asked)
 
 
 def descriptions(goal: str) -> list[list[str]]:
@@ -60,14 +50,12 @@ def has_another_head(goal: str, text: str) -> bool:
     )
 
 
-def _labels(text: str) -> Iterator[_Label]:
-    words = _WORD.findall(text.casefold())
-    for at, word in enumerate(words):
-        if (shape := _DIGITS.sub("#", word)) == word:
-            continue
-        if any(map(str.isalpha, word)):
-            yield _Label(word, frozenset({(shape,)}))
-        else:
-            before = [(term, "#") for each in words[max(at - 1, 0) : at] for term in terms(each)]
-            after = [("#", term) for each in words[at + 1 : at + 2] for term in terms(each)]
-            yield _Label(word, frozenset(before + after))
+def _labels(text: str) -> set[tuple[str, str]]:
+    """Each numbered word, with what its siblings would share: `shard-#`, or "room #"."""
+    words, labels = ["", *_WORD.findall(text.casefold()), ""], set[tuple[str, str]]()
+    for before, word, after in zip(words, words[1:], words[2:], strict=False):
+        if (shape := _DIGITS.sub("#", word)) != word:
+            beside = [*(f"{t} #" for t in terms(before)), *(f"# {t}" for t in terms(after))]
+            kinds = [shape] if any(map(str.isalpha, word)) else beside
+            labels.update((word, kind) for kind in ("", *kinds))
+    return labels

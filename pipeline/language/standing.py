@@ -11,12 +11,11 @@ from datetime import UTC, datetime
 from thence.pipeline.language.dates import find_periods
 from thence.pipeline.language.english import ADVERBS, AUXILIARIES, is_negation, word_set
 from thence.pipeline.language.names import tokenize
-from thence.pipeline.language.passages import sentences
+from thence.pipeline.language.passages import LONGEST_STATEMENT, sentences
 from thence.pipeline.language.quoting import own_words
 from thence.pipeline.language.roots import meaning, stem
 from thence.pipeline.language.verbs import is_past
 
-_LONGEST_SENTENCE = 400
 _ANY_DAY = datetime(2000, 1, 1, tzinfo=UTC)
 _SUBJECT_WORDS = 4
 
@@ -48,7 +47,7 @@ _HABITUAL = ADVERBS | word_set("only generally normally typically rarely seldom 
 def standing_sentences(text: str) -> list[str]:
     """Those that give a lasting fact, preference or instruction of their speaker's."""
     said = sentences(own_words(text))
-    return [each for each in said if len(each) <= _LONGEST_SENTENCE and _stands(each)]
+    return [each for each in said if len(each) <= LONGEST_STATEMENT and _stands(each)]
 
 
 def _stands(sentence: str) -> bool:

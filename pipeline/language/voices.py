@@ -6,8 +6,7 @@ from thence.pipeline.language.dictionary import only_a_word
 from thence.pipeline.language.names import name_runs, spell, tokenize
 from thence.pipeline.language.passages import assertions
 from thence.pipeline.language.questions.sorts import names_a_person
-from thence.pipeline.language.quoting import FIRST_PERSON as FIRST_PERSON
-from thence.pipeline.language.quoting import own_words
+from thence.pipeline.language.quoting import FIRST_PERSON, own_words
 from thence.pipeline.language.words import terms
 from thence.pipeline.values.normal import name_key
 from thence.schemas.memories import Memory

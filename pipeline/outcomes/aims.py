@@ -6,11 +6,11 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from thence.pipeline.index.resources import Resources
-from thence.pipeline.language import terms
 from thence.pipeline.language.phrasing import wording_of
 from thence.pipeline.language.questions.exclusions import split_exclusions
 from thence.pipeline.language.questions.intent import topic_without
 from thence.pipeline.language.siblings import identifiers
+from thence.pipeline.language.words import terms
 from thence.pipeline.outcomes.tools import MOST_TOOLS, spoken, tools_named
 from thence.pipeline.store import Store
 from thence.pipeline.values.question import Intent, Question

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from thence.pipeline.constraints import Constraints
-from thence.pipeline.language import terms
+from thence.pipeline.language.words import terms
 from thence.pipeline.outcomes.runs import CountedRun, allowed_work, counted
 from thence.pipeline.store import Store
 from thence.pipeline.store.change import chunks

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 from thence.pipeline.index.resources import Resources
 from thence.pipeline.language.matching import tidy
-from thence.pipeline.language.voices import FIRST_PERSON, own_sentences
+from thence.pipeline.language.quoting import FIRST_PERSON
+from thence.pipeline.language.voices import own_sentences
 from thence.pipeline.language.words import terms
 from thence.pipeline.ranking import weights
 from thence.pipeline.ranking.goals import Goal, without_names

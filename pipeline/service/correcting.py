@@ -10,7 +10,7 @@ import orjson
 
 from thence.pipeline.ingest.applying import add_fresh
 from thence.pipeline.ingest.recording import owned_by, to_record
-from thence.pipeline.language import mentions
+from thence.pipeline.language.matching import mentions
 from thence.pipeline.service import reading
 from thence.pipeline.service.operations import apply_backlog
 from thence.pipeline.store import Store, journal, records

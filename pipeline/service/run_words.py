@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from thence.pipeline.language import terms
+from thence.pipeline.language.words import terms
 from thence.pipeline.outcomes.census import with_task
 from thence.pipeline.store import Store
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from thence.pipeline.language import terms
+from thence.pipeline.language.words import terms
 from thence.pipeline.store import Store
 from thence.pipeline.store.change import Change
 from thence.pipeline.store.conclusions import StoredConclusion

@@ -127,9 +127,8 @@ class _Nest:
             self._equated = True
         while self._on_right("the", "wh", "noun"):
             chunk = self._right[0] if self._on_right("noun") else self._right.pop(0)
-            self._nouns(
-                self._take_nouns(self._right), self._asked() if chunk.tag == "wh" else "object"
-            )
+            place = self._asked() if chunk.tag == "wh" else "object"
+            self._nouns(self._take_nouns(self._right), place)
 
     def _take_nouns(self, side: list[Chunk]) -> list[Chunk]:
         """The compound that is nearest on one side, in the order of its words."""

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from thence.pipeline.language import find_names, sentences
 from thence.pipeline.language.english import AUXILIARIES, NEGATION, STOP_WORDS, word_set
 from thence.pipeline.language.matching import aligned, occurrences
+from thence.pipeline.language.names import find_names
+from thence.pipeline.language.passages import sentences
 from thence.pipeline.language.questions.relations import SENSES, root
 from thence.pipeline.language.questions.wording import bare_root
 from thence.pipeline.language.words import terms

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from thence.pipeline.language import terms
-from thence.pipeline.language.words import is_unspaced
+from thence.pipeline.language.words import is_unspaced, terms
 from thence.pipeline.outcomes.deliveries import merit
 from thence.pipeline.reasoners.evidence.resampling import resampled
 from thence.pipeline.values.evidence import Choice, Evidence, Statement

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from thence.advice.bearing import as_line, bearing_rules
 from thence.advice.rulebook import is_about
 from thence.pipeline.index.resources import Resources
-from thence.pipeline.language import terms
+from thence.pipeline.language.words import terms
 from thence.pipeline.ranking import similar_work
 from thence.pipeline.service import playbook
 from thence.pipeline.store import Store

@@ -7,8 +7,8 @@ from typing import get_args
 from thence.advice.block import LINE_CHARS, Block
 from thence.pipeline.constraints import Constraints
 from thence.pipeline.index.resources import Resources
-from thence.pipeline.language import find_names
 from thence.pipeline.language.dates import with_dates
+from thence.pipeline.language.names import find_names
 from thence.pipeline.language.revisions import reports_events
 from thence.pipeline.language.standing import standing_sentences
 from thence.pipeline.language.voices import is_statement

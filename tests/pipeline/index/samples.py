@@ -8,7 +8,7 @@ import numpy as np
 from thence.pipeline.index.keywords import query_keywords
 from thence.pipeline.index.points import build_write
 from thence.pipeline.index.probes import Probe, Scope
-from thence.pipeline.language import terms
+from thence.pipeline.language.words import terms
 from thence.schemas.memories import Memory
 
 SIZE = 32

@@ -13,7 +13,7 @@ from thence.pipeline.index import edge, edge_requests
 from thence.pipeline.index.edge import EdgeIndex
 from thence.pipeline.index.keywords import query_keywords
 from thence.pipeline.index.probes import Probe, Scope
-from thence.pipeline.language import terms
+from thence.pipeline.language.words import terms
 from thence.schemas.errors import UnavailableError
 from thence.schemas.queries import ReasoningConstraints
 

@@ -1,7 +1,6 @@
 import pytest
 
-from thence.pipeline.language import find_relations
-from thence.pipeline.language.facts import MOST_RELATIONS
+from thence.pipeline.language.facts import MOST_RELATIONS, find_relations
 
 
 def facts(text, speaker=None):

@@ -1,8 +1,7 @@
 import pytest
 
-from thence.pipeline.language import find_names, mentions
-from thence.pipeline.language.matching import located_spans
-from thence.pipeline.language.names import MOST_NAMES
+from thence.pipeline.language.matching import located_spans, mentions
+from thence.pipeline.language.names import MOST_NAMES, find_names
 
 
 @pytest.mark.parametrize(
@@ -32,7 +31,7 @@ def test_a_name_has_a_type_only_where_the_text_gives_a_cue():
         "Brandt": "Person",
         "Porto": "Place",
         "Heron": "Team",
-        "Acme Ltd": "Organization",
+        "Acme Ltd": "Concept",
         "Go": "Concept",
     }
 

@@ -4,15 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from thence.pipeline.language import (
-    find_names,
-    find_relations,
-    mentions,
-    sentences,
-    terms,
-)
 from thence.pipeline.language.dates import find_periods
-from thence.pipeline.language.matching import located_spans
+from thence.pipeline.language.facts import find_relations
+from thence.pipeline.language.matching import located_spans, mentions
+from thence.pipeline.language.names import find_names
+from thence.pipeline.language.passages import sentences
+from thence.pipeline.language.words import terms
 
 TODAY = datetime(2024, 6, 12, 15, tzinfo=UTC)
 PIECES = "Odile I my The the owns is a of and , . 's ’s ( ) - : Dr not in May 31 2024 İ ß 账 ſep \n"

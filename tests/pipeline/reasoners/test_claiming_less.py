@@ -8,7 +8,7 @@ import pytest
 from benchmarks import changes
 from tests.pipeline.bench import note, run
 from thence.pipeline.kinds.quotations import closest
-from thence.pipeline.language import find_relations
+from thence.pipeline.language.facts import find_relations
 from thence.pipeline.language.standing import standing_sentences
 from thence.pipeline.service.context import build_context
 from thence.schemas.queries import ReasoningQuery
