@@ -23,7 +23,7 @@ from thence.pipeline.language.questions.sorts import (
     names_a_person,
 )
 from thence.pipeline.language.questions.wording import SAME_WORD, Wording, agreement, read_predicate
-from thence.pipeline.language.thesaurus import is_measure
+from thence.pipeline.language.thesaurus import sort_of
 
 AGAINST_THE_GRAIN = 0.2
 """The doubt of a direction which the wording makes unlikely, but does not rule out."""
@@ -174,7 +174,7 @@ class Aligner:
         may name someone's role or an attribute will not do, nor a singular with no hop after it.
         """
         noun, inward = phrase.wording, [kind for kind in self._kinds(state) if kind[0] == "in"]
-        if len(inward) != 1 or names_a_person(noun.head) or is_measure(noun.head):
+        if len(inward) != 1 or names_a_person(noun.head) or sort_of(noun.head) == "measure":
             return
         chain = state.chain.followed(inward[0], self._walker)
         reached = Aligned(chain, state.doubt + ASIDE, by=phrase)

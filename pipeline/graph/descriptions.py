@@ -9,7 +9,7 @@ from thence.pipeline.language.questions.phrases import Phrase
 from thence.pipeline.language.questions.relations import PLACING, are_apart
 from thence.pipeline.language.questions.sorts import class_of, is_anywhere, is_kin, names_a_person
 from thence.pipeline.language.questions.wording import SAME_WORD
-from thence.pipeline.language.thesaurus import is_measure
+from thence.pipeline.language.thesaurus import sort_of
 
 UNCHECKED = 0.35
 """The doubt of a noun that nothing confirms or contradicts, or of a hop that no word names."""
@@ -49,6 +49,6 @@ def _may_pass(phrase: Phrase, by: Phrase | None) -> bool:
     head = phrase.wording.head
     if by and by.kind == "link":  # not everyone at a restaurant is its manager
         role = phrase.place == "head" and names_a_person(head)
-        return not (role or is_measure(head) or by.wording.text in ("has", "have"))
+        return not (role or sort_of(head) == "measure" or by.wording.text in ("has", "have"))
     # "Which firm is its maker?" asks for the maker. "What colour is her car?" does not.
     return not is_kin(head) and (phrase.place != "equated" or bool(by and by.wording.first))

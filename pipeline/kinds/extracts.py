@@ -1,9 +1,9 @@
 """Whether a memory can be quoted in answer to a question, and which words of it."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from thence.pipeline.constraints import Constraints
+from thence.pipeline.language.dictionary import ordinary
 from thence.pipeline.language.passages import assertions, sentences
 from thence.pipeline.language.questions.sentences import (
     Asked,
@@ -51,9 +51,11 @@ class Extractor:
         who = self._who and not first_hand
         if not self._may_answer(hit, found, who=who) or (first_hand and _of_others(asked, hit)):
             return None
+        # A short memory is weighed whole, for one sentence of it may mean little alone.
+        whole = [hit.content] if len(hit.content) <= EXTRACT_CHARS else []
         scored = [
             (asked.coverage(text), len(asked.names_in(text)), -place, text)
-            for place, text in enumerate(_passages(hit))
+            for place, text in enumerate([*whole, *sentences(hit.content)[:_SENTENCES_READ]])
             if self._may_quote(hit, found, text, who=who)
         ]
         if not scored:
@@ -63,12 +65,16 @@ class Extractor:
         seldom = hit.kind == "call" or (hit.kind == "task" and not first_hand)
         if seldom and asked.words and (coverage < LEAST_COVERAGE or not self._is_meant(hit)):
             return None
+        # "Where do I work?" shares a word with "how do index funds work", and nothing else.
+        by_chance = len(asked.words) == 1 and ordinary(asked.words[0])
+        if by_chance and found.signals.get("meaning", 1.0) < weights.FAINT:
+            return None
         if not coverage and not _is_close_in_meaning(hit, found):
             return None
         if who and asked.words and not self._tells_who(hit, text, closeness(found, coverage)):
             return None
         near = max(closeness(found, coverage), found.signals.get("answers", 0.0))
-        if len(hit.content) <= EXTRACT_CHARS and self._allowed.allows_quoting(hit, hit.content):
+        if whole and self._allowed.allows_quoting(hit, hit.content):
             text = hit.content
         return Extract(hit, found, text, 1.0 if "path" in found.signals else near)
 
@@ -158,11 +164,3 @@ def _up_to_the_point(asked: Asked, sentence: str) -> str:
     """Without the clauses after the question's last word: "Bo is moving, we should have drinks"."""
     end = sentence.find(", ", max(asked.held(sentence).values()))
     return sentence if end < 0 else sentence[:end]
-
-
-def _passages(hit: Hit) -> Iterator[str]:
-    """A short memory is quoted whole, for one sentence of it may mean little alone."""
-    parts = sentences(hit.content)[:_SENTENCES_READ]
-    if len(parts) > 1 and len(hit.content) <= EXTRACT_CHARS:
-        yield hit.content
-    yield from parts

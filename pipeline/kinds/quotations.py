@@ -10,7 +10,7 @@ from thence.pipeline.language.dates import spell_day, with_dates
 from thence.pipeline.language.phrasing import excerpt
 from thence.pipeline.language.questions.sentences import Asked, asks_of_the_past
 from thence.pipeline.ranking import weights
-from thence.pipeline.values.evidence import Evidence, Found, Update
+from thence.pipeline.values.evidence import Evidence, Found
 from thence.pipeline.values.question import Question
 from thence.schemas.memories import Hit
 from thence.schemas.queries import Quotation
@@ -93,20 +93,14 @@ def _with_later(
     texts = {each.hit.id: each.text for each in chosen}
     for each in chosen:
         updates = [u for u in each.found.updates if u.memory_id in hits and u.earlier in each.text]
-        for update in _to_the_point(updates, each.text, asked):
+        # Those to a sentence with the question's words; or all, if no sentence has any.
+        for update in (u for u in updates if asked.held(u.earlier) or not asked.held(each.text)):
             texts.setdefault(update.memory_id, hits[update.memory_id].content)
     for each in () if keep_all else chosen:
         for update in each.found.updates:
             if update.force == "replaces" and update.memory_id in hits:
                 texts[each.hit.id] = texts[each.hit.id].replace(update.earlier, "").strip()
     return [(hits[memory_id], text) for memory_id, text in texts.items() if text]
-
-
-def _to_the_point(updates: list[Update], text: str, asked: Asked) -> list[Update]:
-    """Those to a sentence with the question's words; or all, if no sentence has any."""
-    if not asked.held(text):
-        return updates
-    return [update for update in updates if asked.held(update.earlier)]
 
 
 def quotation(hit: Hit, text: str) -> Quotation:

@@ -26,12 +26,11 @@ _UNSURE = re.compile(
     r"|ideally|hopefully|might|would|could|wish\w*|hop(?:e|es|ed|ing)|doubt\w*|thinks?|thought"
     r"|believe[sd]?|guess\w*|suspect\w*|wonder(?:s|ed|ing)?|rumou?r\w*|according|heard|unclear"
     r"|unsure|unconfirmed|false|untrue|myth|kidding|den(?:y|ies|ied)|claim(?:ed|s that)|says?|said"
-    r"|propos(?:al|ed)|provided that|as long as|in case|in theory|or not|either"
-    r"|(?:not|n['’]t) (?:true|sure|certain|correct|the case)|(?:not|n['’]t) any ?more)\b"
-    r"|(?:n['’]t (?:true|sure|certain|correct|the case)|is (?:wrong|incorrect|outdated))\b",
+    r"|propos(?:al|ed)|provided that|as long as|in case|in theory|or not|either|formerly|once"
+    r"|previously|until|used to|is (?:wrong|incorrect|outdated))\b"
+    r"|(?:\bnot|n['’]t) (?:true|sure|certain|correct|the case|any ?more)\b",
     re.IGNORECASE,
 )
-_OVER = re.compile(r"\b(?:formerly|previously|once|until|used to)\b", re.IGNORECASE)
 _DENIAL = re.compile(
     r" no longer(?= )|(?:(?<= is)|(?<= am))(?: not|n['’]t)(?= )| do(?:es)?(?: not|n['’]t) (\w+)"
 )
@@ -85,7 +84,7 @@ def find_denials(text: str, speaker: str | None = None) -> list[Relation]:
 
 def _facts(text: str, speaker: str | None) -> Iterator[tuple[str, str, str]]:
     for sentence in sentences(own_words(text)):
-        if len(sentence) > LONGEST_STATEMENT or _UNSURE.search(sentence) or _OVER.search(sentence):
+        if len(sentence) > LONGEST_STATEMENT or _UNSURE.search(sentence):
             continue
         for part in _BREAK.split(_to_addressee(sentence)):
             said = _HOUSEHOLD.sub("I", _PREAMBLE.sub("", part, count=1))

@@ -10,9 +10,8 @@ _ENDINGS = {
     "n": [("s", ""), ("es", ""), ("ies", "y"), ("men", "man")],
     "v": [("s", ""), ("es", ""), ("ies", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")],
 }
-_SORTS = {"18": "person", "14": "group", "15": "place", "28": "time"}
-_MEASURES = ("07", "21", "23", "24", "28")
-"""Both by the numbers of WordNet's files."""
+_SORTS = {"18": "person"} | dict.fromkeys(("07", "21", "23", "24", "28"), "measure")
+"""By the numbers of WordNet's files."""
 
 
 class _Entry(NamedTuple):
@@ -28,18 +27,8 @@ def parts_of_speech(word: str) -> set[str]:
 
 
 def sort_of(noun: str) -> str | None:
-    """Whether a noun mostly names a person, group, place or time, or else a thing."""
-    file = _file_of(noun)
-    return None if file is None else _SORTS.get(file, "thing")
-
-
-def is_measure(noun: str) -> bool:
-    """Whether a noun mostly names a unit, an amount or a property: a kilo, a salary, a height."""
-    return _file_of(noun) in _MEASURES
-
-
-def _file_of(noun: str) -> str | None:
-    return next((entry.file for entry in _entries(noun) if entry.part == "n"), None)
+    """What a noun mostly names: a person, a measure such as a kilo or a salary, or a thing."""
+    return next((_SORTS.get(e.file, "thing") for e in _entries(noun) if e.part == "n"), None)
 
 
 def are_akin(one: str, other: str) -> bool:

@@ -45,9 +45,8 @@ def same_voice(one: Memory, other: Memory) -> bool:
 
 def surely_same_voice(one: Memory, other: Memory) -> bool:
     """With neither a user nor a speaker, only the same envelope shows it to be one person."""
-    if one.user_id or one.speaker:
-        return same_voice(one, other)
-    return same_voice(one, other) and (one.actor, one.metadata) == (other.actor, other.metadata)
+    named = one.user_id or one.speaker or (one.actor, one.metadata) == (other.actor, other.metadata)
+    return bool(named) and same_voice(one, other)
 
 
 def opening_name(sentence: str) -> str | None:

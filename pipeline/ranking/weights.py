@@ -129,7 +129,7 @@ with no English word, which embeds near short and garbled texts."""
 
 # Whether a memory is close enough to be quoted as the answer
 
-QUOTED_OF_FEW, QUOTED_OF_MANY = 0.33, 0.42
+QUOTED_OF_FEW, QUOTED_OF_MANY = 0.33, 0.44
 STANDS_OUT = 0.2
 """Its closeness must pass the tenth best cosine by this much, within the two bounds above."""
 
@@ -164,4 +164,5 @@ IDLE_TALK, BEYOND_TALK = 0.22, 0.75
 pass the first cosine by twice as much as their other later talk does, or else reach the second."""
 
 FAINT = 0.15
-"""A whole later memory that scores less than this is not read sentence by sentence."""
+"""A cosine below this is chance. A later memory is then not read sentence by sentence, and one
+everyday word in common with a question does not make a memory its answer."""

@@ -36,12 +36,7 @@ def link(*words: str, onwards: bool = False) -> Phrase:
     return Phrase("link", wording.reversed() if onwards else wording)
 
 
-def outwards(left: Sequence[Chunk], right: Sequence[Chunk], *, described: bool) -> list[Phrase]:
-    """The phrases on either side of a name. With `described`, a noun before it says what it is."""
-    return _Nest(left, right).unwound(described=described)
-
-
-class _Nest:
+class Nest:
     """Takes the chunks on either side of a name, from the nearest outwards."""
 
     def __init__(self, left: Sequence[Chunk], right: Sequence[Chunk]) -> None:
@@ -50,6 +45,7 @@ class _Nest:
         self._equated = False
 
     def unwound(self, *, described: bool) -> list[Phrase]:
+        """With `described`, a noun before the name says what it is."""
         if described:
             self._nouns(self._take_nouns(self._left), "before")
         if [chunk.word for chunk in self._right[:1]] == ["as"]:  # "has Ana as its chair"

@@ -5,7 +5,7 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from thence.pipeline.language.questions.chunks import Chunk
-from thence.pipeline.language.questions.phrases import GOVERNING, Phrase, outwards
+from thence.pipeline.language.questions.phrases import GOVERNING, Nest, Phrase
 
 
 class Qualifier(NamedTuple):
@@ -55,7 +55,7 @@ def readings(chunks: list[Chunk]) -> Iterator[Reading]:
         right = [Chunk("noun", ("one",)), *right]  # "Which Thriller ...?"
     # A noun before the name describes it, or opens a clause: "the club Ana plays for".
     for described in {True, "verb" not in _tags(right) or _tags(left)[-1:] != ["noun"]}:
-        phrases = outwards(left, right, described=described)
+        phrases = Nest(left, right).unwound(described=described)
         # In "knows Go and SQL", the second name has the same verb.
         shared = [each._replace(phrases=each.phrases or phrases[:1]) for each in conditions]
         yield Reading(chunks[at].word, phrases, shared, offered)
@@ -76,7 +76,7 @@ def _set_aside(chunks: list[Chunk]) -> tuple[list[Chunk], list[Qualifier]]:
         previous, at = names[-2:]
         start, end = min(_own_end(chunks, previous), at), _own_end(chunks, at)
         left, right = chunks[start:at], chunks[at + 1 : end]
-        phrases = outwards(left, right, described=True)
+        phrases = Nest(left, right).unwound(described=True)
         opening = left[0].tag if left else ""
         of_answer = bool(phrases) and opening in ("and", "verb", "be", "have")
         negated = "not" in _tags([*left, *right])

@@ -22,7 +22,7 @@ from thence.pipeline.language.questions.relations import (
 )
 from thence.pipeline.language.questions.sorts import class_of, is_anywhere, is_doer
 from thence.pipeline.language.roots import stem
-from thence.pipeline.language.thesaurus import is_measure, parts_of_speech
+from thence.pipeline.language.thesaurus import parts_of_speech, sort_of
 
 SAME_WORD, SYNONYM, LOOSELY = 1.0, 0.9, 0.7
 """How well a phrase stands for a predicate."""
@@ -151,7 +151,7 @@ def path_of(predicate: str) -> list[str]:
 
 def _is_unit(word: str) -> bool:
     """An abbreviation that is in no dictionary, or a measure that is short or plural."""
-    measure = is_measure(word) and (len(word) < _ABBREVIATION or word.endswith("s"))
+    measure = sort_of(word) == "measure" and (len(word) < _ABBREVIATION or word.endswith("s"))
     return measure or (len(word) <= _ABBREVIATION and not parts_of_speech(word))
 
 

@@ -66,7 +66,7 @@ def _whose_result(sentence: Sentence, at: int, subject: Subject) -> Literal["out
     since = max((place for place in sentence.places(*RESULTS) if place < at), default=-1)
     for noun in (at + 1, *range(at - 1, since, -1)):
         lead = sentence.before(noun, *RESULTS, "tool", "error", "not", "bound", "count")
-        governed = lead.role == "use" or lead.text in (*GOVERNING, *HAVING, "call")
+        governed = lead.role == "use" or lead.text in GOVERNING | HAVING
         acts = noun > at or not governed or sentence[noun + 1].text in ("that", "which")
         if acts and (sentence[noun].role == "runs" or sentence.is_of_calls(noun)):
             return "status" if sentence.is_of_calls(noun) else "outcome"

@@ -13,6 +13,7 @@ from thence.pipeline.language.questions.figures.vocabulary import PICKERS
 from thence.schemas.figures import AMOUNTS, CALENDAR, Condition, FigureRequest, Subject
 
 _MODIFIERS = (*RESULTS, "actor", "user", "task", "number", "adjective", "most", "statistic", "when")
+_DISTINCT = ("different", "distinct", "unique")
 _EACH = ("per", "each", "by", "across")
 
 
@@ -20,6 +21,10 @@ def is_picked(sentence: Sentence, at: int) -> bool:
     """True for the noun in "which tool", "by actor" and "show me runs"."""
     lead = sentence.before(at, *_MODIFIERS, "tool", "error", "window").text
     return lead in PICKERS or lead == "me"
+
+
+def _per_run(sentence: Sentence) -> bool:
+    return any(sentence[at - 1].text == "per" for at in sentence.places("runs", "calls"))
 
 
 class Draft:
@@ -59,7 +64,8 @@ class Draft:
         sentence, calls = self._sentence, self._subject == "calls"
         for at, (role, value, _) in enumerate(sentence.tags):
             # "Tool errors", "error rate" and "the search tool" are about no one tool or error.
-            modifies = sentence[at + 1].role in ("share", "count", "runs", "calls", "errors")
+            modifies = sentence[at + 1].role in ("share", "count", "runs", "calls")
+            modifies |= sentence.is_failure_noun(at + 1)
             named = (value if role == "group" else "error") in sentence.beside(at)
             if role == "group" and not named and (not modifies or is_picked(sentence, at)):
                 yield at, "status" if calls and value == "outcome" else value
@@ -71,7 +77,8 @@ class Draft:
     def _read_grouping(self) -> None:
         sentence, nouns = self._sentence, dict(self._nouns())
         sorts = [at for at in nouns if sentence[at].role in ("group", "kinds")]
-        varied = [at for at in sorts if sentence.before(at, "filler").text == "how many"]
+        kinds = [at for at in nouns if at in sorts or sentence[at - 1].text in _DISTINCT]
+        varied = [at for at in kinds if sentence.before(at, "filler").text == "how many"]
         # In "tools by failures" and "errors per run", the second noun is what is measured.
         picked = [at for at in nouns if is_picked(sentence, at)]
         chosen = varied + [at for at in picked if at in sorts or sentence[at - 1].text not in _EACH]
@@ -101,7 +108,9 @@ class Draft:
         if sentence.has_word("cost", "costs"):
             raise UnreadError  # money is never recorded
         of_calls = self._subject == "runs" and sentence.places("calls", "errors", "error")
-        each = sentence.places("statistic") or fields.get("grouping") == "each"
+        each = (
+            sentence.places("statistic") or _per_run(sentence) or fields.get("grouping") == "each"
+        )
         weighed = (sentence.before(at, *RESULTS, "tool").role for at in of_calls or ())
         if each and {"most", "count", "statistic"}.intersection(weighed):
             self._set("measure", "calls")  # "the most errors"
@@ -110,7 +119,8 @@ class Draft:
         for meaning in sentence.values("adjective")[:1]:  # "better or worse" asks one thing
             self._read_adjective(meaning[:-1], rising=meaning[-1] == "+")
         self._rising ^= sentence.values("most", "more")[:1] == ["-"]
-        often = "often" in sentence.values("count") and sentence.places(*RESULTS)
+        oftener = sentence.degree == "more" and sentence.has_word("often", "frequently")
+        often = (oftener or "often" in sentence.values("count")) and sentence.places(*RESULTS)
         fields.setdefault("measure", "share" if often or sentence.places("share") else "count")
 
     def _read_adjective(self, measure: str, *, rising: bool) -> None:
@@ -131,8 +141,7 @@ class Draft:
         for each in stated if measure != "share" else ():
             self._set("statistic", each if each.isalpha() else float(each))
         if measure in AMOUNTS:
-            per_run = any(sentence[at - 1].text == "per" for at in sentence.places("runs", "calls"))
-            if measure != "tokens" or per_run or sentence.places("adjective", "trend"):
+            if measure != "tokens" or _per_run(sentence) or sentence.places("adjective", "trend"):
                 self._fields.setdefault("statistic", "mean")
         elif self._fields.get("statistic", "total") != "total":
             raise UnreadError
@@ -151,7 +160,9 @@ class Draft:
                 raise UnreadError
             self._set("latest" if recent else "top", sentence[at].value)
         for at in sentence.places("when") if sentence[0].text != "when" else ():
-            if sentence[at + 1].role != "number" or sentence[at + 2].role != self._subject:
+            if sentence[at].value == "last" and sentence[at + 1].text in ("run", "call", "error"):
+                self._set("latest", 1)
+            elif sentence[at + 1].role != "number" or sentence[at + 2].role != self._subject:
                 raise UnreadError
         if sentence.places("share", "count", "most") and sentence[0].text == "when":
             raise UnreadError

@@ -38,7 +38,9 @@ def read_figures(
         return requests if _answers(requests[0], sentence) else None
     except (UnreadError, ValidationError):
         of_work = sentence.places(*_OF_WORK, *RESULTS, "kinds", "use")
-        weighs = sentence.places(*_QUANTITIES, "window") or sentence.has_word("cost", "costs")
+        weighs = sentence.places(*_QUANTITIES, "window", "when") or sentence.has_word(
+            "cost", "costs"
+        )
         return [] if of_work and weighs else None
 
 

@@ -20,7 +20,8 @@ _WORD = re.compile(r"[^\W_]+(?:[-_./:]+[^\W_]+)*|[,$€£<>=\0]")
 _QUOTED = re.compile(r"""(?<!\w)(["`'])([^"`']+ [^"`']+)\1(?!\w)""")
 _TIMED_OUT = re.compile(r"(?i)(?<![a-z])tim(?:e[ds]?|ing)[ _-]?outs?(?![a-z])")
 _PERCENTILE = re.compile(r"\bp(\d\d)\b|\b(\d\d)(?:st|nd|rd|th) percentile")
-_LEAD = re.compile(r"\b(?:(since)|(before)|(from|between)) (?:the )?$")
+_LEAD = re.compile(r"\b(since|after|before|until|from|between) (?:the )?$")
+_ONE = re.compile(r"\bonce\b|\ba(?= (?:second|minute))")
 _RELATIONS: dict[Comparison, str] = {
     "at least": "at least|no (?:fewer|less) than",
     "at most": "at most|no more than|up to",
@@ -63,6 +64,10 @@ def tag(question: str, glossary: Glossary, today: datetime) -> Sentence:
     sentence = Sentence([each for _, each in sorted(text.tags.items())])
     for at in sentence.places("words"):
         sentence.tags[at] = Tag(*_meaning(sentence, at, glossary), sentence[at].text)
+    for at in sentence.places("calls", "runs"):  # a verb: "did we run search?"
+        roles = {sentence[at + 1].role} if sentence[at].text == "call" else sentence.beside(at)
+        if sentence[at].text in ("call", "run") and "tool" in roles:
+            sentence.tags[at] = Tag("use")
     return sentence
 
 
@@ -76,6 +81,7 @@ class _Text:
 
     def __init__(self, question: str) -> None:
         spelled = re.sub(r"(?i)(?<=[a-z])n't\b", " not", error_words(plain(question)))
+        spelled = re.sub(r"(?i)\b(per|most|least|best|worst)-", r"\1 ", spelled)
         self.given = " ".join(spelled.replace(_TAKEN, " ").split())
         self.left = "".join(each.lower()[0] for each in self.given)
         self.tags: dict[int, Tag] = {}
@@ -102,19 +108,21 @@ def _take_windows(text: _Text, today: datetime) -> None:
     found = find_periods(text.left, today)
     while found:
         (first, last, _), start, end = found.pop(0)
-        window, lead = Window(first, last), _LEAD.search(text.left, 0, start)
-        if lead and lead[3] and found and text.left[end : found[0].start] in (" and ", " to "):
+        lead = _LEAD.search(text.left, 0, start)
+        word, following = lead[1] if lead else "", text.left[end : found[0].start if found else 0]
+        if word in ("from", "between") and following in (" and ", " to "):
             other, _, end = found.pop(0)
-            window = Window(min(first, other.start), max(last, other.end))
-        elif lead and not lead[3]:
-            window = Window(first, None) if lead[1] else Window(None, first)
+            first, last = min(first, other.start), max(last, other.end)
+        since, before = {"since": first, "after": last}, {"before": first, "until": last}
+        one_way = word in since | before
+        window = Window(since.get(word), before.get(word)) if one_way else Window(first, last)
         text.take("window", window, lead.start() if lead else start, end)
 
 
 def _take_numbers(text: _Text) -> None:
     for match in _PERCENTILE.finditer(text.left):
         text.take("statistic", str(int(match[1] or match[2]) / 100), *match.span())
-    text.left = re.sub(r"\bonce\b", "1   ", text.left)  # "more than once"
+    text.left = _ONE.sub(lambda one: "1".ljust(len(one[0])), text.left)  # "more than once"
     for number in numbers(text.left):
         led = _RELATION.search(text.left, 0, number.start)
         rest = _AFTER_A_NUMBER.match(text.left, number.end)

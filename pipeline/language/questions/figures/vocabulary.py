@@ -11,7 +11,7 @@ _ROLES: list[tuple[str, str, str]] = [
     ("filler", "", r"(?:can|could|would) you|i(?: would| d)? (?:like|want|need) to (?:know|see)"),
     ("filler", "", r"so far|to date|(?:of )?all[ -]time|up to now|until now|at all|on record"),
     ("filler", "", r"(?:run|ran|runs|running|bump(?:ed)?) into|(?:end|ends|ended|show|shows) up"),
-    ("filler", "", r"(?:(?<=which )|(?<=each ))one|(?:llm|model)(?= tokens?\b)"),
+    ("filler", "", r"(?:(?<=which )|(?<=each ))one|(?:llm|model)(?= tokens?\b)|(?<=of the )time"),
     ("trend", "any", r"over time|(?:than|from) (?:before|usual|earlier|it (?:was|used to))"),
     ("unknown", "", r"(?:no|without(?: an?)?|missing(?: an?)?|unknown) (?:recorded )?"
                     r"(?:outcome|result|status|verdict)s?|unknown|unjudged|ungraded"),
