@@ -32,6 +32,7 @@ from benchmarks import (
     scale,
     size,
     users,
+    work,
 )
 from benchmarks.chat_model import Model
 from benchmarks.report import Row, show
@@ -46,6 +47,7 @@ GROUPS: dict[str, Callable[[Options], list[Row]]] = {
     "retrieval": retrieval.measure,
     "graph": partial(reasoning.on_a_stack, graph_questions.measure),
     "figures": partial(reasoning.on_a_stack, figures.measure),
+    "work": partial(reasoning.on_a_stack, work.measure),
     "changes": partial(reasoning.on_a_stack, changes.measure),
     "quotations": quotations.measure,
     "natural": natural.measure,

@@ -3,8 +3,8 @@
     python -m benchmarks.graph_questions
 
 The questions and their answers are model-labelled. An answer is right if every name in it is one of
-those labelled, and wrong if it has any other. The graphs in `graphs/fresh/` were written after the
-code, by a model that had not seen it. Once they are tuned on, they move up a folder.
+those labelled, and wrong if it has any other. What is in a `fresh/` folder was written after the
+code, by a model that had not seen it. Once it is tuned on, it moves up a folder.
 """
 
 import tomllib
@@ -72,9 +72,9 @@ def graphs(folder: Path = GRAPHS) -> Iterator[Graph]:
         yield Graph(path.stem, notes, {q: [] if a == "-" else a.split(", ") for q, a in labelled})
 
 
-def workplaces() -> Iterator[Graph]:
+def workplaces(folder: Path = NOTES) -> Iterator[Graph]:
     """Notes and messages that state no entity and no relation, with "who" questions."""
-    for path in sorted(NOTES.glob("*.toml")):
+    for path in sorted(folder.glob("*.toml")):
         data = tomllib.loads(path.read_text(encoding="utf-8"))
         events = [{"type": "note", "content": text} for text in data["notes"]]
         events += [
@@ -128,6 +128,7 @@ def measure(new_client: Callable[[str], Client]) -> list[Row]:
     return [
         *rows("Fresh graphs", ask_all(graphs(FRESH), new_client), judged=True),
         *rows("Graphs used in tuning", ask_all(graphs(), new_client)),
+        *rows("Fresh plain text", ask_all(workplaces(NOTES / "fresh"), new_client)),
         *rows("Plain text used in tuning", ask_all(workplaces(), new_client)),
     ]
 

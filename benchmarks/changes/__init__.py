@@ -112,11 +112,11 @@ def rows(label: str, results: Sequence[Result], *, judged: bool) -> Iterator[Row
 
 
 def measure(new_client: Callable[[str], Client]) -> list[Row]:
-    labels = {"fresh": "Changes of mind, held out", "tuning": "Changes of mind, used in tuning"}
+    tuning = [
+        each for path in sorted(FOLDER.glob("tuning-*.toml")) for each in ask_all(path, new_client)
+    ]
+    fresh = list(ask_all(FOLDER / "fresh.toml", new_client))
     return [
-        row
-        for path in sorted(FOLDER.glob("*.toml"))
-        for row in rows(
-            labels[path.stem], list(ask_all(path, new_client)), judged=path.stem == "fresh"
-        )
+        *rows("Changes of mind, held out", fresh, judged=True),
+        *rows("Changes of mind, used in tuning", tuning, judged=False),
     ]

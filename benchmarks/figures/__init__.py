@@ -1,20 +1,22 @@
-"""An operator's questions about an invented support desk, in three modules.
+"""An operator's questions about an invented support desk.
 
 The questions are model-labelled. Each label is worked out from the desk's plain rows, with none of
-Thence's code. `tuning` and `loose` were used to build the question reader. `reported` was written
-afterwards, and nothing may be changed for its sake.
+Thence's code. Those in `reported` are held out, and nothing may be changed for their sake.
 """
 
 from collections import Counter
 from collections.abc import Callable
 
-from benchmarks.figures import loose, reported, tuning
+from benchmarks.figures import loose, reported, terse, tuning, varied
 from benchmarks.figures.desk import events
 from benchmarks.figures.labels import verdict
 from benchmarks.report import Row
 from thence import Client
 
-SETS = {"used in tuning": tuning.QUESTIONS | loose.QUESTIONS, "held out": reported.QUESTIONS}
+SETS = {
+    "used in tuning": tuning.QUESTIONS | loose.QUESTIONS | terse.QUESTIONS | varied.QUESTIONS,
+    "held out": reported.QUESTIONS,
+}
 
 
 def measure(new_client: Callable[[str], Client]) -> list[Row]:

@@ -78,3 +78,20 @@ def having(**fields: Any) -> Callable[[Run], bool]:
 
 def commonest(names: Iterable[str]) -> str:
     return Counter(names).most_common(1)[0][0]
+
+
+def best(names: Iterable[str], score: Callable[[str], float]) -> str:
+    """The name with the highest score, which must not be shared."""
+    winner, second, *_ = sorted(names, key=score, reverse=True)
+    assert score(winner) > score(second), f"{winner} ties with {second}"
+    return winner
+
+
+def top(names: Iterable[str], score: Callable[[str], float]) -> Label:
+    return first(best(names, score))
+
+
+def made(rows: Iterable[Run], **fields: Any) -> list[Call]:
+    """The calls that these runs made."""
+    ids = {run.id for run in rows}
+    return calls(lambda call: call.run.id in ids, **fields)

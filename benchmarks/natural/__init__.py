@@ -54,7 +54,8 @@ class Case(NamedTuple):
 
 
 def cases(name: str, new_client: Callable[[str], LoneClient]) -> Iterator[Case]:
-    scenes = tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))["scene"]
+    files = (path.read_text(encoding="utf-8") for path in sorted(FOLDER.glob(f"{name}*.toml")))
+    scenes = (scene for text in files for scene in tomllib.loads(text)["scene"])
     for number, scene in enumerate(scenes):
         client = new_client(f"natural-{name}-{number}")
         client = client.for_user(scene["user"]) if "user" in scene else client
@@ -107,13 +108,13 @@ def measure(options: Options) -> list[Row]:
     with lone_clients() as new_client:
         rows = _rows("Used in tuning", cases("tuning", new_client), None)
         if options.model is None:
-            return _rows("Reported", cases("reported", new_client), None) + rows
+            return _rows("Held out", cases("reported", new_client), None) + rows
         name = options.model.name
         settings = Settings(
             reasoner="openai", prompt="brief", openai_model=name, openai_extraction_model=name
         )
         with patch.dict(os.environ, OPENAI_BASE_URL=options.model.url, OPENAI_API_KEY="none"):
-            rows = _rows("Reported", cases("reported", new_client), settings) + rows
+            rows = _rows("Held out", cases("reported", new_client), settings) + rows
             return rows + extraction.measure(new_client("extraction"), settings)
 
 

@@ -88,7 +88,7 @@ def test_a_refusal_shows_the_closest_words_whole(bench):
 
 
 def test_a_change_is_not_lost_among_much_later_talk(bench):
-    talk = tomllib.loads((changes.FOLDER / "tuning.toml").read_text())["chatter"][:95]
+    talk = tomllib.loads((changes.FOLDER / "tuning-1.toml").read_text())["chatter"][:95]
     first = ["We're in Leeds", "Mum's birthday budget is 400 quid", "I'm vegan. Got a plumber?"]
     later = ["we finally did the move! York is lovely", "we can go to 700 for mum's thing now"]
     errands = [

@@ -69,7 +69,7 @@ class Draft:
             named = (value if role == "group" else "error") in sentence.beside(at)
             if role == "group" and not named and (not modifies or is_picked(sentence, at)):
                 yield at, "status" if calls and value == "outcome" else value
-            elif role == self._subject and not modifies:
+            elif role == self._subject and not modifies and sentence[at - 1].value != "mean":
                 yield at, "each"
             elif calls and (role == "kinds" or sentence.is_failure_noun(at)):
                 yield from [] if modifies or named else [(at, "error")]
@@ -217,6 +217,7 @@ class Draft:
             of_whole = bool(shares and not grouping) or fields.get("order") == "none"
             part = counted_part(self._sentence, self._subject, free, of_whole=of_whole)
             self._place("counted", list(part))
-        if shares and fields.get("counted") and "bound" in fields:
-            raise UnreadError  # is the bound on the whole, or on the part?
+        limit = "latest" if grouping == "each" else "bound" if shares else ""
+        if fields.get("counted") and limit in fields:
+            raise UnreadError  # is that limit on the whole, or on the part?
         self._place("among", list(self._conditions))

@@ -38,9 +38,9 @@ def read_figures(
         return requests if _answers(requests[0], sentence) else None
     except (UnreadError, ValidationError):
         of_work = sentence.places(*_OF_WORK, *RESULTS, "kinds", "use")
-        weighs = sentence.places(*_QUANTITIES, "window", "when") or sentence.has_word(
-            "cost", "costs"
-        )
+        weighs = sentence.places(
+            *_QUANTITIES, "window", "when", "most", "runs"
+        ) or sentence.has_word("cost", "costs")
         return [] if of_work and weighs else None
 
 
@@ -77,6 +77,7 @@ def _answers(request: FigureRequest, sentence: Sentence) -> bool:
     if any(len(each.values) == 1 for each in named) or sentence[0].text == "where":
         return False  # "Which tool do I use to search?" is not answered by its only candidate
     if sentence[0].text == "how":
-        return bool(sentence.places("compare", "trend"))
-    weighs = request.grouping or sentence.places(*_WEIGHING)
+        return bool(sentence.places("compare", "trend", "adjective"))
+    bare = request == FigureRequest(subject=request.subject, grouping="each")  # "What is my job?"
+    weighs = (request.grouping and not bare) or sentence.places(*_WEIGHING)
     return bool(weighs) or sentence[0].text not in ("what", "which")

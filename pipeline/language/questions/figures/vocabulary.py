@@ -103,7 +103,7 @@ PICKERS = word_set("which what by per each every across list show find name")
 HAVING = word_set("had has have having with without contain contained containing")
 GOVERNING = word_set("in into on to for from by with at during within among across per despite")
 """A noun after one of these is not what the next verb speaks of."""
-LINKING = DETERMINERS | COPULAS | word_set("of do does did get got all those these")
+LINKING = DETERMINERS | COPULAS | word_set("s of do does did get got all those these")
 """They may stand between a noun and the word that governs it, or inside the words of an error."""
 
 FILLERS = (
@@ -113,7 +113,7 @@ FILLERS = (
     | GOVERNING
     | LINKING
     | word_set(
-        """, or that where when whose how i me we us you it they them there here this ones some s ve
+        """, or that where when whose how i me we us you it they them there here this ones some ve
         as over out both because due while whether please tell give gives gave get gets got see saw
         seen know look looks like make makes made making take takes took taken taking spend spends
         spent spending burn burns burned burnt burning consume consumes consumed consuming need
