@@ -1,6 +1,7 @@
 """From a reasoner's samples to an answer: ground each, vote, and weigh what is carried."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from thence.pipeline.checks.claims import Canonical, claim_key
 from thence.pipeline.checks.confidence import confidence
@@ -40,7 +41,7 @@ def conclude(
     grounds = Grounds(evidence, from_model=from_model)
     rejections: list[Rejection] = []
     ballots = [_ground(sample, grounds, rejections) for sample in samples]
-    result = vote(ballots)
+    result = _in_either_order(vote(ballots), samples)
     rejections += [_outvoted(tally, len(samples)) for tally in result.lost + result.contenders]
 
     if any(tally.proposal.copied for tally in result.contenders):
@@ -87,6 +88,14 @@ def conclude(
         seeds=[sample.seed for sample in samples],
         reasoner=reasoner,
     )
+
+
+def _in_either_order(result: Vote, samples: Sequence[Sample]) -> Vote:
+    """A claim that was made from only one order of the evidence owes itself to that order."""
+    orders = {sample.backwards for sample in samples}
+    swayed = [t for t in result.carried if {samples[each].backwards for each in t.voters} != orders]
+    carried = [tally for tally in result.carried if tally not in swayed]
+    return replace(result, carried=carried, lost=result.lost + swayed)
 
 
 def _basis(evidence: Evidence, from_model: bool) -> AnswerBasis:

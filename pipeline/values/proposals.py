@@ -63,6 +63,8 @@ class Sample(Model):
     """One attempt at the answer. With no proposals, the evidence was insufficient."""
 
     seed: int
+    backwards: bool = False
+    """It was shown the evidence in reverse. A claim then has to be made from both orders."""
     answer: str = ""
     answer_entities: list[str] = Field(default_factory=list)
     proposals: list[Proposal] = Field(default_factory=list)

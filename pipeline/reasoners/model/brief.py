@@ -4,7 +4,7 @@ A model of a few billion parameters cannot fill in the full form, and cites note
 gives only the words, and code finds the note that has them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -30,9 +30,6 @@ AS_LIKELY = 0.5
 
 CHANCE_MATCH = 0.1
 """Any two texts score about this much."""
-
-SURE_MATCH = 0.7
-"""A note with this score says more for itself than a small model's "unknown" says against it."""
 
 ANSWER_CHARS = 120
 """Where the server enforces it, a model that starts to repeat itself is cut off."""
@@ -69,7 +66,10 @@ class BriefForm(Form):
 
 @dataclass(frozen=True)
 class BriefPrompt:
-    """Every seed sees the notes in the order in which they were said, so the last is the newest."""
+    """An even seed sees the notes in the order in which they were said, and an odd one backwards.
+
+    Where no note has the answer, a small model takes words from whichever it saw first or last.
+    """
 
     form: ClassVar[type[Form]] = BriefForm
 
@@ -90,10 +90,11 @@ class BriefPrompt:
     def is_empty(self) -> bool:
         return not self.notes
 
-    @property
-    def allows_quoting(self) -> bool:
-        """Whether the best note may be quoted although the model finds no answer in it."""
-        return self.evidence.memories[next(iter(self.notes))].score >= SURE_MATCH
+    def bears_out_quotes(self, samples: Sequence[Sample]) -> bool:
+        """Whether a sample's words are in what the evidence reasoner would quote. Two readers then
+        point to that memory, although the model's own wording of the answer may not stand."""
+        said = (self._new_words(each.content) for sample in samples for each in sample.proposals)
+        return any(new <= meaning(each.text) for new in said for each in self.evidence.quotes)
 
     @property
     def _trusted(self) -> list[str]:
@@ -105,6 +106,7 @@ class BriefPrompt:
 
     def request(self, seed: int) -> Request:
         said = sorted(self.notes, key=lambda id_: self.evidence.memories[id_].time)
+        said = said[::-1] if self._is_backwards(seed) else said
         lines = [f"{number}. {self.notes[id_]}" for number, id_ in enumerate(said, 1)]
         goal = " ".join(self.evidence.query.goal.split())
         schema = BriefForm.wanted()
@@ -124,6 +126,12 @@ class BriefPrompt:
         seeds = range(self.evidence.query.consistency_checks)
         return [self._sample(seed, said.get(seed, UNKNOWN).strip()) for seed in seeds]
 
+    def _is_backwards(self, seed: int) -> bool:
+        return seed % 2 == 1 and len(self.notes) > 1
+
+    def _new_words(self, answer: str) -> set[str]:
+        return meaning(answer) - meaning(self.evidence.query.goal)
+
     def _words(self, memory_id: str) -> set[str]:
         """Its speaker is an answer only where they speak of themselves."""
         hit, words = self.evidence.memories[memory_id], meaning(self.notes[memory_id])
@@ -132,9 +140,9 @@ class BriefPrompt:
 
     def _sample(self, seed: int, answer: str) -> Sample:
         """It cites the note that has all of its new words. With none, it is not grounded."""
-        new = meaning(answer) - meaning(self.evidence.query.goal)
+        new, backwards = self._new_words(answer), self._is_backwards(seed)
         if not new or new == {UNKNOWN}:
-            return Sample(seed=seed)
+            return Sample(seed=seed, backwards=backwards)
         cited = [id_ for id_ in self._trusted if new <= self._words(id_)][:1]
         # As a list, so that "Finch" and "at Finch in Leeds" are one answer in the vote.
         claim = Claim(subject="answer", predicate="reads", object=", ".join(sorted(new)), sole=True)
@@ -146,7 +154,7 @@ class BriefPrompt:
             kept=False,
             copied=True,
         )
-        return Sample(seed=seed, proposals=[proposal])
+        return Sample(seed=seed, backwards=backwards, proposals=[proposal])
 
 
 def _note(hit: Hit, asked: Asked, settings: Settings) -> str:

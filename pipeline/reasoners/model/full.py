@@ -75,7 +75,6 @@ class FullPrompt:
     """Every seed sees the same evidence, in another order."""
 
     form: ClassVar[type[Form]] = AnswerForm
-    allows_quoting: ClassVar[bool] = False
 
     evidence: Evidence
     settings: Settings

@@ -46,10 +46,11 @@ class ModelReasoner:
         count = evidence.query.consistency_checks
         replies, failures = _replies(calls, prompt, count)
         if 2 * len(replies) > count:
+            samples = prompt.samples(replies)
             return Draw(
-                samples=prompt.samples(replies),
+                samples=samples,
                 unusable=_rejections(failures),
-                or_quote=prompt.allows_quoting,
+                or_quote=isinstance(prompt, BriefPrompt) and prompt.bears_out_quotes(samples),
                 usage=calls.usage,
             )
 

@@ -82,3 +82,26 @@ def test_two_readings_with_different_answers_give_none(bench):
 
 def test_a_note_that_says_more_than_edges_is_still_quoted(town):
     assert "repainted green" in town.ask("What colour is the barn at Longacre?").answer
+
+
+def test_a_noun_does_not_stand_for_another_that_the_graph_also_has(bench):
+    bench.publish(
+        [
+            fact("Tiago", "captain_of", "Port Selby"),
+            fact("Bea", "manager_of", "Port Selby"),
+            fact("Ivo", "manager_of", "Ashby"),
+        ]
+    )
+    assert bench.names("Who is the captain of Port Selby?") == ["Tiago"]
+    assert bench.names("Who is the captain of Ashby?") == []
+    assert bench.names("Who is the boss of Ashby?") == ["Ivo"]
+
+
+def test_an_edge_to_another_thing_names_nobody(bench):
+    bench.publish([fact("Bramble", "owns", "login-svc")])
+    assert bench.names("Who owns refund-svc?") == []
+
+
+def test_an_entity_with_an_everyday_name_may_be_only_a_word(bench):
+    bench.publish([fact("Red Reef", "directed_by", "Ben Ito"), fact("Tin Moon", "tagged", "film")])
+    assert bench.names("Who directed the film Red Reef?") == ["Ben Ito"]

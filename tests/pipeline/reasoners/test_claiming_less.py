@@ -166,3 +166,10 @@ def test_a_search_goes_by_when_a_thing_happened_not_when_it_was_said(bench):
     hits = bench.evidence("in August", searching=True).hits
     assert {hit.content for hit in hits[:2]} == happened.keys()
     assert hits[1].score_parts["date"] > 3 * hits[2].score_parts["date"]
+
+
+def test_one_everyday_word_in_common_is_no_answer(bench):
+    said = {"type": "message", "content": "explain how index funds work like I'm five"}
+    bench.publish([said | {"user_id": "u"}])
+    assert bench.ask("Where do I work?", user_id="u").status == "insufficient_evidence"
+    assert bench.ask("What did I ask about index funds?", user_id="u").basis == "quoted"

@@ -100,6 +100,7 @@ def test_a_figure_over_part_of_the_record_says_so(bench, monkeypatch):
     "question",
     [
         "Where does Mina work?",
+        "What's my job?",
         "Who did Mina call?",
         "How long has Mina worked here?",
         "How do I use search?",
@@ -110,6 +111,27 @@ def test_a_figure_over_part_of_the_record_says_so(bench, monkeypatch):
 )
 def test_the_same_words_do_not_make_a_question_one_of_figures(support, question):
     assert not read_figures(question, lambda: glossary_of(support.store), now())
+
+
+@pytest.mark.parametrize(
+    ("question", "start"),
+    [
+        ("How many runs did not call search but failed?", "14 of 62 runs that never called search"),
+        ("How many times did we run search?", "There were 280 calls of search"),
+        ("What percentage of the time does search fail?", "37 of 280 calls of search failed"),
+        ("Which agent fails more often, Mina or triage-bot?", "Highest: Mina"),
+        ("How many different errors are there?", "6 kinds of error"),
+        ("How many tool failures did Mina have?", "31 of 206 calls by Mina failed"),
+        ("How many calls per run?", "280 runs had 4.21 calls on average"),
+        ("most-used tool", "Highest: lookup_order"),
+        ("How many runs failed or called search?", "Insufficient"),
+        ("What fraction of runs over 2500 tokens fail?", "Insufficient"),
+        ("What are the last 5 runs that failed?", "Insufficient"),
+        ("For refund-agent, show failed runs per user", "Insufficient"),
+    ],
+)
+def test_a_question_is_not_taken_for_a_simpler_one(support, question, start):
+    assert support.ask(question).answer.startswith(start)
 
 
 def test_a_typed_request_is_counted_whatever_its_label_says(support):

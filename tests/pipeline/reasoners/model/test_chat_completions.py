@@ -5,6 +5,7 @@ import pytest
 from tests.fake_models import CALL_TOKENS, KEY, Drop, Fail, Raw, Say, answer, conclusion
 from tests.pipeline.bench import fact, note
 from tests.pipeline.checks.scenes import evidence, hit
+from thence.pipeline.kinds.quotations import closest
 from thence.pipeline.reasoners.choice import reasoner_for
 from thence.pipeline.reasoners.model import extract
 from thence.pipeline.reasoners.model.chat_completions import OPENAI_URL, body
@@ -55,7 +56,7 @@ def test_a_small_models_words_are_given_with_the_whole_note(ask, fake, team, sto
 
 def test_a_model_reads_what_no_rule_ties_to_the_question(ask, fake, team):
     assert team.ask(JOB, user_id="u").status == "insufficient_evidence"
-    fake.script.extend({"answer": each} for each in ("data engineer", "unknown", "engineer"))
+    fake.reasoning = lambda call: {"answer": "engineer" if call.body["seed"] else "data engineer"}
     assert ask(team.evidence(JOB, user_id="u")).answer.startswith("engineer. u, 3 March 2026: “I'm")
 
 
@@ -69,11 +70,32 @@ def test_a_guess_is_no_answer(ask, fake, team, replies):
     assert ask(team.evidence(JOB, user_id="u")).status == "insufficient_evidence"
 
 
-def test_a_models_silence_does_not_hide_a_sure_match(ask, fake, team):
+@pytest.fixture(scope="module")
+def holiday(new_bench):
+    bench = new_bench()
+    bench.publish(
+        [
+            note("Booked a holiday villa on Crete.", time="2026-03-02"),
+            note("Booked holiday flights with Aegean.", time="2026-03-03"),
+        ]
+    )
+    return bench.evidence("Which island is the holiday villa on?")
+
+
+def test_words_that_depend_on_the_order_of_the_notes_are_not_the_models_answer(ask, fake, holiday):
+    fake.reasoning = {"answer": "Crete"}
+    assert ask(holiday).basis == "model"
+    fake.reasoning = lambda call: {"answer": call.data.splitlines()[0].split()[-1]}
+    found = ask(holiday)
+    assert [each.content for each in found.rejections if each.rule == "vote"] == ["Crete."]
+    assert (found.basis, "Crete" in found.answer) == ("quoted", True)
+
+
+def test_a_note_in_which_the_model_finds_no_answer_is_still_shown(ask, fake, team):
     fake.reasoning = {"answer": "unknown"}
-    found = ask(team.evidence("Who covers search when Ilya is away?"))
-    assert (found.basis, found.fallback_reason) == ("quoted", None)
-    assert COVER in found.answer
+    scene = team.evidence("Who covers search when Ilya is away?")
+    assert ask(scene).status == "insufficient_evidence"
+    assert COVER in closest(scene)[0].text
 
 
 @pytest.mark.parametrize("goal", ["Who owns billing?", "Who covers search when Marek is away?"])
