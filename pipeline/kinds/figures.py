@@ -1,5 +1,6 @@
 """A question that asks for a figure: "How many runs failed?", "Is pay getting worse?"."""
 
+from functools import partial
 from typing import ClassVar, Literal
 
 from thence.pipeline.kinds.figure_answers import NotRecordedError, Told, tell
@@ -24,15 +25,9 @@ class Figures(Findings):
         return [id_ for each in self.told for id_ in each.cited]
 
     def statements(self, question: Question) -> list[Statement]:
+        figure = partial(Statement, kind="figure")
         return [
-            Statement(
-                kind="figure",
-                text=text,
-                subject=text,
-                entities=names,
-                source_ids=list(cited),
-                rows=rows,
-            )
+            figure(text=text, subject=text, entities=names, source_ids=list(cited), rows=rows)
             for text, names, cited, rows in self.told
         ]
 
@@ -71,8 +66,7 @@ def count(inquiry: Inquiry) -> Figures:
 
 def unread(inquiry: Inquiry) -> Findings | None:
     """A figure that cannot be told."""
-    question = inquiry.question
-    return _unanswered(inquiry, "") if question.figures == [] else None
+    return _unanswered(inquiry, "") if inquiry.question.figures == [] else None
 
 
 def _unanswered(inquiry: Inquiry, gap: str) -> Figures:

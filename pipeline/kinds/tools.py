@@ -81,10 +81,7 @@ class ToolFindings(Findings):
         """The surest to succeed first; or, if the goal asks what to avoid, the surest to fail."""
         records = self.records
         if self.kind == "reliability" and len(records) == 1:
-            return [
-                _rate(records[0]),
-                *(_failure(records[0], kind) for kind in records[0].kinds[:1]),
-            ]
+            return [_rate(records[0]), *(_failure(records[0], k) for k in records[0].kinds[:1])]
         avoiding = self.choice(question).avoiding
         if not avoiding:
             best = max((record.fit for record in records), default=0.0)

@@ -5,22 +5,28 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from thence.pipeline.language.english import NEGATION
 from thence.pipeline.language.facts import find_denials
 from thence.pipeline.language.passages import sentences
 from thence.pipeline.language.questions.wording import read_predicate
+from thence.pipeline.language.words import terms
 from thence.pipeline.values.normal import name_key, predicate_key
 from thence.schemas.events import Relation
 from thence.schemas.memories import Fact
 
-_NEWS = re.compile(
+_ENDED = re.compile(
     r"(?i)\b(?:no longer|any ?more|used to|stopped|quit|(?:gave|given) (?:up|away)|sold"
-    r"|(?:got|gotten) rid|cancell?ed|called off|dropped|ditched|done with|(?:broken?|split) up"
-    r"|now(?:adays)?|these days|instead|actually|after all|turns out|correction|update|new|again"
+    r"|(?:got|gotten) rid|cancell?ed|called off|dropped|ditched|done with|(?:broken?|split) up)\b"
+)
+_NEWS = re.compile(
+    rf"{_ENDED.pattern}|\b(?:now(?:adays)?|these days|instead|actually|after all|turns out"
     r"|(?:mov|relocat|switch|chang|swapp|replac|upgrad|downgrad|transferr|start|join|finish|end"
     r"|clos|resign|retir|promot|reschedul|postpon|renam|trad)ed|began|begun|bec[ao]me|bought|left"
-    r"|lost|(?:took|tak(?:en|es|ing)) (?:up|over)|hand(?:ed|s|ing)? ?over|passed away|died)\b"
+    r"|lost|(?:took|tak(?:en|es|ing)) (?:up|over)|hand(?:ed|s|ing)? ?over|passed away|died"
+    r"|correction|update|new|again)\b"
 )
 """Words that say a state has begun, altered or ended."""
+_NOT_ENDED = re.compile(rf"(?i)(?:{NEGATION})(?! longer|.*\bany ?more\b)")
 _NOW = re.compile(r"(?i)\b(?:now|correction|instead)\b")
 _NO_CHANGE = re.compile(
     r"(?i)[?？]|\b(?:also|too(?=\W*$|,)|as well|both|together|jointly|in addition|if|unless|might"
@@ -40,6 +46,14 @@ def tells_of_change(text: str) -> bool:
 def leaves_standing(sentence: str) -> bool:
     """Whether it only adds, asks or supposes, as "I speak Polish too" does."""
     return _NO_CHANGE.search(sentence) is not None
+
+
+def takes_back(earlier: str, later: str) -> bool:
+    """Whether a clause ends a thing in `earlier`, and has no word of its own: "Sold the Civic"."""
+    clauses = (each for each in re.split("[,;] | and | but ", later) if _ENDED.search(each))
+    rests = (_ENDED.sub("", each) for each in clauses if not _NOT_ENDED.search(each))
+    ends = any(set() < set(terms(each)) <= set(terms(earlier)) for each in rests)
+    return ends and not (leaves_standing(later) or _ENDED.search(earlier))
 
 
 class News(NamedTuple):

@@ -12,7 +12,13 @@ from thence.pipeline.language.passages import LONGEST_STATEMENT, assertions, is_
 from thence.pipeline.language.questions.sentences import states_edges
 from thence.pipeline.language.quoting import FIRST_PERSON
 from thence.pipeline.language.verbs import is_past
-from thence.pipeline.language.voices import is_personal, opening_name, same_voice, surely_same_voice
+from thence.pipeline.language.voices import (
+    is_of_another,
+    is_personal,
+    opening_name,
+    same_voice,
+    surely_same_voice,
+)
 from thence.pipeline.language.words import terms
 from thence.pipeline.values.normal import name_key
 from thence.schemas.memories import Fact, Memory
@@ -72,22 +78,22 @@ def force_of(earlier: Said, later: Said) -> Force | None:
     """None where they are plainly about different people or things, or say the same."""
     if is_question(later.sentence) or earlier.sentence.casefold() == later.sentence.casefold():
         return None
-    ended = _ends_all(earlier, later)
+    simple = not re.search(r"[,;]| (?:and|but|with) ", earlier.sentence)  # or more would be lost
+    ended = simple and _ends_its_facts(earlier, later)
     if not _same_subject(earlier, later):
         unclear = not states_edges(earlier.memory) and _may_be_news_of(earlier, later)
         return "replaces" if ended else "may_replace" if unclear else None
-    if ended:
+    own = not (earlier.personal and is_of_another(earlier.sentence, later.sentence))
+    if ended or (simple and own and changes.takes_back(earlier.sentence, later.sentence)):
         sure = not earlier.personal or surely_same_voice(earlier.memory, later.memory)
         return "replaces" if sure or earlier.memory.speaker else "may_replace"
     return _unclear(earlier, later)
 
 
-def _ends_all(earlier: Said, later: Said) -> bool:
-    """And the facts must be all that the sentence says, or the rest would be lost with them."""
-    if not earlier.facts or re.search(r"[,;]| (?:and|but|with) ", earlier.sentence):
-        return False
-    news = list(changes.find_news(later.sentence, later.speaker, later.facts))
-    return all(any(each.ends(fact) for each in news) for fact in earlier.facts)
+def _ends_its_facts(earlier: Said, later: Said) -> bool:
+    facts = earlier.facts
+    news = list(changes.find_news(later.sentence, later.speaker, later.facts)) if facts else []
+    return bool(news) and all(any(each.ends(fact) for each in news) for fact in facts)
 
 
 def _same_subject(earlier: Said, later: Said) -> bool:

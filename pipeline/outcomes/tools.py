@@ -153,9 +153,8 @@ def _record(tool: str, fit: float, calls: list[CitedCall], *, related: bool) -> 
     counts = Counter(call.status for _, _, call in calls)
     by_kind = sorted(_by_kind(calls).items(), key=lambda item: (-len(item[1]), item[0]))
     kinds = [Failure(kind, len(ids), ids[:MOST_CITED]) for kind, ids in by_kind[:MOST_KINDS]]
-    return ToolRecord(
-        tool, fit, counts["success"], counts["error"], related, known[:MOST_CITED], kinds
-    )
+    cited = known[:MOST_CITED]
+    return ToolRecord(tool, fit, counts["success"], counts["error"], related, cited, kinds)
 
 
 def _by_kind(calls: list[CitedCall]) -> dict[str, list[str]]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 from thence.pipeline.language.english import QUESTION_WORDS, STOP_WORDS
 from thence.pipeline.language.matching import aligned, occurrences
@@ -102,12 +101,8 @@ _EDGE_MARKS = "?!.,;:\"'“”‘’()"
 
 
 def read_intent(goal: str, named: Sequence[Named]) -> Intent:
-    return _read(aligned(goal), tuple(key for each in named for key in each.spellings))
-
-
-@lru_cache(maxsize=128)
-def _read(goal: str, names: tuple[str, ...]) -> Intent:
-    goal, excluded = split_exclusions(goal, names)
+    names = [key for each in named for key in each.spellings]
+    goal, excluded = split_exclusions(aligned(goal), names)
     text = goal
     for key in names:  # to ask about Best Buy is not to ask what is best
         for start, end in reversed(list(occurrences(text, key))):

@@ -19,11 +19,8 @@ _UNITS = {"tokens": "token", "seconds": "second", "calls": "call"}
 
 def number(amount: float) -> str:
     """Whole from 100 up, and otherwise to three digits."""
-    return (
-        f"{round(amount):,}"
-        if amount >= 100
-        else f"{float(f'{amount:.3g}'):f}".rstrip("0").rstrip(".")
-    )
+    small = f"{float(f'{amount:.3g}'):f}".rstrip("0").rstrip(".")
+    return f"{round(amount):,}" if amount >= 100 else small
 
 
 def quantity(amount: float, unit: Amount, request: FigureRequest) -> str:
@@ -105,19 +102,14 @@ def verdict(direction: int, request: FigureRequest) -> str:
     results = [each for each in request.counted if request.is_on_result(each)]
     if not results or "unknown" in results[0].values:
         return "rising" if direction > 0 else "falling"
-    return (
-        "getting better" if ("success" in results[0].values) == (direction > 0) else "getting worse"
-    )
+    better = ("success" in results[0].values) == (direction > 0)
+    return "getting better" if better else "getting worse"
 
 
 def lack(request: FigureRequest) -> str:
     """What keeps a run or call out of a share: "no outcome"."""
-    bound = request.bound
-    return (
-        f"no {bound.amount} recorded"
-        if bound and bound.amount != "calls"
-        else _UNKNOWN[request.subject]
-    )
+    amount = request.bound.amount if request.bound else "calls"
+    return _UNKNOWN[request.subject] if amount == "calls" else f"no {amount} recorded"
 
 
 def group_name(name: str | Window, request: FigureRequest) -> str:

@@ -76,7 +76,7 @@ def holiday(new_bench):
     bench.publish(
         [
             note("Booked a holiday villa on Crete.", time="2026-03-02"),
-            note("Booked holiday flights with Aegean.", time="2026-03-03"),
+            note("Collect the keys to the holiday villa from Nikos.", time="2026-03-03"),
         ]
     )
     return bench.evidence("Which island is the holiday villa on?")
