@@ -15,13 +15,7 @@ from thence.pipeline.graph.vocabulary import Vocabulary
 from thence.pipeline.graph.walker import Walker
 from thence.pipeline.language.questions.phrases import Phrase
 from thence.pipeline.language.questions.relations import LIGHT_VERBS, root
-from thence.pipeline.language.questions.sorts import (
-    is_anywhere,
-    is_doer,
-    is_figure,
-    is_kin,
-    names_a_person,
-)
+from thence.pipeline.language.questions.sorts import class_of, is_doer, is_figure, is_kin
 from thence.pipeline.language.questions.wording import SAME_WORD, Wording, agreement, read_predicate
 from thence.pipeline.language.thesaurus import sort_of
 
@@ -97,9 +91,8 @@ class Aligner:
                 yield each._replace(chain=each.chain.only(ends))
         elif phrase.kind == "verb" and not state.owed:
             yield from self._hops(state, phrase)
-            if (
-                root(phrase.wording.words[0]) in LIGHT_VERBS
-            ):  # a noun names the hop: "Which currency does it use?"
+            # It may leave the hop to a noun: "Which currency does it use?"
+            if root(phrase.wording.words[0]) in LIGHT_VERBS:
                 yield state._replace(owed=phrase).doubted(ASIDE)
 
     def _link(self, state: Aligned, phrase: Phrase, *, unnamed: bool) -> Iterator[Aligned]:
@@ -116,7 +109,7 @@ class Aligner:
         noun, place = phrase.wording, phrase.place
         aside = state.doubted(0 if state.owed else 2 * ASIDE if place == "asked" else ASIDE)
         yield from () if state.owed else self._described(state, phrase)
-        if state.owed or not (is_anywhere(noun.head) or noun.head == "who") or place == "equated":
+        if state.owed or noun.head not in ("location", "who") or place == "equated":
             turned = phrase._replace(wording=noun.reversed()) if place == "before" else phrase
             yield from (
                 s for s in self._hops(aside, turned) if state.owed or not s.chain.turns_back
@@ -162,7 +155,8 @@ class Aligner:
         """The hops that lead to something of this type: "Ana's service"."""
         noun = phrase.wording
         # The "manager of Heron" is not whichever of its members manages something.
-        for each in () if is_doer(noun.head) else self._any_hop(state, phrase):
+        relative = is_doer(noun.head) or class_of(noun.head) in ("place", "time")
+        for each in () if relative else self._any_hop(state, phrase):
             ends = [node for node in each.chain.ends if evidence_for(noun, node) == SAME_WORD]
             unproven = phrase.place == "head" and not any(is_a(node, noun.head) for node in ends)
             yield each._replace(chain=each.chain.only(ends), unproven=unproven)
@@ -171,10 +165,10 @@ class Aligner:
         """Whatever has a name for its value: "the jazz show", "watches from Omega".
 
         Only one kind of edge may lead to the name. "Lyon's mayor" has the same form, so a noun that
-        may name someone's role or an attribute will not do, nor a singular with no hop after it.
+        may name a relation or an attribute will not do, nor a singular with no hop after it.
         """
         noun, inward = phrase.wording, [kind for kind in self._kinds(state) if kind[0] == "in"]
-        if len(inward) != 1 or names_a_person(noun.head) or sort_of(noun.head) == "measure":
+        if len(inward) != 1 or noun.roles or sort_of(noun.head) in ("person", "measure"):
             return
         chain = state.chain.followed(inward[0], self._walker)
         reached = Aligned(chain, state.doubt + ASIDE, by=phrase)

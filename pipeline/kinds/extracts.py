@@ -91,7 +91,8 @@ class Extractor:
     def _tells_who(self, hit: Hit, text: str, near: float) -> bool:
         """It names someone, and means the same. With the verb alone, it tells of something else."""
         named = any(entity.name in text for entity in (*hit.entities, *hit.mentions))
-        verb_alone = list(self.asked.held(text)) == self.asked.words[:1] != self.asked.words
+        verb, *others = self.asked.words
+        verb_alone = bool(others) and list(self.asked.held(text)) == [verb]
         return bool(named or hit.speaker) and near >= weights.WHO_BY_MEANING and not verb_alone
 
     def _is_first_hand(self, hit: Hit) -> bool:

@@ -15,22 +15,24 @@ from thence.schemas.events import Relation
 from thence.schemas.memories import Fact
 
 _ENDED = re.compile(
-    r"(?i)\b(?:no longer|any ?more|used to|stopped|quit|(?:gave|given) (?:up|away)|sold"
+    r"(?i)\b(?:no longer|any ?more|used to|stopped|quit|left|(?:gave|given) (?:up|away)|sold"
     r"|(?:got|gotten) rid|cancell?ed|called off|dropped|ditched|done with|(?:broken?|split) up)\b"
 )
 _NEWS = re.compile(
     rf"{_ENDED.pattern}|\b(?:now(?:adays)?|these days|instead|actually|after all|turns out"
     r"|(?:mov|relocat|switch|chang|swapp|replac|upgrad|downgrad|transferr|start|join|finish|end"
-    r"|clos|resign|retir|promot|reschedul|postpon|renam|trad)ed|began|begun|bec[ao]me|bought|left"
+    r"|clos|resign|retir|promot|reschedul|postpon|renam|trad)ed|began|begun|bec[ao]me|bought"
     r"|lost|(?:took|tak(?:en|es|ing)) (?:up|over)|hand(?:ed|s|ing)? ?over|passed away|died"
     r"|correction|update|new|again)\b"
 )
 """Words that say a state has begun, altered or ended."""
-_NOT_ENDED = re.compile(rf"(?i)(?:{NEGATION})(?! longer|.*\bany ?more\b)")
+_DENIED = re.compile(rf"(?i)(?:{NEGATION})(?! longer|.*\bany ?more\b)")
+_WHEN = set(terms("last week month year yesterday today"))
 _NOW = re.compile(r"(?i)\b(?:now|correction|instead)\b")
 _NO_CHANGE = re.compile(
     r"(?i)[?？]|\b(?:also|too(?=\W*$|,)|as well|both|together|jointly|in addition|if|unless|might"
-    r"|may|maybe|perhaps|would|could|should|wish|almost|nearly|thinking (?:of|about)|considering)\b"
+    r"|(?-i:may)|maybe|perhaps|would|could|should|wish|almost|nearly|considering"
+    r"|thinking (?:of|about))\b"
 )
 _ONE_EACH = frozenset({"employ", "place", "supervise"})
 """Someone has one of these at a time, as a rule."""
@@ -49,11 +51,14 @@ def leaves_standing(sentence: str) -> bool:
 
 
 def takes_back(earlier: str, later: str) -> bool:
-    """Whether a clause ends a thing in `earlier`, and has no word of its own: "Sold the Civic"."""
-    clauses = (each for each in re.split("[,;] | and | but ", later) if _ENDED.search(each))
-    rests = (_ENDED.sub("", each) for each in clauses if not _NOT_ENDED.search(each))
-    ends = any(set() < set(terms(each)) <= set(terms(earlier)) for each in rests)
-    return ends and not (leaves_standing(later) or _ENDED.search(earlier))
+    """Whether a clause ends or denies `earlier`, and has no word of its own: "Sold the Civic"."""
+    said = set(terms(earlier))
+    for clause in re.split("[,;] | and | but ", later):
+        ended, denied = bool(_ENDED.search(clause)), bool(_DENIED.search(clause))
+        rest = set(terms(_ENDED.sub("", clause))) - _WHEN
+        if ended != denied and rest and (rest <= said if ended else rest == said):
+            return not (leaves_standing(later) or _ENDED.search(earlier) or _DENIED.search(earlier))
+    return False
 
 
 class News(NamedTuple):

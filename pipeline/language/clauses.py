@@ -6,7 +6,7 @@ Each word becomes a letter for its class, so that the grammar is a few patterns 
     N  a name     I  the speaker   '  's      l  a lasting verb, or a noun
     d  the, our   a  a, an         b  be      v  shaped like a verb, or a noun
     &  and        p  preposition   h  have    w  any other word with a meaning
-    ,  a comma    !  what leaves the phrase before it open or untrue: "or", "not", "her", "can"
+    ,  a comma    .  other marks   x  other   !  what leaves a phrase open or untrue: "or", "not"
 """
 
 import re
@@ -21,10 +21,9 @@ _NOT_YET = re.compile(r"(?i)\b(?:former|ex|future|potential|possible|likely|goin
 _MANNER = word_set("little less enough hard late fast best better zero")
 _MOVES = ("moved", "relocated", "left", "quit")
 _GROUPS = ("team", "group", "squad", "department", "office", "project", "rotation", "board")
+_TIMES = english.CALENDAR | word_set("last next every ago earlier later right lot bit")
 _CLASSES = {
-    **dict.fromkeys(
-        english.STOP_WORDS | english.CALENDAR | word_set("last next every ago right"), "."
-    ),
+    **dict.fromkeys(english.STOP_WORDS | _TIMES, "x"),
     **dict.fromkeys(english.AUXILIARIES | english.DETERMINERS | {"or"}, "!"),
     **dict.fromkeys(english.PREPOSITIONS | {"down"}, "p"),
     **dict.fromkeys(english.COPULAS | {"'m", "'re"}, "b"),
@@ -34,12 +33,12 @@ _CLASSES = {
 _NOUNS = "[lvw][Nlvw]{0,3}"
 """A longer phrase is a description, which no other text would repeat as a name."""
 _OBJECT = rf"(?:[da]?N(?:'{_NOUNS}|w[Nlvw]{{0,3}})?|d?{_NOUNS})(?![Nlvwbhda'I!])"
-_OBJECTS = rf"(?P<objects>{_OBJECT}(?:(?:,(?!,*&){_OBJECT})*,?&(?!l.|v[pdaN.!]){_OBJECT})?)"
-_SUBJECT = re.compile(r"[NI](?:&[NI])*|(?P<described>(?:dN?)?[lvw]{1,3}?|dN)(?=b|l[^b])")
+_OBJECTS = rf"(?P<objects>{_OBJECT}(?:(?:,(?!,*&){_OBJECT})*,?&(?!l.|v[pdaNx!]){_OBJECT})?)"
+_SUBJECT = re.compile(r"[NI](?:(?:,N)*,?&[NI])*|(?P<described>(?:dN?)?[lvw]{1,3}?|dN)(?=b|l[^b])")
 _ROLE_FIRST = re.compile(rf"'(?P<role>{_NOUNS})b(?P<objects>N(?:&N)?)(?![lvw'])")
 _ROLE_LAST = re.compile(rf"b(?P<objects>[NI])'(?P<role>{_NOUNS})")
 _STATE = re.compile(
-    rf"h?[b'](?P<article>[da]?)(?P<role>(?:N?{_NOUNS})?)(?:(?P<p>pp?){_OBJECTS}|$|[,.&])"
+    rf"h?[b'](?P<article>[da]?)(?P<role>(?:N?{_NOUNS})?)(?:(?P<p>pp?){_OBJECTS}|$|[,.&x])"
 )
 _DEED = re.compile(rf"h?(?P<verb>[lv])(?P<p>p{{0,2}}){_OBJECTS}")
 
@@ -61,8 +60,8 @@ class Clause:
             if subject["described"] and not (verb[0].endswith("s") or verb[0] in english.COPULAS):
                 return  # "please use"
             if role := _ROLE_FIRST.match(self._shape, subject.end()):  # "Bram's manager is Sefa"
-                for name in self._things(role) if self._role(role) else ():
-                    yield name, f"{self._role(role)}_of", subjects[0]
+                if (word := self._role(role)) and self._words[role.end("role")] == "is":
+                    yield from ((name, f"{word}_of", subjects[0]) for name in self._things(role))
                 return
             at, named = subject.end(), self._shape[subject.end() - 1] == "N"
             while read := self._verb_phrase(at, named=named):
@@ -140,7 +139,7 @@ def _classed(text: str, speaker: str | None) -> Iterator[tuple[str, str]]:
         elif at < end or lower in english.ADVERBS or lower in ("directly", "closely", "remotely"):
             continue
         elif speaker and lower in ("i", "my"):
-            yield from [("I", speaker), ("'", "'s")][: len(lower)]
+            yield from [("I", speaker), ("'", "'s")] if lower == "my" else [("I", speaker)]
         elif is_negation(lower) and lower != "without":
             yield "!", word
         elif lower in _CLASSES or not word[0].isalnum():

@@ -8,19 +8,17 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from thence.pipeline.language.english import ADVERBS, GREETINGS, STOP_WORDS, is_negation
+from thence.pipeline.language.english import ADVERBS, GREETINGS, STOP_WORDS, is_negation, word_set
 
-_PREFIX = re.compile("^(?:re|un|de|mis|pre|non|sub|auto|multi|co)")
 _ENDING = re.compile(r"(?:s|ed|ing|ly|ion|ment|ness|[ae]nce|[ae]ncy|ity|ive|al|ous|ble|ful|ery)$")
-_GRAMMAR = (STOP_WORDS | ADVERBS | GREETINGS) - {"may", "will"}
-
-COMPOUND_PART_LETTERS = 3
-"""Of each half of a word like "runbook". Almost any string splits into shorter words."""
+_JARGON = word_set("api app btw config fyi login lol ok rollback rollout timeout todo uptime url")
+"""Everyday words that the dictionary lacks."""
+_EVERYDAY = (STOP_WORDS | ADVERBS | GREETINGS | _JARGON) - {"may", "will"}
 
 
 def ordinary(word: str) -> bool:
     """Whether it is so frequent that it is not taken for a name."""
-    return word in _listed("frequent") or word in _GRAMMAR or is_negation(word)
+    return word in _listed("frequent") or word in _EVERYDAY or is_negation(word)
 
 
 def may_open(word: str, *, takes_object: bool = False) -> bool:
@@ -33,14 +31,7 @@ def may_open(word: str, *, takes_object: bool = False) -> bool:
 
 
 def english(word: str) -> bool:
-    """Whether it is a word, or is made of words as jargon is: "misconfigured", "runbook"."""
-    listed = _listed("words")
-    if word in listed or word in _GRAMMAR:
-        return True
-    if (bare := _PREFIX.sub("", word)) in listed and len(bare) > COMPOUND_PART_LETTERS:
-        return True
-    cuts = range(COMPOUND_PART_LETTERS, len(word) - COMPOUND_PART_LETTERS + 1)
-    return any(word[:cut] in _listed("frequent") and word[cut:] in listed for cut in cuts)
+    return word in _listed("words") or word in _EVERYDAY
 
 
 def only_a_word(word: str) -> bool:

@@ -15,9 +15,11 @@ from thence.pipeline.language.english import (
     DETERMINERS,
     GREETINGS,
     IRREGULAR,
+    PREPOSITIONS,
     STOP_WORDS,
 )
 from thence.pipeline.language.passages import sentences
+from thence.pipeline.language.verbs import is_lasting
 from thence.pipeline.language.words import MARKS, UNSPACED
 from thence.pipeline.values.normal import name_key
 from thence.schemas.events import UNTYPED, Entity
@@ -119,18 +121,19 @@ def is_verb_form(word: str) -> bool:
 def _is_common_noun(tokens: list[str], start: int, end: int) -> bool:
     """Whether dictionary words owe their capitals to a form or to habit, and name nothing.
 
-    They label a value ("Payment Method: card"), are left over from such a label, or are the
-    capitals of a phrase that a determiner opens ("your user ID").
+    They label a value ("Payment Method: card"), are left over from such a label, or end a
+    phrase that a determiner opens ("your user ID").
     """
     run = [token.lower() for token in tokens[start:end]]
     shouted = tokens[end - 1].removesuffix("s").isupper() and english(run[-1])
-    if not (shouted or (all(map(english, run)) if run[1:] else only_a_word(run[0]))):
+    if not (shouted or (all(map(english, run)) and only_a_word(run[-1]))):
         return False
     after = "".join(tokens[end : end + 3]).lstrip(_MARKUP)
     before = tokens[max(start - 2, 0) : start]
     left_over = any(each.istitle() and each.lower() not in _NEVER_NAMES for each in before[-1:])
     frequent = shouted or all(map(ordinary, run))
-    opened = shouted and not DETERMINERS.isdisjoint(map(str.lower, before))
+    last = shouted or (len(run) == 1 and STOP_WORDS.issuperset(tokens[end : end + 1]))
+    opened = last and not DETERMINERS.isdisjoint(map(str.lower, before))
     return after.startswith((":", "=", "|")) or (frequent and (left_over or opened))
 
 
@@ -145,21 +148,27 @@ def _is_capitalised(token: str) -> bool:
 def _skip_opening_word(tokens: list[str], start: int, end: int) -> int:
     """Where the name starts in a run that opens a sentence; `end` if it holds none."""
     word = tokens[start].lower()
+    plain = may_open(word, takes_object=True)
     if end - start > 1:
-        named = not may_open(word) or word in ("new", "team", "project") or _acts(tokens, end)
+        named = not plain or word in ("new", "team", "project") or _acts(tokens, end, plain=False)
         return start + (not named or word in ADVERBS)
     marked = not tokens[start][1:].islower() or _IDENTIFIER.fullmatch(word)
-    return start if not may_open(word) and (marked or _acts(tokens, end)) else end
+    return start if not may_open(word) and (marked or _acts(tokens, end, plain=plain)) else end
 
 
-def _acts(tokens: list[str], at: int) -> bool:
-    """Whether what follows a word shows it to be a subject or an owner."""
+def _acts(tokens: list[str], at: int, *, plain: bool) -> bool:
+    """Whether what follows a word shows it to be a subject or an owner.
+
+    A `plain` word needs a lasting verb or an object: "Wen fixed the cache", not "Deploy failed".
+    """
     first, second, third, *_ = [*(t for t in tokens[at : at + 4] if t not in ADVERBS), "", "", ""]
     if first in ("and", ","):  # "Ana and Bo", "Ana, Bo and Cy", "Ana, who"
         listed = first == "and" or third in ("and", ",")
         return second in ("who", "our") or (listed and second.istitle())
-    plural = first in ("are", "were", "have", "do")
-    return first in ("'s", "’s", "no", "never") or (is_verb_form(first) and not plural)
+    does = second.istitle() or (second not in PREPOSITIONS and DETERMINERS & {second, third})
+    singular = is_verb_form(first) and first not in ("are", "were", "have", "do")
+    acts = singular and (not plain or is_lasting(first) or bool(does))
+    return acts or first in ("'s", "’s", "no", "never")
 
 
 def _type(name: str, tokens: list[str], start: int, end: int) -> str:

@@ -1,13 +1,6 @@
 """Tells a name from the English word that is spelt like it: Mark from "Mark the invoice"."""
 
-from thence.pipeline.language.english import (
-    ADVERBS,
-    AUXILIARIES,
-    CALENDAR,
-    COPULAS,
-    DETERMINERS,
-    IRREGULAR,
-)
+from thence.pipeline.language.english import ADVERBS, AUXILIARIES, CALENDAR, DETERMINERS, IRREGULAR
 from thence.pipeline.language.names import is_verb_form, run_end, tokenize
 from thence.pipeline.language.passages import sentences
 from thence.pipeline.language.verbs import is_habit, is_lasting
@@ -42,7 +35,7 @@ def _is_a_subject(after: list[str]) -> bool:
     verb, following, *_ = [*after, "", ""]
     if verb in ("'s", "’s") or (verb == "and" and following.istitle()):
         return True
-    if verb in AUXILIARIES or verb in COPULAS or verb.endswith(("n't", "n’t")):
+    if verb in AUXILIARIES or verb.endswith(("n't", "n’t")):
         return True
     if not is_verb_form(verb) or "as" in after[:3]:  # "Mark reports as read"
         return False

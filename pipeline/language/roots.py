@@ -5,7 +5,7 @@ import unicodedata
 
 from py_rust_stemmers import SnowballStemmer
 
-from thence.pipeline.language.english import IRREGULAR, NEGATIONS, STOP_WORDS, word_set
+from thence.pipeline.language.english import IRREGULAR, word_set
 
 _STEMMER = SnowballStemmer("english")
 _PLAIN_MARKS = str.maketrans("‘’“”„‐‑−", '\'\'"""---')
@@ -15,8 +15,16 @@ _CONTRACTED_NOT = re.compile(r"\b(?:can't|cannot|won't|shan't)|n't\b")
 
 ARTICLES = word_set("a an the")
 AUXILIARIES = word_set("is are was were be been being am do does did has have had having s")
-_TELLING = NEGATIONS | word_set("before after up down above below more most")
-FUNCTION_WORDS = (STOP_WORDS | word_set("s currently longer yes")) - _TELLING
+FUNCTION_WORDS = (
+    ARTICLES
+    | AUXILIARIES
+    | word_set("""
+    about also and any as at both but by can could currently each for from he her hers him his i
+    in into it its longer of on one or our she should so still such than that their them then there
+    these they this those to too we what when where which while who whom whose why with would yes
+    you your
+    """)
+)
 
 
 def plain(text: str) -> str:

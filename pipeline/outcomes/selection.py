@@ -159,9 +159,8 @@ class Selection:
                 held = _values(item, str(grouping), calls)
                 if grouping == "actor":
                     held = [spelled.setdefault(name_key(name), name) for name in held]
-                for name in (
-                    {n: 0 for c in named for n in self._matching(c, held)} if named else held
-                ):
+                wanted = dict.fromkeys(name for c in named for name in self._matching(c, held))
+                for name in wanted if named else held:
                     parts[name] += calls
             for name, own in parts.items():
                 groups.setdefault(name, []).append(item._replace(calls=own))

@@ -56,6 +56,8 @@ def test_the_answer_is_where_the_whole_question_leads(town, goal, name):
         "Where does Rory Blaine live?",
         "Where did Rory Blaine die?",
         "When was Rory Blaine born?",
+        "What is Rory Blaine's city?",
+        "What are Sunda's products?",
         "Who is Rory Blaine's mother?",
         "Who is the deputy vet of Longacre?",
         "Who is the husband of the vet of Longacre?",

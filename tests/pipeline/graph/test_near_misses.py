@@ -98,6 +98,7 @@ def test_a_task_that_shares_only_its_verb_is_not_related(bench):
         ("Uma owns billing.", "Uma never handed billing off to Vic.", "Who owns billing?", ["Uma"]),
         ("Uma owns the van.", "Uma handed the van to Vic.", "Who owns the van?", ["Uma"]),
         ("Uma owns billing.", "Vic now owns billing.", "Who owns billing?", ["Vic"]),
+        ("Uma owns billing.", "Vic now owns billing, as of May.", "Who owns billing?", ["Vic"]),
         ("Uma owns billing.", "Uma now owns search.", "Who owns billing?", ["Uma"]),
         ("Ana lives in Oslo.", "Ana moved to Bergen.", "Where does Ana live?", ["Bergen"]),
         ("Ana lives in Oslo.", "Ana moved to the data team.", "Where does Ana live?", ["Oslo"]),

@@ -18,6 +18,8 @@ from thence.pipeline.language.names import MOST_NAMES, find_names
             "Hey Mel, read Lord of the Rings or J.K. Toole!",
             ["Mel", "Lord of the Rings", "J.K. Toole"],
         ),
+        ("Deploy failed on Tuesday. Timeout occurred. Email Tom about it.", ["Tom"]),
+        ("Meeting with John Smith: the Total is fine", ["John Smith"]),
         ("Ask Romana about Romania.", ["Romana", "Romania"]),
     ],
 )

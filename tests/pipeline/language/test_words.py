@@ -4,11 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from thence.pipeline.ingest.naming import names_any
 from thence.pipeline.language.dates import find_periods
 from thence.pipeline.language.facts import find_relations
 from thence.pipeline.language.matching import located_spans, mentions
 from thence.pipeline.language.names import find_names
 from thence.pipeline.language.passages import sentences
+from thence.pipeline.language.roots import meaning
 from thence.pipeline.language.words import terms
 
 TODAY = datetime(2024, 6, 12, 15, tzinfo=UTC)
@@ -96,3 +98,13 @@ def test_no_text_breaks_the_rules_and_every_name_comes_from_the_text(text):
 @pytest.mark.parametrize("name", ["StaleLeaseError", "staleLease", "STALE_LEASE", "HTTPStaleLease"])
 def test_an_identifier_has_the_terms_of_its_parts_in_any_casing_style(name):
     assert {*terms("stale lease"), *terms(name.lower())} <= set(terms(name))
+
+
+@pytest.mark.parametrize("name", ["Lawson", "Salesforce", "Facebook"])
+def test_a_name_that_is_made_of_words_is_forgotten_in_any_case(name):
+    assert names_any(f"asked {name.lower()} about the refund", [name])
+
+
+@pytest.mark.parametrize("word", ["May", "over", "outside", "done"])
+def test_a_small_word_that_changes_the_sense_counts_in_grounding(word):
+    assert meaning(word)

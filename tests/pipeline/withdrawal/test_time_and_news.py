@@ -38,6 +38,8 @@ def test_a_fact_dated_in_the_future_neither_counts_nor_replaces_until_then(direc
         ("I drive a Civic.", "Sold the Civic and bought a Tesla.", "stale"),
         ("Odile owns billing.", "Odile now also owns payroll.", "active"),
         ("Odile owns billing.", "Bram no longer owns payroll.", "active"),
+        ("I eat meat.", "I don't eat meat.", "stale"),
+        ("I play tennis.", "I quit tennis last month.", "stale"),
         ("I drive a Civic.", "I haven't sold the Civic.", "active"),
         ("I drive a Civic.", "Bought new tyres for the Civic.", "active"),
         ("My sister drives a Civic.", "Sold the Civic.", "active"),
