@@ -94,6 +94,8 @@ def by_model(case: Case, evidence: Evidence, settings: Settings) -> dict[str, st
         inference = conclude(evidence, samples, reasoner.name, from_model=True)
         if inference.status != "answered":
             return otherwise
+        if inference.basis == "quoted":
+            return inference.answer
         quoted = (each.text for each in quotations_of(evidence, inference.source_ids))
         return reduce(lambda text, quote: text.replace(quote, ""), quoted, inference.answer)
 

@@ -48,6 +48,7 @@ def conclude(
         result = Vote()  # scattered guesses at a few words are no dispute worth reporting
 
     shown: list[Quotation] = []
+    basis = _basis(evidence, from_model)
     standing = result.contenders or result.carried or result.alternatives
     proposals = [tally.proposal for tally in standing]
     if result.contenders:
@@ -58,7 +59,11 @@ def conclude(
         answer, names = worded or _composed(samples, standing)
         copied = [id_ for each in proposals if each.copied for id_ in each.source_ids]
         shown = quotations_of(evidence, copied)
-        answer = " ".join([answer, *(each.text for each in shown)])
+        if all(each.memory_id in copied for each in shown):
+            answer = " ".join([answer, *(each.text for each in shown)])
+        else:  # something said later may outdate the words, so they must not lead
+            shown.sort(key=lambda each: evidence.memories[each.memory_id].time, reverse=True)
+            answer, basis = " ".join(each.text for each in shown), "quoted"
     else:
         answer, names = f"{INSUFFICIENT} {evidence.gap}".strip(), []
 
@@ -79,7 +84,7 @@ def conclude(
     return Inference(
         status="answered" if standing else "insufficient_evidence",
         answer=answer,
-        basis=_basis(evidence, from_model) if standing else None,
+        basis=basis if standing else None,
         answer_entities=grounds.names(names, proposals) if from_model else names,
         source_ids=list(dict.fromkeys(source_ids)),
         contested=bool(result.contenders),

@@ -25,6 +25,9 @@ from thence.schemas.redaction import redact_text
 MOST_NOTES = 3
 """Reading the prompt is most of the time that a model on a CPU takes."""
 
+TRUSTED_NOTES = 2
+"""Words from a worse match are more often wrong than right: it shows when a model is guessing."""
+
 AS_LIKELY = 0.5
 """A further note needs this share of the best one's score."""
 
@@ -98,11 +101,12 @@ class BriefPrompt:
 
     @property
     def _trusted(self) -> list[str]:
-        """The best match, or else what has changed it. Words that a model takes from another note
-        are as often wrong as right, so those notes serve to show when it is only guessing."""
-        best = next(iter(self.notes))
-        later = next(updates for hit, *updates in self.evidence.nearest if hit.id == best)
-        return [hit.id for hit in later if hit.id in self.notes] or [best]
+        """Each of the best matches, or else what has changed it."""
+        later = {
+            hit.id: [each.id for each in updates if each.id in self.notes]
+            for hit, *updates in self.evidence.nearest
+        }
+        return [id_ for best in list(self.notes)[:TRUSTED_NOTES] for id_ in later[best] or [best]]
 
     def request(self, seed: int) -> Request:
         said = sorted(self.notes, key=lambda id_: self.evidence.memories[id_].time)

@@ -28,6 +28,9 @@ EXTRACTION_BATCH = 16
 MOST_EARLIER, BRIEF_EARLIER = 30, 8
 """Statements offered as ones that a text may outdate. A small model has room for few."""
 
+BRIEF_ITEMS = 8
+"""In each list of a small model's reply. With no limit, it may go on until it times out."""
+
 TEXT_CHARS = 4_000
 """Read of one memory, so that one long document cannot take a day's budget."""
 
@@ -156,9 +159,12 @@ def _ask(
         data += "\n" + tagged("earlier", earlier, redacted=settings.redact)
     offered = {"number": items, "replaces": earlier}
     choices = {name: [each["number"] for each in some] for name, some in offered.items() if some}
-    request = Request(
-        settings.extraction_model, INSTRUCTIONS, data, ExtractionForm.wanted(), choices
-    )
+    schema = ExtractionForm.wanted()
+    if settings.prompts_briefly:
+        schema["properties"]["memories"]["maxItems"] = len(items)
+        for name in ("entities", "relations", "replaces"):
+            schema["$defs"][MemoryForm.__name__]["properties"][name]["maxItems"] = BRIEF_ITEMS
+    request = Request(settings.extraction_model, INSTRUCTIONS, data, schema, choices)
     return calls.call(request, ExtractionForm)
 
 

@@ -1,5 +1,7 @@
 """Any server of Chat Completions, and the brief prompt that a small model gets."""
 
+from unittest.mock import patch
+
 import pytest
 
 from tests.fake_models import CALL_TOKENS, KEY, Drop, Fail, Raw, Say, answer, conclusion
@@ -7,7 +9,7 @@ from tests.pipeline.bench import fact, note
 from tests.pipeline.checks.scenes import evidence, hit
 from thence.pipeline.kinds.quotations import closest
 from thence.pipeline.reasoners.choice import reasoner_for
-from thence.pipeline.reasoners.model import extract
+from thence.pipeline.reasoners.model import brief, extract
 from thence.pipeline.reasoners.model.chat_completions import OPENAI_URL, body
 from thence.pipeline.reasoners.model.messages import Request
 from thence.pipeline.reasoners.model.reasoner import MAX_ATTEMPTS
@@ -87,8 +89,31 @@ def test_words_that_depend_on_the_order_of_the_notes_are_not_the_models_answer(a
     assert ask(holiday).basis == "model"
     fake.reasoning = lambda call: {"answer": call.data.splitlines()[0].split()[-1]}
     found = ask(holiday)
-    assert [each.content for each in found.rejections if each.rule == "vote"] == ["Crete."]
+    assert {e.content for e in found.rejections if e.rule == "vote"} == {"Crete.", "Nikos."}
     assert (found.basis, "Crete" in found.answer) == ("quoted", True)
+
+
+def test_words_may_come_from_the_second_best_note(ask, fake, holiday):
+    for words in ("Crete", "Nikos"):
+        fake.reasoning = {"answer": words}
+        assert ask(holiday).answer.startswith(f"{words}. ")
+
+
+def test_words_that_a_later_message_may_outdate_do_not_lead(ask, fake, new_bench):
+    bench = new_bench()
+    said = [
+        "coach is booked with Johnsons, leaving at 8:15",
+        "Johnsons now want to leave at 7:45 because of roadworks",
+    ]
+    bench.publish(
+        {"type": "message", "content": text, "speaker": "Ola", "time": f"2026-03-0{day}"}
+        for day, text in enumerate(said, 1)
+    )
+    fake.reasoning = {"answer": "8:15"}
+    with patch.object(brief, "MOST_NOTES", 1):
+        found = ask(bench.evidence("What time does the coach leave?"))
+    assert found.basis == "quoted"
+    assert found.answer == f"Ola, 2 March 2026: “{said[1]}” Ola, 1 March 2026: “{said[0]}”"
 
 
 def test_a_note_in_which_the_model_finds_no_answer_is_still_shown(ask, fake, team):
@@ -143,6 +168,17 @@ def test_extraction_is_off_until_a_model_is_named_for_it(fake, store, settings):
     quoting = hit("a", 'Tobin texted me "I live in Ghent now"', speaker="Ana")
     assert extract([quoting], store, named)["a"].entities[0].name == "Tobin"
     assert "Ghent" not in fake.calls[0].data
+
+
+def test_no_list_in_a_small_models_extraction_can_run_on(fake, store):
+    named = Settings(reasoner="openai", openai_model="small", openai_extraction_model="small")
+    fake.extraction = {"memories": []}
+    extract([hit("a", "Tobin lives in Ghent")], store, named)
+    schema = fake.calls[0].body["response_format"]["json_schema"]["schema"]
+    fields = [
+        f for form in (schema, *schema["$defs"].values()) for f in form["properties"].values()
+    ]
+    assert [f.get("maxItems") for f in fields if f["type"] == "array"] == [1, 8, 8, 8]
 
 
 def test_the_model_must_be_named(monkeypatch):
