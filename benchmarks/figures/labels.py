@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sized
+from statistics import fmean
 from typing import Any
 
 from benchmarks.figures.desk import CALLS, RUNS, Call, Run
@@ -95,3 +96,17 @@ def made(rows: Iterable[Run], **fields: Any) -> list[Call]:
     """The calls that these runs made."""
     ids = {run.id for run in rows}
     return calls(lambda call: call.run.id in ids, **fields)
+
+
+def success_rate(rows: Iterable[Run]) -> float:
+    return fmean(r.success for r in rows if r.success is not None)
+
+
+def ended(rows: list[Run], *, success: bool) -> Label:
+    """The share with this outcome, of the runs that have one."""
+    known = [r for r in rows if r.success is not None]
+    return share([r for r in known if r.success is success], known)
+
+
+def erred(rows: list[Call]) -> Label:
+    return share([c for c in rows if c.failed], rows)

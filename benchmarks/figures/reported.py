@@ -10,6 +10,8 @@ from benchmarks.figures.labels import (
     best,
     calls,
     count,
+    ended,
+    erred,
     first,
     having,
     made,
@@ -17,6 +19,7 @@ from benchmarks.figures.labels import (
     runs,
     says,
     share,
+    success_rate,
     top,
 )
 
@@ -52,21 +55,12 @@ def _mean_seconds(rows: Iterable[Run | Call]) -> float:
     return fmean(row.seconds for row in rows)
 
 
-def _success(rows: Iterable[Run]) -> float:
-    return fmean(r.success for r in rows if r.success is not None)
-
-
 def _succeeded(rows: list[Run]) -> Label:
-    return share([r for r in rows if r.success], [r for r in rows if r.success is not None])
+    return ended(rows, success=True)
 
 
 def _lost(rows: list[Run]) -> Label:
-    known = [r for r in rows if r.success is not None]
-    return share([r for r in known if not r.success], known)
-
-
-def _errored(rows: list[Call]) -> Label:
-    return share([c for c in rows if c.failed], rows)
+    return ended(rows, success=False)
 
 
 def _listed(rows: list[Run]) -> Label:
@@ -98,10 +92,10 @@ QUESTIONS: dict[str, Label] = {
     "how many runs called charge_card more than once": count(
         runs(lambda r: sum(c.tool == "charge_card" for c in r.calls) > 1)
     ),
-    "error rate across all tool calls": _errored(CALLS),
-    "charge_card error rate yesterday": _errored(made(runs(age=1), tool="charge_card")),
+    "error rate across all tool calls": erred(CALLS),
+    "charge_card error rate yesterday": erred(made(runs(age=1), tool="charge_card")),
     "what % of search calls time out": share(_TIMEOUTS, _SEARCHES),
-    "issue_refund failure rate when triage-bot calls it": _errored(
+    "issue_refund failure rate when triage-bot calls it": erred(
         made(runs(actor=_TRIAGE), tool="issue_refund")
     ),
     "what share of the errors are card declined": share(_DECLINED, _ERRORS),
@@ -159,17 +153,17 @@ QUESTIONS: dict[str, Label] = {
     ),
     "I need the number of parcel tracking runs for a slide.": count(_about("parcel")),
     "Which agent performs best in terms of success rate?": top(
-        _ACTORS, lambda a: _success(runs(actor=a))
+        _ACTORS, lambda a: success_rate(runs(actor=a))
     ),
     "Which agent had the worst success rate over the last 14 days?": _lately(
-        14, _ACTORS, lambda a, rs: -_success(r for r in rs if r.actor == a)
+        14, _ACTORS, lambda a, rs: -success_rate(r for r in rs if r.actor == a)
     ),
     "Who is our most active user?": top(_USERS, lambda u: len(runs(user=u))),
     "Which tool gets the least use?": top(_TOOLS, lambda t: -len(calls(tool=t))),
     "What was the most used tool in the past 7 days?": _lately(
         7, _TOOLS, lambda t, rs: len(made(rs, tool=t))
     ),
-    "Which user sees the lowest success rate?": top(_USERS, lambda u: -_success(runs(user=u))),
+    "Which user sees the lowest success rate?": top(_USERS, lambda u: -success_rate(runs(user=u))),
     "Which agent gets through its runs fastest on average?": top(
         _ACTORS, lambda a: -_mean_seconds(runs(actor=a))
     ),
@@ -235,7 +229,7 @@ QUESTIONS: dict[str, Label] = {
     "What share of yesterday's runs went to refund-agent?": share(
         runs(actor=_REFUND, age=1), runs(age=1)
     ),
-    "What percentage of Mina's tool calls end in an error?": _errored(made(runs(actor=_MINA))),
+    "What percentage of Mina's tool calls end in an error?": erred(made(runs(actor=_MINA))),
     "Who on the team has the most failed runs?": top(
         _ACTORS, lambda a: len(runs(actor=a, success=False))
     ),
@@ -264,7 +258,7 @@ QUESTIONS: dict[str, Label] = {
         *(len(runs(user=u, success=False)) for u in _USERS)
     ),
     "Is Mina or triage-bot more likely to succeed?": top(
-        (_MINA, _TRIAGE), lambda a: _success(runs(actor=a))
+        (_MINA, _TRIAGE), lambda a: success_rate(runs(actor=a))
     ),
     "How long do u-cyd's runs take on average?": amounts(_mean_seconds(runs(user="u-cyd"))),
     "Pull up Mina's failed runs for me": _listed(runs(actor=_MINA, success=False)),

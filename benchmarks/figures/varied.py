@@ -10,6 +10,8 @@ from benchmarks.figures.labels import (
     best,
     calls,
     count,
+    ended,
+    erred,
     first,
     having,
     made,
@@ -17,6 +19,7 @@ from benchmarks.figures.labels import (
     runs,
     says,
     share,
+    success_rate,
     top,
 )
 
@@ -42,23 +45,8 @@ def _since(days: int, **fields: object) -> list[Run]:
     return runs(lambda r: r.age <= days, **fields)
 
 
-def _wins(rows: Iterable[Run]) -> float:
-    return fmean(r.success for r in rows if r.success is not None)
-
-
 def _fails(rows: Iterable[Call]) -> float:
     return fmean(c.failed for c in rows)
-
-
-def _ended(rows: list[Run], *, success: bool) -> Label:
-    """The share with this outcome, of the runs that have one."""
-    return share(
-        [r for r in rows if r.success is success], [r for r in rows if r.success is not None]
-    )
-
-
-def _erred(rows: list[Call]) -> Label:
-    return share([c for c in rows if c.failed], rows)
 
 
 def _tokens(rows: Iterable[Run]) -> list[int]:
@@ -159,39 +147,39 @@ QUESTIONS: dict[str, Label] = {
     "How many agents were active yesterday?": count({r.actor for r in runs(age=1)}),
     "How many different users has Mina worked with?": count({r.user for r in runs(actor=_MINA)}),
     # Shares
-    "What's our overall success rate?": _ended(RUNS, success=True),
-    "What proportion of runs fail?": _ended(RUNS, success=False),
-    "triage-bot success rate": _ended(runs(actor=_BOT), success=True),
-    "How often do Mina's runs fail, as a percentage?": _ended(runs(actor=_MINA), success=False),
-    "I need the run failure rate for refund-agent.": _ended(runs(actor=_REFUNDER), success=False),
-    "success rate for user u-cyd?": _ended(runs(user="u-cyd"), success=True),
-    "What's triage-bot's success rate on u-ana's runs?": _ended(
+    "What's our overall success rate?": ended(RUNS, success=True),
+    "What proportion of runs fail?": ended(RUNS, success=False),
+    "triage-bot success rate": ended(runs(actor=_BOT), success=True),
+    "How often do Mina's runs fail, as a percentage?": ended(runs(actor=_MINA), success=False),
+    "I need the run failure rate for refund-agent.": ended(runs(actor=_REFUNDER), success=False),
+    "success rate for user u-cyd?": ended(runs(user="u-cyd"), success=True),
+    "What's triage-bot's success rate on u-ana's runs?": ended(
         runs(actor=_BOT, user="u-ana"), success=True
     ),
-    "What percent of runs failed yesterday?": _ended(runs(age=1), success=False),
-    "What is the success rate of runs that use issue_refund?": _ended(
+    "What percent of runs failed yesterday?": ended(runs(age=1), success=False),
+    "What is the success rate of runs that use issue_refund?": ended(
         runs(having(tool="issue_refund")), success=True
     ),
-    "When a card gets declined, what share of those runs end up failing?": _ended(
+    "When a card gets declined, what share of those runs end up failing?": ended(
         runs(having(error=_DECLINED)), success=False
     ),
-    "success rate on address change tasks": _ended(
+    "success rate on address change tasks": ended(
         runs(lambda r: "address" in r.task), success=True
     ),
-    "What fraction of runs over 2500 tokens fail?": _ended(
+    "What fraction of runs over 2500 tokens fail?": ended(
         runs(lambda r: r.tokens > 2500), success=False
     ),
-    "What's the error rate across all tool calls?": _erred(CALLS),
-    "search error %": _erred(_SEARCHES),
-    "What fraction of issue_refund calls come back with an error?": _erred(_REFUNDS),
+    "What's the error rate across all tool calls?": erred(CALLS),
+    "search error %": erred(_SEARCHES),
+    "What fraction of issue_refund calls come back with an error?": erred(_REFUNDS),
     "What's the success rate of lookup_order calls?": share(
         calls(tool="lookup_order", failed=False), _LOOKUPS
     ),
-    "What was the charge_card failure rate yesterday?": _erred(
+    "What was the charge_card failure rate yesterday?": erred(
         made(runs(age=1), tool="charge_card")
     ),
-    "What share of Mina's tool calls fail?": _erred(made(runs(actor=_MINA))),
-    "issue_refund error rate when refund-agent calls it": _erred(
+    "What share of Mina's tool calls fail?": erred(made(runs(actor=_MINA))),
+    "issue_refund error rate when refund-agent calls it": erred(
         made(runs(actor=_REFUNDER), tool="issue_refund")
     ),
     "What percentage of all errors are card declined?": share(calls(error=_DECLINED), _ERRORS),
@@ -209,8 +197,8 @@ QUESTIONS: dict[str, Label] = {
     ),
     "send_email as a share of all calls": share(_EMAILS, CALLS),
     "What share of runs have no recorded outcome?": share(runs(success=None), RUNS),
-    "how did Mina do yesterday, success rate wise": _ended(runs(actor=_MINA, age=1), success=True),
-    "How reliable is send_email? Give me its error rate.": _erred(_EMAILS),
+    "how did Mina do yesterday, success rate wise": ended(runs(actor=_MINA, age=1), success=True),
+    "How reliable is send_email? Give me its error rate.": erred(_EMAILS),
     # Tokens
     "How many tokens have we used altogether?": amounts(sum(_tokens(RUNS))),
     "avg tokens per run": amounts(fmean(_tokens(RUNS))),
@@ -282,8 +270,8 @@ QUESTIONS: dict[str, Label] = {
     "In the runs that succeeded, what's the most common error?": top(
         _KINDS, lambda e: len(made(_WON, error=e))
     ),
-    "Which agent has the best success rate?": top(_ACTORS, lambda a: _wins(runs(actor=a))),
-    "who's our worst performing agent": top(_ACTORS, lambda a: -_wins(runs(actor=a))),
+    "Which agent has the best success rate?": top(_ACTORS, lambda a: success_rate(runs(actor=a))),
+    "who's our worst performing agent": top(_ACTORS, lambda a: -success_rate(runs(actor=a))),
     "Which actor has done the fewest runs?": top(_ACTORS, lambda a: -len(runs(actor=a))),
     "Which agent has consumed the most tokens in total?": top(
         _ACTORS, lambda a: sum(_tokens(runs(actor=a)))
@@ -304,7 +292,7 @@ QUESTIONS: dict[str, Label] = {
         _ACTORS, lambda a: len(runs(actor=a, user="u-bo"))
     ),
     "Who is our most active user?": top(_USERS, lambda u: len(runs(user=u))),
-    "Which user has the lowest success rate?": top(_USERS, lambda u: -_wins(runs(user=u))),
+    "Which user has the lowest success rate?": top(_USERS, lambda u: -success_rate(runs(user=u))),
     "top user by token spend": top(_USERS, lambda u: sum(_tokens(runs(user=u)))),
     "Which user gets the most rate limit errors?": top(
         _USERS, lambda u: len(made(runs(user=u), error=_LIMITED))
@@ -326,7 +314,7 @@ QUESTIONS: dict[str, Label] = {
         14, _ACTORS, lambda a, d: len(_since(d, actor=a))
     ),
     "Over the last 10 days, which agent had the worst success rate?": _lately(
-        10, _ACTORS, lambda a, d: -_wins(_since(d, actor=a))
+        10, _ACTORS, lambda a, d: -success_rate(_since(d, actor=a))
     ),
     "Which user had the most runs in the last 14 days?": _lately(
         14, _USERS, lambda u, d: len(_since(d, user=u))

@@ -106,10 +106,8 @@ def said_to_be(asked: Asked, found: Sequence[Found], walker: Walker) -> list[Pat
         return []
     paths, known = dict[str, Path](), {each.key for each in asked.named}
     for said in _statements(found, walker, asked.text):
-        verb_at, coverage = (
-            asked.held(said.sentence).get(asked.words[0]),
-            asked.coverage(said.sentence),
-        )
+        verb_at = asked.held(said.sentence).get(asked.words[0])
+        coverage = asked.coverage(said.sentence)
         if (
             verb_at is not None
             and coverage >= LEAST_COVERAGE

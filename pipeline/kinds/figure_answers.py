@@ -128,11 +128,8 @@ def _amounts(selection: Selection, found: Figure) -> str:
 
 def _one_by_one(selection: Selection, found: Figure) -> _Telling:
     """The runs or calls themselves: those with the highest amount, or else the latest."""
-    request, unit, of_runs = (
-        selection.request,
-        selection.request.amount,
-        selection.request.subject == "runs",
-    )
+    request = selection.request
+    unit, of_runs = request.amount, request.subject == "runs"
     names = {id(i): i.run.id if of_runs else i.calls[0].call.tool for i in found.part}
     singly = [
         figure(selection, [i], names[id(i)] + f" in {i.run.id}" * (not of_runs)) for i in found.part

@@ -53,8 +53,7 @@ def closest(evidence: Evidence) -> list[Quotation]:
 
 def quotations_of(evidence: Evidence, ids: list[str]) -> list[Quotation]:
     """Each of these memories whole, and then whatever may have changed it since."""
-    later = {hit.id: updates for hit, *updates in evidence.nearest}
-    hits = {h.id: h for id_ in ids for h in (evidence.memories[id_], *later.get(id_, ()))}
+    hits = {h.id: h for id_ in ids for h in (evidence.memories[id_], *evidence.updates_to(id_))}
     return [quotation(hit, hit.content) for hit in hits.values()]
 
 

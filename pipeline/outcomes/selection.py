@@ -18,7 +18,7 @@ from thence.pipeline.store.ledger import MILLIONTHS
 from thence.pipeline.store.work import horizon
 from thence.pipeline.values.normal import name_key
 from thence.schemas.base import from_micros, to_micros
-from thence.schemas.figures import Amount, Condition, FigureRequest, Window
+from thence.schemas.figures import CALENDAR, Amount, Condition, FigureRequest, Window
 
 MOST_RUNS = 20_000
 """Read for one figure, the latest first. That takes seconds, in which no search is served."""
@@ -150,7 +150,7 @@ class Selection:
         groups: dict[str | Window, list[Item]] = {name: [] for c in named for name in c.values}
         spelled: dict[str, str] = {}
         for item in self.items:
-            if grouping in ("hour", "day", "week", "month"):
+            if grouping in CALENDAR:
                 start, end, _ = around(from_micros(item.time), grouping)
                 groups.setdefault(Window(start, end), []).append(item)
                 continue

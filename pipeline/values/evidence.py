@@ -242,6 +242,10 @@ class Evidence(Model):
         """By id, all whose words it holds, the best first."""
         return {hit.id: hit for hit in chain(self.hits, *self.nearest)}
 
+    def updates_to(self, memory_id: str) -> list[Hit]:
+        """What was later said that may change one of the `nearest`."""
+        return next((later for hit, *later in self.nearest if hit.id == memory_id), [])
+
     def size(self) -> int:
         return len(self.hits) + len(self.statements)
 

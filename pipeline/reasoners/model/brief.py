@@ -102,11 +102,11 @@ class BriefPrompt:
     @property
     def _trusted(self) -> list[str]:
         """Each of the best matches, or else what has changed it."""
-        later = {
-            hit.id: [each.id for each in updates if each.id in self.notes]
-            for hit, *updates in self.evidence.nearest
-        }
-        return [id_ for best in list(self.notes)[:TRUSTED_NOTES] for id_ in later[best] or [best]]
+        trusted: list[str] = []
+        for best in list(self.notes)[:TRUSTED_NOTES]:
+            later = [hit.id for hit in self.evidence.updates_to(best) if hit.id in self.notes]
+            trusted += later or [best]
+        return trusted
 
     def request(self, seed: int) -> Request:
         said = sorted(self.notes, key=lambda id_: self.evidence.memories[id_].time)

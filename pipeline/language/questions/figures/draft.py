@@ -105,7 +105,7 @@ class Draft:
         sentence, fields = self._sentence, self._fields
         for at in sentence.places("tokens", "seconds"):
             self._set("measure", sentence[at].role)
-        if sentence.has_word("cost", "costs"):
+        if sentence.is_of_money:
             raise UnreadError  # money is never recorded
         of_calls = self._subject == "runs" and sentence.places("calls", "errors", "error")
         each = (
@@ -206,10 +206,8 @@ class Draft:
 
     def _read_parts(self) -> None:
         fields, shares = self._fields, self._sentence.places("share")
-        grouping, counts = (
-            fields.get("grouping"),
-            fields["measure"] not in (*AMOUNTS, "first", "last"),
-        )
+        grouping = fields.get("grouping")
+        counts = fields["measure"] not in (*AMOUNTS, "first", "last")
         if grouping == "error" and not self._sentence.places(*RESULTS, "errors"):
             fields["among"].append(Condition("status", ("failure",)))
         elif grouping != "error" and "counted" not in fields and (shares or counts):

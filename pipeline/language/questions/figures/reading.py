@@ -38,10 +38,8 @@ def read_figures(
         return requests if _answers(requests[0], sentence) else None
     except (UnreadError, ValidationError):
         of_work = sentence.places(*_OF_WORK, *RESULTS, "kinds", "use")
-        weighs = sentence.places(
-            *_QUANTITIES, "window", "when", "most", "runs"
-        ) or sentence.has_word("cost", "costs")
-        return [] if of_work and weighs else None
+        weighs = sentence.places(*_QUANTITIES, "window", "when", "most", "runs")
+        return [] if of_work and (weighs or sentence.is_of_money) else None
 
 
 def _asks_for_a_figure(sentence: Sentence) -> bool:

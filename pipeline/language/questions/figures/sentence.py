@@ -35,6 +35,10 @@ class Sentence:
     def has_word(self, *words: str) -> bool:
         return any(each.text in words for each in self.tags)
 
+    @property
+    def is_of_money(self) -> bool:
+        return self.has_word("cost", "costs")
+
     def before(self, at: int, *skipped: str) -> Tag:
         """The tag before `at`, past any with the roles `skipped`."""
         return next((each for each in self.tags[:at][::-1] if each.role not in skipped), Tag())
